@@ -1,0 +1,3 @@
+"""Few-shot image classification. The library is `helagui.core`."""
+
+__version__ = "0.1.0"

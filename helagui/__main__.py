@@ -1,0 +1,3 @@
+from helagui.cli import main
+
+main()

@@ -1,0 +1,60 @@
+"""The command line. Each command imports what it needs when it runs, so that --help is instant."""
+
+import os
+import sys
+
+import typer
+
+from helagui import __version__
+from helagui.cli import (
+    ablate,
+    data,
+    doctor,
+    evaluate,
+    export,
+    masks,
+    predict,
+    results,
+    sweep,
+    train,
+    window,
+)
+
+COMMANDS = {
+    "window": window.window,
+    "data": data.data,
+    "train": train.train,
+    "evaluate": evaluate.evaluate,
+    "predict": predict.predict,
+    "export": export.export,
+    "masks": masks.masks,
+    "ablate": ablate.ablate,
+    "sweep": sweep.sweep,
+    "results": results.results,
+    "doctor": doctor.doctor,
+}
+
+app = typer.Typer(
+    help="Few-shot image classification. With no command, or with a path, it opens the window.",
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for name, command in COMMANDS.items():
+    app.command(name)(command)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments == ["--version"]:
+        print(__version__)
+        return
+    if not arguments or (arguments[0] not in COMMANDS and os.path.exists(arguments[0])):
+        arguments = ["window", *arguments]
+    try:
+        app(arguments, prog_name="helagui")
+    except Exception as error:
+        from helagui.core.base.crashes import describe_failure
+
+        sys.exit(f"Error: {describe_failure(error)}")

@@ -1,0 +1,32 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from helagui.cli import options, sweep
+
+
+def ablate(
+    data: options.Data,
+    root: options.Root = None,
+    preset: options.Preset = None,
+    minutes: options.Minutes = None,
+    seeds: Annotated[int, Option(min=1, help="How many training seeds for each row.")] = 1,
+    changes: options.Set = None,
+    out: sweep.Out = None,
+    on: sweep.On = "here",
+    dry_run: sweep.DryRun = False,
+    project: options.Project = None,
+    as_json: options.Json = False,
+) -> None:
+    """Train the paper's six ablations: attention or none, by Hellinger, KL or neither."""
+    from helagui.cli.inputs import setting_changes
+    from helagui.core.base.files import safe_name
+    from helagui.core.data.sources import Source
+    from helagui.core.project import project_folder
+    from helagui.core.runs.sweep import ablation
+
+    source, asked = Source.of(data, root), setting_changes(changes, minutes=minutes)
+    grid = ablation(source, preset or "quick", asked, list(range(seeds)))
+    folder = out or project_folder(project) / "runs" / safe_name(f"{source.title}-ablation".lower())
+    sweep.run_sweep(grid, Path.cwd(), folder, on, dry_run, "ablation", as_json)

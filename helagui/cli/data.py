@@ -1,0 +1,33 @@
+from helagui.cli import options
+from helagui.cli.terminal import answer, showing_progress
+
+
+def data(
+    data: options.Data,
+    root: options.Root = None,
+    download: options.Download = False,
+    split_seed: options.SplitSeed = None,
+    as_json: options.Json = False,
+) -> None:
+    """Check every image of a data set, and list its classes and splits."""
+    from helagui.cli.inputs import open_data
+    from helagui.core.data.dataset import SPLITS
+
+    with showing_progress():
+        dataset = open_data(data, root, download, quiet=True, split_seed=split_seed)
+    counts = {name: len(members) for name, members in dataset.members.items()}
+    values = {
+        "name": dataset.name,
+        "images": len(dataset.items),
+        "classes": counts,
+        "splits": {split: dataset.classes(split) for split in SPLITS},
+        "skipped": [remark._asdict() for remark in dataset.skipped],
+        "warnings": [remark._asdict() for remark in dataset.warnings],
+        "fingerprint": dataset.fingerprint,
+    }
+    origin = "its own split" if dataset.given_splits else f"split with seed {split_seed or 0}"
+    lines = [f"{dataset.name}: {len(dataset.items):,} images in {len(counts)} classes, {origin}"]
+    lines += [f"  {s:5} {counts[name]:7,}  {name}" for s in SPLITS for name in dataset.classes(s)]
+    lines += [f"Skipped {file}: {reason}." for file, reason in dataset.skipped]
+    lines += [f"Note: {file}: {reason}." for file, reason in dataset.warnings]
+    answer(as_json, values, "\n".join(lines))

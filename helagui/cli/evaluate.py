@@ -1,0 +1,57 @@
+from typing import Annotated
+
+from typer import Option
+
+from helagui.cli import options
+from helagui.cli.terminal import answer, showing_progress
+
+
+def evaluate(
+    data: options.Data,
+    root: options.Root = None,
+    download: options.Download = False,
+    encoder: options.Encoder = None,
+    head: options.Head = None,
+    mask: options.Mask = None,
+    ways: options.Ways = None,
+    shots: options.Shots = 5,
+    queries: options.Queries = 15,
+    episodes: options.Episodes = 600,
+    seed: options.Seed = 0,
+    split: options.Split = None,
+    split_seed: options.SplitSeed = None,
+    per_class: options.PerClass = None,
+    allow_seen: Annotated[
+        bool, Option("--allow-seen", help="Test a run on classes that it was trained on.")
+    ] = False,
+    project: options.Project = None,
+    as_json: options.Json = False,
+) -> None:
+    """Measure accuracy over seeded episodes, and keep the result."""
+    from helagui.cli.inputs import open_data
+    from helagui.core.data.episodes import with_ways
+    from helagui.core.evaluation import evaluate as evaluation
+    from helagui.core.export.result_tables import result_table
+    from helagui.core.features.loading import load_encoder
+    from helagui.core.features.names import DEFAULT_ENCODER
+    from helagui.core.project import project_folder
+
+    with showing_progress():
+        dataset = open_data(data, root, download, split_seed=split_seed, per_class=per_class)
+        model = load_encoder(encoder or DEFAULT_ENCODER)
+        if split_seed is None:
+            dataset = evaluation.as_trained(dataset, model)
+        split = (split or evaluation.usual_split(dataset, model)).lower()
+        protocol = with_ways(
+            dataset, ways, shots=shots, queries=queries, episodes=episodes, seed=seed, split=split
+        )
+        result = evaluation.evaluate(dataset, model, protocol, head, mask or "none", allow_seen)
+    result.save(project_folder(project) / "results")
+    summary = result.summary
+    origin = f"; pretrained on {summary.pretrained_on}" if summary.pretrained_on else ""
+    text = (
+        f"{summary.accuracy:.2f}% ± {summary.ci95:.2f} (95% interval over {episodes} episodes)\n"
+        f"{summary.dataset}, {protocol}\n{summary.method}{origin}"
+    )
+    exact = {"accuracy": summary.accuracy, "ci95": summary.ci95}
+    answer(as_json, result_table([result]).records()[0] | exact, text)

@@ -1,0 +1,55 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from helagui.cli import options
+from helagui.cli.terminal import answer, table_text, tell
+
+
+def results(
+    folder: Annotated[Path | None, Argument(help="A project, a sweep or a run.")] = None,
+    layout: Annotated[
+        str, Option(help="rows; paper (methods by data set and shots, over seeds); or ablation.")
+    ] = "rows",
+    words: Annotated[str, Option("--filter", help="Keep results that hold all these words.")] = "",
+    sort: Annotated[str | None, Option(help="A column; numbers sort from the highest.")] = None,
+    reported: Annotated[bool, Option("--reported", help="Add the paper's own figures.")] = False,
+    pair: Annotated[
+        tuple[str, str] | None,
+        Option("--compare", metavar="ID ID", help="The first less the second."),
+    ] = None,
+    out: options.Table = None,
+    overwrite: options.Overwrite = False,
+    project: options.Project = None,
+    as_json: options.Json = False,
+) -> None:
+    """List, compare and export the evaluations that a project has kept."""
+    from helagui.core.base.errors import UserError
+    from helagui.core.evaluation.results import compare, read_results
+    from helagui.core.export.result_tables import LAYOUTS, matching, result_table
+    from helagui.core.project import project_folder
+
+    if layout not in LAYOUTS:
+        raise UserError(f"--layout takes {', '.join(LAYOUTS)}.")
+    if (given := folder or project) and not given.is_dir():
+        raise UserError(f"{given} is not a folder.")
+    kept, problems = read_results(project_folder(given))
+    for problem in problems:
+        tell(problem)
+    if pair:
+        by_id = {result.summary.id: result for result in kept}
+        if missing := [key for key in pair if key not in by_id]:
+            raise UserError(f"There is no result {missing[0]}. `helagui results` lists the ids.")
+        first, second = (by_id[key] for key in pair)
+        gain = compare(first, second, kept)
+        text = f"{first.summary.method} less {second.summary.method}: {gain} points, {gain.verdict}"
+        answer(as_json, {"difference": gain.mean, "ci95": gain.ci95, "verdict": gain.verdict}, text)
+        return
+    sheet = result_table(matching(kept, words), layout, reported)
+    if sort:
+        sheet = sheet.sorted_by(sort)
+    if out:
+        sheet.save(out, overwrite)
+    shown = sheet.only("id", *sheet.columns[:12]) if layout == "rows" else sheet
+    answer(as_json, {"rows": sheet.records()}, table_text(shown) if sheet.rows else "No results.")

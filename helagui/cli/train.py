@@ -1,0 +1,123 @@
+import contextvars
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Exit, Option
+
+from helagui.cli import options
+from helagui.cli.terminal import answer, showing_progress, tell
+
+if TYPE_CHECKING:
+    from helagui.core.runs.folder import Run
+
+
+def train(
+    data: Annotated[str | None, Argument(metavar="DATA", help="As for `helagui data`.")] = None,
+    out: Annotated[
+        Path | None, Option(help="The run's folder. By default, a new one in the project.")
+    ] = None,
+    root: options.Root = None,
+    download: options.Download = False,
+    preset: options.Preset = None,
+    minutes: options.Minutes = None,
+    seed: Annotated[int | None, Option(help="Seeds the weights and the episodes.")] = None,
+    device: Annotated[str | None, Option(help="auto, cpu, mps, cuda or cuda:N.")] = None,
+    changes: options.Set = None,
+    split_seed: options.SplitSeed = None,
+    per_class: options.PerClass = None,
+    resume: Annotated[bool, Option("--resume", help="Continue the run in --out.")] = False,
+    queued: Annotated[bool, Option("--queued", hidden=True)] = False,
+    project: options.Project = None,
+    as_json: options.Json = False,
+) -> None:
+    """Train HELA-VFA. Ctrl+C stops the run and keeps it; a second one cancels at once."""
+    from helagui.cli.inputs import open_data, setting_changes
+    from helagui.core.base.errors import UserError
+    from helagui.core.base.files import free_name, safe_name
+    from helagui.core.project import project_folder
+    from helagui.core.runs.folder import Run
+    from helagui.core.runs.planning import plan_run
+    from helagui.core.training import loop
+    from helagui.core.training.distributed import agreed, process_group, rank
+    from helagui.core.training.preparation import check_settings
+
+    asked = setting_changes(changes, minutes=minutes, seed=seed)
+    resuming = resume and out is not None and (out / "run.json").exists()
+    if data is None and not resuming:
+        raise UserError("Name the data to train on, or pass --resume with a run's folder as --out.")
+    with showing_progress(), process_group(device or "auto"):
+        dataset = None
+        if data is not None:
+            dataset = open_data(data, root, download, split_seed=split_seed, per_class=per_class)
+        if agreed(resuming):
+            run = Run.open(out or Path())
+            _refuse_changes(run, asked | ({"preset": preset} if preset else {}))
+            if dataset and rank() == 0:
+                loop.relink(run, dataset)
+            dataset = None
+        else:
+            assert dataset is not None
+            plan = plan_run(dataset, preset or "quick", asked | setting_changes([], device=device))
+            check_settings(plan.settings)
+            name = safe_name(f"{dataset.name}-{plan.settings.preset}".lower())
+            path = out or free_name(project_folder(project) / "runs" / name)
+            run = agreed(Run.create(path, plan) if rank() == 0 else Run(path))
+        if rank() > 0:
+            loop.train(run, dataset, device)
+            return
+        if not queued:  # The queue has done this, and a request made since must stand.
+            run.clear_requests()
+        with _following(run):
+            loop.train(run, dataset, device)
+    status = run.status()
+    best = f" Best validation accuracy: {status.best:.1f}%." if status.best else ""
+    text = f"{run.path}: {status.state} at step {status.step:,} of {status.steps:,}.{best}"
+    answer(as_json, {"run": str(run.path)} | status.model_dump(), text)
+    raise Exit(130 if status.state == "cancelled" else 0)
+
+
+def _refuse_changes(run: "Run", asked: dict[str, Any]) -> None:
+    from helagui.core.base.errors import UserError
+    from helagui.core.runs.planning import flat_settings
+
+    before, after = (
+        flat_settings(run.plan.settings),
+        flat_settings(run.plan.settings.changed(asked)),
+    )
+    if changed := [key for key in asked if before.get(key) != after.get(key)]:
+        raise UserError(f"A run resumes with its own settings; {', '.join(changed)} would differ.")
+
+
+@contextmanager
+def _following(run: "Run") -> Iterator[None]:
+    """Show the run's status while this thread trains it, and turn Ctrl+C into a request to stop."""
+    from helagui.core.base.progress import report
+
+    ended = threading.Event()
+
+    def show() -> None:
+        device = ""
+        while not ended.wait(0.3):
+            status = run.status()
+            if status.state == "running" and status.device != device:
+                tell(f"Training {run.name} on {(device := status.device)}")
+            report(status.summary, status.step, status.steps)
+
+    def stop(number: int, _frame: object) -> None:
+        signal.signal(number, signal.default_int_handler)
+        run.ask("stop")
+
+    thread = threading.Thread(target=contextvars.copy_context().run, args=[show])
+    before = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
+    thread.start()
+    try:
+        yield
+    finally:
+        ended.set()
+        thread.join()
+        for number, handler in before.items():
+            signal.signal(number, handler)

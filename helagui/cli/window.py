@@ -1,0 +1,16 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit
+
+
+def window(
+    path: Annotated[Path | None, Argument(help="A project, or a folder or zip of images.")] = None,
+) -> None:
+    """Open the window."""
+    from helagui.gui.system_check import require_display
+
+    require_display()
+    from helagui.gui.app import run
+
+    raise Exit(run(path))

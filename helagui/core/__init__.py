@@ -1,0 +1,35 @@
+"""helagui's library. docs/library.md describes each name; none is imported until it is used."""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "BACKBONES": "model.hela_vfa",
+    "Classifier": "classify.classifier",
+    "HEADS": "classify.heads",
+    "LOSSES": "model.losses",
+    "Linear": "classify.heads.base",
+    "Protocol": "data.episodes",
+    "UserError": "base.errors",
+    "compare": "evaluation.results",
+    "evaluate": "evaluation.evaluate",
+    "export_classifier": "export.models",
+    "fit_classifier": "classify.fitting",
+    "load_classifier": "export.classifier_file",
+    "load_encoder": "features.loading",
+    "load_image": "data.images",
+    "mutual_information": "classify.information",
+    "open_dataset": "data.sources",
+    "train": "training.start",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""What every other part needs: errors, progress, safe writes, the cache and name tables."""

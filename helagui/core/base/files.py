@@ -1,0 +1,82 @@
+"""Writing files so that a crash leaves the old version or the new one, never a part."""
+
+import hashlib
+import os
+import re
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+
+from helagui.core.base.errors import UserError
+
+_RESERVED_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[Path]:
+    """A scratch path for a file or folder, renamed to `target` if the block succeeds."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    scratch = target.with_name(f".{uuid.uuid4().hex[:12]}.part{target.suffix}")
+    try:
+        yield scratch
+        if scratch.is_file():
+            with scratch.open("rb+") as file:
+                os.fsync(file.fileno())
+        scratch.replace(target)
+    except OSError as error:
+        if error.filename in (None, str(scratch)):
+            error.filename = str(target)
+        raise
+    finally:
+        remove(scratch)
+
+
+def write(target: Path, content: str | bytes) -> None:
+    with replacing(target) as scratch:
+        scratch.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)
+    elif path.exists():
+        path.unlink(missing_ok=True)
+
+
+def require_free(target: Path, overwrite: bool = False) -> None:
+    """Refuse a target that holds something. A folder's contents are never replaced."""
+    if target.is_dir():
+        if any(target.iterdir()):
+            raise UserError(f"{target} already exists and is not empty. Choose another name.")
+    elif target.exists() and not overwrite:
+        raise UserError(f"{target} already exists. Choose another name, or pass --overwrite.")
+
+
+def free_name(path: Path) -> Path:
+    """`path`, or the first of 'name-2', 'name-3', ... that does not exist."""
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
+    return next(p for p in numbered if not p.exists()) if path.exists() else path
+
+
+def safe_name(text: str) -> str:
+    """A user's text as one file name that is valid, visible and harmless on every system."""
+    name = re.sub(r'[<>:"/\\|?*\x00-\x1f]', "_", text).strip(" .")
+    name = name.encode()[:200].decode(errors="ignore")
+    return f"_{name}" if not name or _RESERVED_ON_WINDOWS.fullmatch(name) else name
+
+
+def digest(*parts: str | bytes | memoryview) -> str:
+    """A 32-character content hash."""
+    hasher = hashlib.sha256()
+    for part in parts:
+        hasher.update(os.fsencode(part) if isinstance(part, str) else part)
+        hasher.update(b"\0")
+    return hasher.hexdigest()[:32]
+
+
+def file_digest(path: str | Path) -> str:
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:32]

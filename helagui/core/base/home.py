@@ -1,0 +1,54 @@
+"""Where helagui keeps things, and the user's preferences."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+from pydantic import Field
+
+from helagui.core.base.errors import UserError
+from helagui.core.base.records import Record
+
+
+def _folder(name: str, default: Path) -> Path:
+    home = os.environ.get("HELAGUI_HOME")
+    return Path(home).absolute() / name if home else default
+
+
+def cache_folder() -> Path:
+    return _folder("cache", platformdirs.user_cache_path("helagui", appauthor=False))
+
+
+def config_folder() -> Path:
+    return _folder("config", platformdirs.user_config_path("helagui", appauthor=False))
+
+
+def downloads_folder() -> Path:
+    return _folder("downloads", platformdirs.user_data_path("helagui", appauthor=False))
+
+
+def projects_folder() -> Path:
+    return _folder("projects", platformdirs.user_documents_path() / "helagui")
+
+
+def log_file() -> Path:
+    return _folder("logs", platformdirs.user_log_path("helagui", appauthor=False)) / "helagui.log"
+
+
+class Preferences(Record):
+    device: str = "auto"
+    cache_gigabytes: int = Field(20, ge=1)
+    recent: tuple[str, ...] = ()
+    roots: dict[str, str] = Field(default_factory=dict)
+    """Where each catalogue data set was last found."""
+
+
+def preferences() -> Preferences:
+    try:
+        return Preferences.read(config_folder() / "preferences.json")
+    except (OSError, UserError):
+        return Preferences()
+
+
+def prefer(**changes: object) -> None:
+    preferences().but(**changes).save(config_folder() / "preferences.json")

@@ -1,0 +1,57 @@
+"""Validated, immutable records, and their versioned JSON files."""
+
+import json
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from helagui.core.base.errors import UserError
+from helagui.core.base.files import write
+
+FORMAT = 1
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @classmethod
+    def checked(cls, values: Any) -> Self:
+        """A record from a user's values, or a message that names the wrong one."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            name = ".".join(map(str, problem["loc"]))
+            if problem["type"] == "extra_forbidden":
+                known = ", ".join(cls.model_fields)
+                raise UserError(f"There is no setting named {name}. Known: {known}.") from None
+            message = problem["msg"].removeprefix("Value error, ")
+            if problem["type"] == "missing":
+                raise UserError(f"The setting {name} is missing.") from None
+            where = f"{name} = {problem['input']!r}: " if name else ""
+            raise UserError(f"{where}{message}.") from None
+
+    def but(self, **changes: Any) -> Self:
+        return self.checked(dict(self) | changes)
+
+    @classmethod
+    def parse(cls, text: str | bytes, origin: Path) -> Self:
+        try:
+            values = json.loads(text)
+            version = int(values.pop("format"))
+            if version <= FORMAT:
+                return cls.checked(values)
+        except (ValueError, KeyError, TypeError, AttributeError, UserError) as error:
+            raise UserError(f"{origin} is damaged ({error}). Restore it from a copy.") from error
+        raise UserError(f"{origin} was saved by a newer helagui. Update helagui to open it.")
+
+    def text(self) -> str:
+        return json.dumps({"format": FORMAT} | self.model_dump(mode="json"), indent=1)
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        return cls.parse(path.read_bytes(), path)
+
+    def save(self, path: Path) -> None:
+        write(path, self.text())

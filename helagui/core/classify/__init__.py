@@ -1,0 +1,1 @@
+"""From features to predictions: masks, heads and the fitted classifier."""

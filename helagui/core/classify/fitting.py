@@ -1,0 +1,45 @@
+"""A classifier in one call, for the library and the command line."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from helagui.core.classify.classifier import KEEP, Classifier, Examples
+from helagui.core.classify.heads import TRANSDUCTIVE
+from helagui.core.classify.method import Method
+from helagui.core.data.imports import by_class
+from helagui.core.data.sources import open_dataset
+from helagui.core.features.encoder import Encoder
+from helagui.core.features.loading import load_encoder
+from helagui.core.features.names import DEFAULT_ENCODER
+
+MOST_UNLABELLED = 10_000
+
+
+def fit_classifier(
+    support: str | Path | Mapping[str, Sequence[str]],
+    encoder: str | Path | Encoder = DEFAULT_ENCODER,
+    head: str | None = None,
+    mask: str = "none",
+    keep: float = KEEP,
+    queries: Sequence[str] = (),
+    base_information: np.ndarray | None = None,
+) -> Classifier:
+    """`support` is a data set's path, or the image files of each class by name.
+
+    Only the transductive head looks at `queries`.
+    """
+    if not isinstance(support, Mapping):
+        support = by_class(open_dataset(support))
+    if not isinstance(encoder, Encoder):
+        encoder = load_encoder(encoder)
+    method = Method.of(encoder, head, mask, base_information)
+    examples = Examples.encode(encoder, support)
+    unlabelled = None
+    if method.head in TRANSDUCTIVE:
+        some = queries[:: len(queries) // MOST_UNLABELLED + 1]
+        parts = [features.mean for _, features in encoder.stream(some, {})]
+        unlabelled = torch.cat(parts) if parts else None
+    return Classifier.fit(encoder, examples, method, keep, unlabelled)

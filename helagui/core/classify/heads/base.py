@@ -1,0 +1,65 @@
+"""What a head is given, and what it returns."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize
+
+from helagui.core.model.aggregation import Aggregation, Likelihood
+
+
+@dataclass(frozen=True)
+class Support:
+    """A labelled support set. Any leading dimensions are episodes."""
+
+    features: Tensor
+    """(..., S, D)"""
+    membership: Tensor
+    """(S, C): 1 where an image belongs to a class."""
+    weights: Tensor
+    """(..., 1, D): the mask, by which features are multiplied."""
+    weigh_queries: bool = True
+    variance: Tensor | None = None
+    aggregation: Aggregation | None = None
+    """With `variance`, what a HELA-VFA run adds."""
+    unlabelled: Tensor | None = None
+    """(..., Q, D), for a transductive head only."""
+
+    @property
+    def query_weights(self) -> Tensor:
+        return self.weights if self.weigh_queries else torch.ones_like(self.weights)
+
+    def class_means(self, features: Tensor) -> Tensor:
+        """(..., S, D) -> (..., C, D)"""
+        return (self.membership / self.membership.sum(0)).T @ features
+
+    def unit_features(self) -> Tensor:
+        return normalize(self.features * self.weights, dim=-1)
+
+    def on_unit_queries(self, directions: Tensor, offsets: Tensor) -> "Linear":
+        """The scorer `directions . q + offsets`, where q is masked and scaled to length 1."""
+        weights = self.query_weights
+        return Linear(directions * weights, offsets.unsqueeze(-2), weights.square())
+
+
+@dataclass(frozen=True)
+class Linear:
+    directions: Tensor
+    """(..., C, D)"""
+    offsets: Tensor
+    """(..., 1, C)"""
+    metric: Tensor | None = None
+    """(..., 1, D). With it, a query is first divided by its length under these weights."""
+
+    def __call__(self, queries: Tensor) -> Tensor:
+        """(..., Q, D) -> logits (..., Q, C)"""
+        scores = queries @ self.directions.mT
+        if self.metric is not None:
+            scores = scores / (queries.square() @ self.metric.mT + 1e-24).sqrt()
+        return scores + self.offsets
+
+
+Scorer = Linear | Likelihood
+Head = Callable[[Support], Scorer]

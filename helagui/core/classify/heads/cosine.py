@@ -1,0 +1,11 @@
+"""The class whose mean direction is nearest."""
+
+import torch
+from torch.nn.functional import normalize
+
+from helagui.core.classify.heads.base import Linear, Support
+
+
+def cosine(support: Support) -> Linear:
+    directions = normalize(support.class_means(support.unit_features()), dim=-1)
+    return support.on_unit_queries(directions, torch.zeros(directions.shape[:-1]))

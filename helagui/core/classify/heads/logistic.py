@@ -1,0 +1,32 @@
+"""Multinomial logistic regression, with classes weighted equally (as in Tian et al., 2020)."""
+
+import torch
+
+from helagui.core.classify.heads.base import Linear, Support
+
+PENALTY = 0.005
+ITERATIONS = 120
+
+
+def logistic(support: Support) -> Linear:
+    """Minimises mean cross-entropy + PENALTY / 2 * |W|^2 on centred features of unit mean length.
+
+    W is a combination of the support features, so Nesterov's method runs on its S x C coefficients.
+    """
+    features = support.unit_features()
+    centre = support.class_means(features).mean(-2, keepdim=True)
+    features = features - centre
+    scale = features.square().sum(-1, keepdim=True).mean(-2, keepdim=True) + 1e-12
+    kernel = features @ features.mT / scale
+    targets = support.membership
+    shares = (targets / targets.sum(0)).mean(1, keepdim=True)
+
+    curvature = 0.5 * torch.linalg.matrix_norm(kernel * shares, keepdim=True) + PENALTY
+    momentum = (curvature.sqrt() - PENALTY**0.5) / (curvature.sqrt() + PENALTY**0.5)
+    coefficients = lookahead = torch.zeros(*kernel.shape[:-1], targets.shape[1])
+    for _ in range(ITERATIONS):
+        gradient = shares * ((kernel @ lookahead).softmax(-1) - targets) + PENALTY * lookahead
+        previous, coefficients = coefficients, lookahead - gradient / curvature
+        lookahead = coefficients + momentum * (coefficients - previous)
+    directions = coefficients.mT @ features / scale
+    return support.on_unit_queries(directions, -(directions * centre).sum(-1))

@@ -1,0 +1,30 @@
+"""Soft k-means over the unlabelled queries (Ren et al., 2018), on top of the Hellinger head.
+
+It is transductive: a query's prediction depends on the other queries. It does not assume that
+the classes are equally common among them.
+"""
+
+from torch.nn.functional import normalize
+
+from helagui.core.classify.covariance import Precision
+from helagui.core.classify.heads.base import Linear, Support
+from helagui.core.classify.heads.hellinger import discriminant
+
+ROUNDS = 6
+SHARPNESS = 12.0
+QUERY_WEIGHT = 0.3
+
+
+def transductive(support: Support) -> Linear:
+    features, membership = support.unit_features(), support.membership
+    precision = Precision.fit(features, membership)
+    scorer = discriminant(support, support.class_means(features), precision)
+    if support.unlabelled is None:
+        return scorer
+    queries = normalize(support.unlabelled * support.query_weights, dim=-1)
+    for _ in range(ROUNDS):
+        beliefs = QUERY_WEIGHT * (SHARPNESS * scorer(support.unlabelled)).softmax(-1)
+        totals = membership.T @ features + beliefs.mT @ queries
+        means = totals / (membership.sum(0) + beliefs.sum(-2)).unsqueeze(-1)
+        scorer = discriminant(support, means, precision)
+    return scorer

@@ -1,0 +1,83 @@
+"""How sound a support set is, judged by testing it on itself."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch.nn.functional import normalize
+
+from helagui.core.classify.classifier import Examples
+from helagui.core.classify.held_out import folds, held_out_logits
+from helagui.core.classify.method import Method
+from helagui.core.data.images import display_name
+
+SUSPECT_ABOVE = 0.8
+NEAR_COPY_BELOW = 0.02
+"""A squared distance, as a share of the median one between support images."""
+
+
+@dataclass(frozen=True)
+class Health:
+    classes: list[str]
+    cells: dict[tuple[int, int], list[str]]
+    """The images of each (true class, class predicted while held out)."""
+    one_at_a_time: bool
+    """True for leave-one-out; a large support set is tested in ten folds."""
+    flags: dict[str, str]
+    """What looks wrong with each suspect image."""
+
+    @property
+    def tested(self) -> int:
+        return sum(map(len, self.cells.values()))
+
+    @property
+    def right(self) -> int:
+        return sum(len(refs) for (true, guess), refs in self.cells.items() if true == guess)
+
+
+def examine(examples: Examples, method: Method, scale: float) -> Health:
+    held = folds(examples.labels, examples.hashes)
+    logits = held_out_logits([method], examples.features, examples.labels, held)[0]
+    confidence, guesses = (scale * logits).softmax(-1).max(-1)
+    cells, flags = defaultdict(list), {}
+    for image in (~confidence.isnan()).nonzero()[:, 0].tolist():
+        ref, label, guess = examples.refs[image], int(examples.labels[image]), int(guesses[image])
+        cells[label, guess].append(ref)
+        if guess != label and confidence[image] > SUSPECT_ABOVE:
+            flags[ref] = f"Looks more like {examples.classes[guess]}"
+    one_at_a_time = all(len({examples.hashes[i] for i in fold.tolist()}) == 1 for fold in held)
+    return Health(examples.classes, dict(cells), one_at_a_time, flags | _copies(examples))
+
+
+def _copies(examples: Examples) -> dict[str, str]:
+    features = normalize(examples.features.mean, dim=-1)
+    distances = torch.cdist(features, features).square()
+    limit = NEAR_COPY_BELOW * distances.fill_diagonal_(torch.inf).median()
+    nearest, twins = distances.min(1)
+    flags = {}
+    for image, twin in enumerate(twins.tolist()):
+        same = examples.hashes[image] == examples.hashes[twin]
+        if same or nearest[image] < limit < torch.inf:
+            name, label = display_name(examples.refs[twin]), examples.classes[examples.labels[twin]]
+            flags[examples.refs[image]] = f"{'A' if same else 'Nearly a'} copy of {name} in {label}"
+    return flags
+
+
+def nearest_examples(examples: Examples, query: torch.Tensor, count: int = 4) -> list[int]:
+    """The positions of the support images most like a query, (D,)."""
+    similarity = normalize(examples.features.mean, dim=-1) @ query
+    return similarity.argsort(descending=True)[:count].tolist()
+
+
+def class_direction(examples: Examples, label: int) -> torch.Tensor:
+    """What sets a class's features apart from the others'."""
+    own = examples.labels == label
+    return examples.features.mean[own].mean(0) - examples.features.mean[~own].mean(0)
+
+
+def confusion_counts(health: Health) -> np.ndarray:
+    counts = np.zeros((len(health.classes),) * 2, int)
+    for cell, refs in health.cells.items():
+        counts[cell] = len(refs)
+    return counts

@@ -1,0 +1,81 @@
+"""A head with a mask: the one path from support features to a scorer."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from helagui.core.base.errors import UserError
+from helagui.core.classify.heads import HEADS, TRANSDUCTIVE
+from helagui.core.classify.heads.base import Scorer, Support
+from helagui.core.classify.masks import ONE_SHOT, Mask
+from helagui.core.features.building import Hela
+from helagui.core.features.encoder import Encoder
+from helagui.core.features.network import Features
+from helagui.core.model.aggregation import Aggregation
+
+
+@dataclass(frozen=True)
+class Method:
+    head: str
+    mask: Mask = field(default_factory=Mask)
+    aggregation: Aggregation | None = None
+    base_information: np.ndarray | None = None
+    """(D,), for a mask that is estimated from the base classes."""
+
+    @classmethod
+    def of(
+        cls,
+        encoder: Encoder,
+        head: str | None = None,
+        mask: str = "none",
+        base_information: np.ndarray | None = None,
+    ) -> "Method":
+        """With the encoder's own choice of head by default."""
+        head = head or encoder.card.head
+        HEADS.require(head)
+        aggregation = None
+        if head == "own":
+            if not (encoder.gaussian and isinstance(encoder.network, Hela)):
+                raise UserError("Only a HELA-VFA run has a head of its own. Choose another head.")
+            aggregation = encoder.network.model.aggregation.on_cpu()
+        return cls(head, Mask.parse(mask), aggregation, base_information)
+
+    def information(self, features: Tensor, labels: Tensor) -> np.ndarray:
+        """What the mask is made from: (..., S, D) and (S,) -> (..., D). Never from queries."""
+        if self.mask.base:
+            if self.base_information is None:
+                raise UserError("This mask needs base classes: give a data set as --base.")
+            return self.base_information
+        if (labels.bincount() > 1).sum() < 2:
+            raise UserError(ONE_SHOT)
+        from helagui.core.classify.information import mutual_information  # Numba is slow to load.
+
+        return mutual_information(features.numpy(), labels.numpy())
+
+    def fit(
+        self,
+        features: Features,
+        labels: Tensor,
+        unlabelled: Tensor | None = None,
+        information: np.ndarray | None = None,
+    ) -> Scorer:
+        """Features of (..., S, D), with labels from 0 to C - 1. `information` saves estimating it."""
+        weights = torch.ones(1, features.mean.shape[-1])
+        if self.mask:
+            if self.mask.prototypes_only and self.head not in ("prototype", "cosine"):
+                raise UserError("Only the prototype and cosine heads can weight prototypes alone.")
+            if information is None:
+                information = self.information(features.mean, labels)
+            weights = torch.from_numpy(self.mask.weights(information)).unsqueeze(-2)
+        support = Support(
+            features.mean,
+            torch.nn.functional.one_hot(labels).float(),
+            weights,
+            not self.mask.prototypes_only,
+            features.variance,
+            self.aggregation,
+            unlabelled if self.head in TRANSDUCTIVE else None,
+        )
+        return HEADS[self.head](support)

@@ -1,0 +1,153 @@
+"""A data set: labelled images, with each class in one split."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+import numpy as np
+
+from helagui.core.base.errors import UserError
+from helagui.core.base.files import digest
+from helagui.core.data.identity import check_images
+
+if TYPE_CHECKING:
+    from helagui.core.data.sources import Source
+
+Split = Literal["train", "val", "test"]
+SPLITS: tuple[Split, ...] = ("train", "val", "test")
+
+
+class Item(NamedTuple):
+    ref: str
+    label: str
+    split: Split | None = None
+    """The split that the files put it in, if any."""
+    group: str = ""
+    """Related images (one specimen, one patient) share a group."""
+    digest: str = ""
+
+
+class Remark(NamedTuple):
+    file: str
+    reason: str
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    name: str
+    items: Sequence[Item]
+    splits: Mapping[str, Split] = field(default_factory=dict)
+    """The split of each class."""
+    given_splits: bool = False
+    """Whether the splits came with the data, rather than from a seed."""
+    skipped: Sequence[Remark] = ()
+    warnings: Sequence[Remark] = ()
+    may_be: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """For a class that its files only number, the benchmark classes that it could be."""
+    source: "Source | None" = None
+
+    @cached_property
+    def members(self) -> dict[str, list[int]]:
+        """The positions in `items` of each class's images, with the classes in sorted order."""
+        members = defaultdict(list)
+        for position, item in enumerate(self.items):
+            members[item.label].append(position)
+        return dict(sorted(members.items()))
+
+    @property
+    def checked(self) -> bool:
+        return bool(self.items[0].digest)
+
+    @cached_property
+    def grouped(self) -> bool:
+        return any(item.group for item in self.items)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes with the images, their order, labels or groups, and not with their place."""
+        return digest(*(f"{item.digest} {item.label} {item.group}" for item in self.items))
+
+    def classes(self, split: str = "all") -> list[str]:
+        if split not in (*SPLITS, "all"):
+            raise UserError(f"There is no split named {split!r}. Use train, val, test or all.")
+        return [name for name in self.members if split in ("all", self.splits[name])]
+
+    def first(self, per_class: int | None) -> "Dataset":
+        """Only the first images of each class."""
+        if per_class is None:
+            return self
+        kept = sorted(i for members in self.members.values() for i in members[:per_class])
+        return replace(self, items=[self.items[position] for position in kept])
+
+    def check(self) -> "Dataset":
+        """Without the images that cannot be read, and with a hash on each of the rest."""
+        items, skipped, warnings = [], list(self.skipped), list(self.warnings)
+        firsts: dict[str, Item] = {}
+        for item, found in zip(self.items, check_images([i.ref for i in self.items]), strict=True):
+            if found.problem:
+                skipped.append(Remark(item.ref, found.problem))
+                continue
+            if found.pages > 1:
+                warnings.append(Remark(item.ref, first_page_only(found.pages)))
+            if (twin := firsts.setdefault(found.digest, item)) is not item:
+                warnings.append(Remark(item.ref, _describe_twin(item, twin)))
+            items.append(Item(*item[:4], found.digest))
+        if not items:
+            example = f" For one, {skipped[-1].file}: {skipped[-1].reason}." if skipped else ""
+            raise UserError(f"No image in {self.name} can be read.{example}")
+        return replace(self, items=items, skipped=skipped, warnings=warnings)
+
+    @cached_property
+    def distinct(self) -> dict[str, list[int]]:
+        """`members` with each picture once, and none that is filed under two labels."""
+        keys = [item.digest or item.ref for item in self.items]
+        firsts = {
+            name: {keys[position]: position for position in reversed(members)}
+            for name, members in self.members.items()
+        }
+        labels = Counter(key for first in firsts.values() for key in first)
+        return {
+            name: sorted(position for key, position in first.items() if labels[key] == 1)
+            for name, first in firsts.items()
+        }
+
+
+def first_page_only(pages: int) -> str:
+    return f"only the first of its {pages} pages is used"
+
+
+def _describe_twin(item: Item, twin: Item) -> str:
+    if twin.label != item.label:
+        return f"identical to {twin.ref}, which is labelled {twin.label}; episodes use neither"
+    where = f" in the {twin.split} split" if twin.split != item.split else ""
+    return f"identical to {twin.ref}{where}; episodes use one copy"
+
+
+def seeded_splits(classes: Iterable[str], seed: int) -> dict[str, Split]:
+    """64% / 16% / 20% of the classes, with five each for validation and test where they fit."""
+    names = sorted(classes)
+    least = min(5, len(names) // 3)
+    val, test = (max(least, round(len(names) * share)) for share in (0.16, 0.2))
+    parts: list[Split] = ["test"] * test
+    parts += ["val"] * val
+    parts += ["train"] * (len(names) - val - test)
+    order = np.random.default_rng(seed).permutation(len(names))
+    return {names[position]: split for position, split in zip(order, parts, strict=True)}
+
+
+def with_splits(dataset: Dataset, seed: int) -> Dataset:
+    """Keep the files' own splits if they divide classes; if they divide images, draw new ones."""
+    placed = {(item.label, item.split) for item in dataset.items}
+    splits = {label: split for label, split in placed if split}
+    if len(splits) < len(placed) or len(set(splits.values())) < 2:
+        warnings = list(dataset.warnings)
+        if len({split for _, split in placed}) > 1:
+            why = "its splits share classes, so they were merged and the classes split afresh"
+            warnings.append(Remark(dataset.name, why))
+        return replace(dataset, splits=seeded_splits(dataset.members, seed), warnings=warnings)
+    if "val" not in splits.values():
+        base = [label for label, split in splits.items() if split == "train"]
+        splits |= {name: "val" for name, s in seeded_splits(base, seed).items() if s == "val"}
+    return replace(dataset, splits=splits, given_splits=True)

@@ -1,0 +1,163 @@
+"""Few-shot episodes, which depend only on the data, the protocol and the seed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import Field
+
+from helagui.core.base.errors import UserError, listing
+from helagui.core.base.records import Record
+from helagui.core.data.dataset import Dataset
+
+
+class Protocol(Record):
+    ways: int = Field(5, ge=2)
+    shots: int = Field(5, ge=1)
+    queries: int = Field(15, ge=1)
+    episodes: int = Field(600, ge=1, le=100_000)
+    seed: int = Field(0, ge=0)
+    split: str = "test"
+
+    def __str__(self) -> str:
+        return f"{self.ways}-way {self.shots}-shot, {self.queries} queries, {self.split} classes"
+
+
+@dataclass(frozen=True)
+class Episodes:
+    """Positions in a data set's `items`, for a batch of episodes."""
+
+    classes: np.ndarray
+    """(episodes, ways): positions in the data set's sorted class names."""
+    support: np.ndarray
+    """(episodes, ways, shots)"""
+    queries: np.ndarray
+    """(episodes, ways, queries)"""
+
+    def __len__(self) -> int:
+        return len(self.classes)
+
+    def __getitem__(self, part: slice) -> "Episodes":
+        return Episodes(self.classes[part], self.support[part], self.queries[part])
+
+    @property
+    def images(self) -> np.ndarray:
+        """(episodes, ways, shots + queries)"""
+        return np.concatenate([self.support, self.queries], axis=2)
+
+
+class Sampler:
+    """Draws episodes in which no image, copy of it or relative of it is both support and query."""
+
+    def __init__(self, dataset: Dataset, protocol: Protocol) -> None:
+        self.protocol = protocol
+        self.names = dataset.classes(protocol.split)
+        members = [dataset.distinct[name] for name in self.names]
+        self.sizes = np.array([len(positions) for positions in members])
+        _require_fit(dataset.name, dict(zip(self.names, self.sizes, strict=True)), protocol)
+        self.class_ids = np.searchsorted(np.array(list(dataset.members), object), self.names)
+        self.pool = np.concatenate(members)
+        self.starts = self.sizes.cumsum() - self.sizes
+        self.groups = None
+        if dataset.grouped:
+            keys = [dataset.items[i].group or f"\0{i}" for i in self.pool]
+            self.groups = np.unique(keys, return_inverse=True)[1]
+
+    def draw(self, count: int, seed: int | Sequence[int]) -> Episodes:
+        """The first n episodes are the same for any `count`."""
+        rng = np.random.default_rng(seed)
+        draw = self._draw_plain if self.groups is None else self._draw_grouped
+        parts = [draw(rng, min(256, count - start)) for start in range(0, count, 256)]
+        classes, rows = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
+        support, queries = np.split(self.pool[rows], [self.protocol.shots], axis=2)
+        return Episodes(self.class_ids[classes], support, queries)
+
+    def _draw_plain(self, rng: np.random.Generator, count: int) -> tuple[np.ndarray, np.ndarray]:
+        ways, each = self.protocol.ways, self.protocol.shots + self.protocol.queries
+        uniform = rng.random((count, ways, 1 + each))
+        classes = _without_replacement(np.full(count, len(self.sizes)), uniform[..., 0])
+        picks = _without_replacement(self.sizes[classes], uniform[..., 1:])
+        return classes, self.starts[classes][..., None] + picks
+
+    def _draw_grouped(self, rng: np.random.Generator, count: int) -> tuple[np.ndarray, np.ndarray]:
+        classes, rows = [], []
+        for _ in range(count):
+            classes.append(rng.choice(len(self.sizes), self.protocol.ways, replace=False))
+            rows.append(self._split_groups(rng, classes[-1]))
+        return np.array(classes), np.array(rows)
+
+    def _split_groups(self, rng: np.random.Generator, classes: np.ndarray) -> list[np.ndarray]:
+        """Shuffle the groups; the first ones give each class its support, the rest its queries."""
+        assert self.groups is not None
+        shots, queries = self.protocol.shots, self.protocol.queries
+        for _ in range(200):
+            order = rng.random(self.groups.max() + 1)
+            rows = [self.starts[c] + rng.permutation(self.sizes[c]) for c in classes]
+            support = [r[np.argsort(order[self.groups[r]], kind="stable")[:shots]] for r in rows]
+            taken = self.groups[np.concatenate(support)]
+            free = [r[~np.isin(self.groups[r], taken)][:queries] for r in rows]
+            if all(len(part) == queries for part in free):
+                return [np.concatenate(pair) for pair in zip(support, free, strict=True)]
+        short = [
+            self.names[c] for c, part in zip(classes, free, strict=True) if len(part) < queries
+        ]
+        raise UserError(
+            f"The groups in {listing(short)} cannot be divided into {shots} support images and "
+            f"{queries} unrelated queries. Use fewer shots or queries, or add groups."
+        )
+
+
+def sample_episodes(dataset: Dataset, protocol: Protocol) -> Episodes:
+    return Sampler(dataset, protocol).draw(protocol.episodes, protocol.seed)
+
+
+def largest_fit(dataset: Dataset, protocol: Protocol) -> Protocol:
+    """`protocol`, with fewer ways, queries and then shots where the data has too few."""
+    sizes = [len(dataset.distinct[name]) for name in dataset.classes(protocol.split)]
+    each = max(2, min(sizes, default=2))
+    shots = min(protocol.shots, max(each // 2, each - protocol.queries))
+    ways = max(2, min(protocol.ways, len(sizes)))
+    return protocol.but(ways=ways, shots=shots, queries=min(protocol.queries, each - shots))
+
+
+def with_ways(dataset: Dataset, ways: int | None, **values: object) -> Protocol:
+    """A protocol from a user's values. Ways that were not asked for shrink to fit the data."""
+    protocol = Protocol.checked(values)
+    return protocol.but(ways=largest_fit(dataset, protocol).ways if ways is None else ways)
+
+
+def _without_replacement(sizes: np.ndarray, uniform: np.ndarray) -> np.ndarray:
+    """k distinct numbers below each size, in random order, from k uniform draws: (..., k).
+
+    This is a Fisher-Yates shuffle stopped after k swaps, with the swaps undone last to first
+    instead of keeping the shuffled array.
+    """
+    steps = np.arange(uniform.shape[-1])
+    swaps = (steps + uniform * (sizes[..., None] - steps)).astype(np.int32)
+    picks = np.moveaxis(swaps, -1, 0).copy()
+    for step in steps[-2::-1]:
+        later = picks[step + 1 :]
+        np.putmask(later, later == picks[step], step)
+    return np.moveaxis(picks, 0, -1)
+
+
+def _require_fit(name: str, sizes: dict[str, int], protocol: Protocol) -> None:
+    ways, each = protocol.ways, protocol.shots + protocol.queries
+    if len(sizes) < ways:
+        where = name if protocol.split == "all" else f"the {protocol.split} split of {name}"
+        fits = [f"{len(sizes)} ways"] if len(sizes) >= 2 else []
+        fits += [] if protocol.split == "all" else ["a split with more classes"]
+        raise UserError(
+            f"{ways}-way episodes need {ways} classes, and {where} has {len(sizes)}"
+            f"{f' ({listing(list(sizes))})' if sizes else ''}. "
+            f"Use {' or '.join(fits) or 'a data set with more classes'}."
+        )
+    if small := [f"{label} ({size})" for label, size in sizes.items() if size < each]:
+        least = min(sizes.values())
+        shots = min(protocol.shots, least - 1)
+        advice = f"{shots} shots and {least - shots} queries would fit" if shots > 0 else None
+        raise UserError(
+            f"{protocol.shots} shots and {protocol.queries} queries need {each} different images "
+            f"a class, and these have fewer: {listing(small)}. "
+            f"{advice or 'Add images: an episode needs at least two a class'}."
+        )

@@ -1,0 +1,115 @@
+"""Finding images in folders as people keep them, and reading classes from the folder names."""
+
+import os
+import unicodedata
+from collections.abc import Iterator
+from pathlib import Path
+
+from helagui.core.base.errors import UserError
+from helagui.core.base.progress import report
+from helagui.core.data.dataset import Dataset, Item, Remark, Split
+from helagui.core.data.images import looks_like_image
+from helagui.core.data.limits import MAX_FILES
+
+Tree = dict[tuple[str, ...], list[str]]
+"""The images directly inside each folder, by the folder's names from the top down."""
+
+_CLUTTER = {"__macosx", "thumbs.db", "@eadir", "$recycle.bin", "__pycache__"}
+_SPLIT_WORDS: dict[Split, tuple[str, ...]] = {
+    "train": ("train", "training"),
+    "val": ("val", "valid", "validation"),
+    "test": ("test", "testing"),
+}
+
+
+def is_clutter(name: str) -> bool:
+    return name.startswith(".") or name.lower() in _CLUTTER
+
+
+def class_name(text: str) -> str:
+    """One spelling for names that look the same: macOS stores accents apart from their letters."""
+    return unicodedata.normalize("NFC", os.fsencode(text).decode(errors="replace")).strip()
+
+
+def split_named(name: str) -> Split | None:
+    word = name.strip().lower().removeprefix("meta-").removeprefix("meta_")
+    return next((split for split, words in _SPLIT_WORDS.items() if word in words), None)
+
+
+def find_images(root: Path) -> Tree:
+    """Every image below `root`, in sorted order. Links are followed, except back up the tree."""
+    tree: Tree = {}
+    seen = 0
+    for names, files in _walk(str(root.absolute()), (), ()):
+        seen += len(files)
+        if seen > MAX_FILES:
+            raise UserError(f"{root} holds more than the limit of {MAX_FILES:,} files.")
+        report("Looking for images", seen)
+        if images := [file for file in files if looks_like_image(file)]:
+            tree.setdefault(names, []).extend(images)
+    return tree
+
+
+def _walk(
+    folder: str, names: tuple[str, ...], above: tuple[Path, ...]
+) -> Iterator[tuple[tuple[str, ...], list[str]]]:
+    real = Path(folder).resolve()
+    if any(parent.is_relative_to(real) for parent in above):
+        return
+    try:
+        with os.scandir(folder) as scan:
+            entries = [entry for entry in scan if not is_clutter(entry.name)]
+    except PermissionError:
+        if not names:
+            raise
+        yield names, [os.path.join(folder, "*.jpg")]  # Fails its check, and so is reported.
+        return
+    files, folders = [], []
+    for entry in sorted(entries, key=lambda entry: unicodedata.normalize("NFC", entry.name)):
+        if entry.is_symlink():
+            if os.path.isdir(entry):
+                folders.append(entry)
+            elif os.path.isfile(entry) or not os.path.exists(entry):
+                files.append(entry.path)
+        elif entry.is_dir():
+            folders.append(entry)
+        elif entry.is_file():
+            files.append(entry.path)
+    yield names, files
+    for entry in folders:
+        yield from _walk(entry.path, (*names, class_name(entry.name)), (*above, real))
+
+
+def from_class_folders(name: str, tree: Tree) -> Dataset:
+    """A class is the path of a folder that holds images, less any wrapper and split folders."""
+    tree, strays = _unwrapped(tree)
+    tops = {names[0] for names in tree}
+    split_tops = {names[0] for names in tree if len(names) > 1 and split_named(names[0])}
+    # A class may itself be called "train", so one such name among others is not a split.
+    has_splits = len(split_tops) > 1 or (split_tops and all(map(split_named, tops)))
+    placed: list[tuple[tuple[str, ...], Split | None, list[str]]] = []
+    for names, files in tree.items():
+        if not has_splits:
+            placed.append((names, None, files))
+        elif names[0] in split_tops and len(names) > 1:
+            placed.append((names[1:], split_named(names[0]), files))
+        else:
+            strays += files
+    # As in CLASS/images/*.jpg, a last folder that every class has adds nothing to the name.
+    lasts = {names[-1] if len(names) > 1 else None for names, _, _ in placed}
+    depth = -1 if len(lasts) == 1 and None not in lasts else None
+    items = [
+        Item(file, "/".join(names[:depth]), split)
+        for names, split, files in placed
+        for file in files
+    ]
+    return Dataset(name, items, skipped=[Remark(f, "it is not in a class folder") for f in strays])
+
+
+def _unwrapped(tree: Tree) -> tuple[Tree, list[str]]:
+    tree = dict(tree)
+    strays = tree.pop((), [])
+    while len(tree) > 1 and len({names[0] for names in tree}) == 1:
+        tree = {names[1:]: files for names, files in tree.items()}
+        strays = strays + tree.pop((), [])
+    return tree, strays

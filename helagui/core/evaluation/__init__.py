@@ -1,0 +1,1 @@
+"""Episodic evaluation, intervals, stored results and t-SNE."""

@@ -1,0 +1,141 @@
+"""A fixed set of episodes, on which any number of methods are tried."""
+
+import threading
+from collections.abc import Callable, Iterator
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from helagui.core.base.errors import UserError
+from helagui.core.base.progress import report
+from helagui.core.classify.method import Method
+from helagui.core.data.dataset import Dataset
+from helagui.core.data.episodes import Protocol, sample_episodes
+from helagui.core.features.encoder import Encoder
+from helagui.core.features.network import Features
+
+VALUES_AT_ONCE = 1 << 21
+BASE_IMAGES, BASE_PER_CLASS = 2000, 20
+
+
+class FeatureTable:
+    """A data set's features in memory, fetched as they are first needed."""
+
+    def __init__(self, dataset: Dataset, fetch: Callable[[np.ndarray], Tensor], gaussian: bool):
+        self.dataset, self._fetch, self._gaussian = dataset, fetch, gaussian
+        self._slots = np.full(len(dataset.items), -1)
+        self._rows, self._count = torch.empty(0, 0), 0
+        self._lock = threading.Lock()
+
+    @classmethod
+    def of(cls, dataset: Dataset, encoder: Encoder) -> "FeatureTable":
+        def fetch(positions: np.ndarray) -> Tensor:
+            return encoder.rows([dataset.items[position].ref for position in positions])
+
+        return cls(dataset, fetch, encoder.gaussian)
+
+    def has(self, positions: np.ndarray) -> bool:
+        return bool(self._slots[positions].min() >= 0)
+
+    def load(self, positions: np.ndarray) -> None:
+        if self.has(positions):
+            return
+        missing = np.unique(positions[self._slots[positions] < 0])
+        rows = self._fetch(missing)
+        with self._lock:
+            start, stop = self._count, self._count + len(rows)
+            if stop > len(self._rows):
+                grown = torch.empty(2 * stop, rows.shape[1])
+                grown[:start] = self._rows[:start].view(start, rows.shape[1])
+                self._rows = grown
+            self._rows[start:stop], self._count = rows, stop
+            self._slots[missing] = np.arange(start, stop)
+
+    def __getitem__(self, positions: np.ndarray) -> Features:
+        self.load(positions)
+        slots = torch.from_numpy(self._slots[positions])
+        return Features.of(torch.embedding(self._rows, slots), self._gaussian)
+
+    @cached_property
+    def base_images(self) -> tuple[np.ndarray, np.ndarray]:
+        """The first images of each training class, and their labels."""
+        names = self.dataset.classes("train")
+        each = min(BASE_PER_CLASS, max(5, BASE_IMAGES // max(len(names), 1)))
+        members = [self.dataset.distinct[name][:each] for name in names]
+        if sum(len(positions) > 1 for positions in members) < 2:
+            raise UserError(f"{self.dataset.name} has too few training classes to estimate a mask.")
+        labels = np.repeat(np.arange(len(members)), [len(positions) for positions in members])
+        return np.concatenate(members).astype(int), labels
+
+    @cached_property
+    def base_information(self) -> np.ndarray:
+        from helagui.core.classify.information import mutual_information
+
+        positions, labels = self.base_images
+        return mutual_information(self[positions].mean.numpy(), labels)
+
+
+class Bench:
+    def __init__(self, table: FeatureTable, protocol: Protocol) -> None:
+        self.table, self.protocol = table, protocol
+        self.episodes = sample_episodes(table.dataset, protocol)
+        self.labels = torch.arange(protocol.ways).repeat_interleave(protocol.shots)
+        self._support = self.episodes.support.reshape(len(self.episodes), -1)
+        self._queries = self.episodes.queries.reshape(len(self.episodes), -1)
+        self._information: dict[tuple[int, int], np.ndarray] = {}
+        self._unmasked: dict[tuple[str, int, int], np.ndarray] = {}
+
+    def support(self, part: slice) -> Features:
+        return self.table[self._support[part]]
+
+    def queries(self, part: slice) -> Tensor:
+        return self.table[self._queries[part]].mean
+
+    def information(self, method: Method, part: slice) -> np.ndarray:
+        """What the method's mask is made from, remembered so that a slider need not wait for it."""
+        if method.mask.base:
+            if self.protocol.split in ("train", "all"):
+                raise UserError(
+                    "A mask from the base classes would have seen these queries. Evaluate on the "
+                    "val or test classes, or take the mask from the support set."
+                )
+            return self.table.base_information
+        key = (part.start, part.stop)
+        if key not in self._information:
+            self._information[key] = method.information(self.support(part).mean, self.labels)
+        return self._information[key]
+
+    def logits(self, method: Method, part: slice) -> Tensor:
+        """(episodes, ways * queries, ways). Nothing here knows a query's label."""
+        information = self.information(method, part) if method.mask else None
+        queries = self.queries(part)
+        return method.fit(self.support(part), self.labels, queries, information)(queries)
+
+    def parts(self) -> Iterator[slice]:
+        """Runs of episodes whose features fit in a processor's cache."""
+        values = self.support(slice(1)).mean.shape[-1] * self.episodes[:1].images.size
+        size = max(1, VALUES_AT_ONCE // values)
+        for start in range(0, len(self.episodes), size):
+            report("Scoring episodes", start, len(self.episodes))
+            yield slice(start, min(start + size, len(self.episodes)))
+
+    def predict_part(self, method: Method, part: slice) -> np.ndarray:
+        """Remembered without a mask, as every mask is compared with that."""
+        key = (method.head, part.start, part.stop)
+        if not method.mask and key in self._unmasked:
+            return self._unmasked[key]
+        ways = self.logits(method, part).numpy().argmax(-1).astype(np.int16)
+        ways = ways.reshape(self.episodes.queries[part].shape)
+        if not method.mask:
+            self._unmasked[key] = ways
+        return ways
+
+    def predict(self, method: Method) -> np.ndarray:
+        """The way chosen for each query: (episodes, ways, queries)."""
+        if method.mask:  # Refuse an impossible mask before a long encoding.
+            self.information(method, slice(0, 1))
+        self.table.load(self._support)
+        self.table.load(self._queries)
+        return np.concatenate([self.predict_part(method, part) for part in self.parts()])

@@ -1,0 +1,50 @@
+"""Whether a run was trained on the classes that it is about to be tested on."""
+
+import re
+
+from helagui.core.data.dataset import Dataset
+from helagui.core.features.names import Training
+from helagui.core.runs.settings import Settings
+
+HASHES_A_CLASS = 8
+# Such names recur in unrelated data sets, so only the images can identify their classes.
+_SAYS_NOTHING = re.compile(r"((train|val|test)?(class|label|character|[a-z])?)\d*")
+
+
+def describe_training(dataset: Dataset, settings: Settings) -> Training:
+    names = dataset.classes("train")
+    hashes = (sorted(dataset.items[i].digest[:16] for i in dataset.members[n]) for n in names)
+    return Training(
+        dataset=dataset.name,
+        fingerprint=dataset.fingerprint,
+        seed=settings.seed,
+        switches=(settings.attention, settings.divergence),
+        splits=dict(dataset.splits),
+        classes=tuple(sorted({alias for name in names for alias in _aliases(dataset, name)})),
+        hashes=tuple(key for own in hashes for key in own[:HASHES_A_CLASS]),
+    )
+
+
+def seen_classes(training: Training | None, dataset: Dataset, split: str) -> list[str]:
+    """The split's classes that share a telling name, or an image, with a training class."""
+    if training is None:
+        return []
+    names = {key for name in training.classes for key in _keys(name)}
+    hashes = set(training.hashes)
+    return [
+        name
+        for name in dataset.classes(split)
+        if any(_keys(alias) & names for alias in _aliases(dataset, name))
+        or any(dataset.items[i].digest[:16] in hashes for i in dataset.distinct[name])
+    ]
+
+
+def _aliases(dataset: Dataset, name: str) -> list[str]:
+    return [name, *dataset.may_be.get(name, ())]
+
+
+def _keys(name: str) -> set[str]:
+    if wnid := re.search(r"\bn\d{8}\b", name):
+        return {wnid[0]}
+    key = re.sub(r"[\W_]", "", name.casefold())
+    return set() if _SAYS_NOTHING.fullmatch(key) else {key}

@@ -1,0 +1,88 @@
+"""Trying many masks on the same episodes, and choosing one without cheating."""
+
+import time
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+
+from helagui.core.base.errors import UserError
+from helagui.core.classify.classifier import Examples
+from helagui.core.classify.held_out import folds, held_out_logits
+from helagui.core.classify.masks import ONE_SHOT, Mask, mask_grid
+from helagui.core.classify.method import Method
+from helagui.core.data.episodes import Episodes
+from helagui.core.evaluation.bench import Bench
+from helagui.core.evaluation.intervals import Difference, Estimate, accuracy, paired_difference
+
+FIRST_ANSWER_SECONDS, UPDATE_SECONDS = 0.06, 0.3
+NO_MASK = Mask()
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Some masks, and no mask, on the episodes done so far."""
+
+    episodes: Episodes
+    planned: int
+    predicted: dict[Mask, np.ndarray]
+
+    @property
+    def finished(self) -> bool:
+        return len(self.episodes) == self.planned
+
+    def accuracy(self, mask: Mask) -> Estimate:
+        return accuracy(self.predicted[mask])
+
+    def gain(self, mask: Mask) -> Difference:
+        return paired_difference(self.episodes, [self.predicted[mask]], [self.predicted[NO_MASK]])
+
+    def best(self) -> Mask:
+        """No mask wins a tie."""
+        return max(self.predicted, key=lambda mask: (self.accuracy(mask).mean, not mask))
+
+
+def try_masks(bench: Bench, method: Method, masks: Sequence[Mask]) -> Iterator[Trial]:
+    """A first estimate within moments, then better ones; the last is of every episode."""
+    parts: dict[Mask, list[np.ndarray]] = {mask: [] for mask in (NO_MASK, *masks)}
+    due = time.perf_counter() + FIRST_ANSWER_SECONDS
+    for part in bench.parts():
+        for mask, done in parts.items():
+            done.append(bench.predict_part(replace(method, mask=mask), part))
+        if part.stop == len(bench.episodes) or time.perf_counter() > due:
+            predicted = {mask: np.concatenate(done) for mask, done in parts.items()}
+            yield Trial(bench.episodes[: part.stop], len(bench.episodes), predicted)
+            due = time.perf_counter() + UPDATE_SECONDS
+
+
+def finish(trials: Iterator[Trial]) -> Trial:
+    return deque(trials, maxlen=1)[0]
+
+
+def tune_on_support(examples: Examples, method: Method) -> Mask:
+    """By leave-one-out, with the mask estimated anew in each fold.
+
+    So few images favour some mask by chance, so one must beat no mask by two standard errors of
+    the images on which they disagree. No gain is returned: these images made the choice.
+    """
+    masks = [NO_MASK, *mask_grid(method.mask)]
+    methods = [replace(method, mask=mask) for mask in masks]
+    held = folds(examples.labels, examples.hashes)
+    logits = held_out_logits(methods, examples.features, examples.labels, held)
+    tested = ~logits[0, :, 0].isnan()
+    if not tested.any():
+        raise UserError(ONE_SHOT)
+    right = (logits.argmax(-1) == examples.labels)[:, tested].float()
+    gains = right - right[0]
+    return masks[int(torch.argmax(gains.sum(1) - 2 * gains.abs().sum(1).sqrt()))]
+
+
+def chance_level(features: np.ndarray, labels: np.ndarray, shuffles: int = 5) -> float:
+    """The information that one feature in twenty shows about shuffled labels."""
+    from helagui.core.classify.information import mutual_information
+
+    rng = np.random.default_rng(0)
+    scores = [mutual_information(features, rng.permutation(labels)) for _ in range(shuffles)]
+    return float(np.quantile(scores, 0.95))

@@ -1,0 +1,1 @@
+"""Models and tables in files that other programs read."""

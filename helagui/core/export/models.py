@@ -1,0 +1,73 @@
+"""Exporting models. Each is read back and compared with the original before it is put in place."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from helagui.core.base.errors import UserError
+from helagui.core.base.files import replacing, require_free
+from helagui.core.base.progress import report
+from helagui.core.classify.classifier import Classifier
+from helagui.core.data.images import load_pixels
+from helagui.core.export.classifier_file import load_classifier, write_classifier
+from helagui.core.export.onnx_file import run_onnx, write_onnx
+from helagui.core.features.encoder import Encoder
+from helagui.core.features.model_files import Contents, read_model, save_model
+from helagui.core.features.network import Features
+
+MODEL_FORMATS = (".safetensors", ".onnx")
+CHECKED_IMAGES = 8
+TOLERANCE = 0.05
+"""On a probability, averaged over the checked images. The app decodes large JPEGs at a reduced
+size, so its pixels differ a little from those that an ONNX file is given."""
+
+
+def check_model_target(path: Path, overwrite: bool) -> None:
+    if path.suffix.lower() not in MODEL_FORMATS:
+        raise UserError(f"{path.name} needs the extension .safetensors or .onnx.")
+    require_free(path, overwrite)
+
+
+def export_classifier(
+    classifier: Classifier, path: str | Path, overwrite: bool = False, queries: Sequence[str] = ()
+) -> None:
+    """The extension picks the format. It is checked on some support images and some `queries`."""
+    path = Path(path)
+    check_model_target(path, overwrite)
+    groups = (classifier.examples.refs if classifier.examples else (), queries)
+    refs = [ref for group in groups for ref in group[:: len(group) // CHECKED_IMAGES + 1]]
+    if not refs:
+        raise UserError("An export is checked on some images. Pass a few as `queries`.")
+    expected = classifier.score(classifier.encoder.encode(refs).mean)[0].numpy()
+    report(f"Writing {path.name}")
+    with replacing(path) as scratch:
+        if path.suffix.lower() == ".onnx":
+            write_onnx(classifier, scratch)
+            report("Checking the export")
+            actual = run_onnx(scratch, refs)[0]
+        else:
+            write_classifier(classifier, scratch)
+            report("Checking the export")
+            loaded = load_classifier(scratch)
+            rows = loaded.encoder.run(
+                np.stack([load_pixels(r, loaded.encoder.network.size) for r in refs])
+            )
+            actual = loaded.score(Features.of(rows, loaded.encoder.gaussian).mean)[0].numpy()
+        if not np.abs(actual - expected).max(1).mean() <= TOLERANCE:
+            raise UserError(f"{path.name} did not match the app's predictions, and was not saved.")
+
+
+def export_encoder(encoder: Encoder, path: Path, overwrite: bool = False) -> None:
+    """A trained model as a file that `--encoder` accepts."""
+    if path.suffix.lower() != ".safetensors":
+        raise UserError(
+            "A model without classes exports as .safetensors. ONNX needs a support set."
+        )
+    require_free(path, overwrite)
+    size = encoder.network.size
+    pixels = np.random.default_rng(0).integers(256, size=(2, size, size, 3), dtype=np.uint8)
+    with replacing(path) as scratch:
+        save_model(scratch, Contents(encoder=encoder.card), encoder.network)
+        if not read_model(scratch)[0].run(pixels).allclose(encoder.run(pixels), atol=1e-3):
+            raise UserError(f"{path.name} did not match the original model, and was not saved.")

@@ -1,0 +1,138 @@
+"""A table, and the file formats it is written in. Text in it stays text in all of them."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from math import inf
+from pathlib import Path
+
+from helagui.core.base.errors import UserError
+from helagui.core.base.files import require_free, write
+
+Cell = str | int | float | bool | None
+
+
+@dataclass(frozen=True)
+class Sheet:
+    columns: list[str]
+    rows: list[list[Cell]]
+    notes: list[str] = field(default_factory=list)
+    """Footnotes. CSV has no place for them, so nothing that a reader must know is only here."""
+
+    def records(self) -> list[dict[str, Cell]]:
+        return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
+
+    def only(self, *columns: str) -> "Sheet":
+        rows = [[record[column] for column in columns] for record in self.records()]
+        return Sheet(list(columns), rows, self.notes)
+
+    def sorted_by(self, column: str) -> "Sheet":
+        """Numbers from the highest, then text in alphabetical order."""
+        if column not in self.columns:
+            raise UserError(
+                f"There is no column {column!r}. Choose from {', '.join(self.columns)}."
+            )
+
+        def key(row: list[Cell]) -> tuple[float, str]:
+            cell = row[self.columns.index(column)]
+            number = re.match(r"-?[\d.]+(?= ±|$)", as_text(cell))
+            return (
+                -float(number[0]) if number and number[0].count(".") < 2 else inf,
+                as_text(cell),
+            )
+
+        return Sheet(self.columns, sorted(self.rows, key=key), self.notes)
+
+    def save(self, path: Path, overwrite: bool = False) -> None:
+        check_table_target(path, overwrite)
+        write(path, TABLE_FORMATS[path.suffix.lower()](self))
+
+
+def check_table_target(path: Path, overwrite: bool) -> None:
+    if path.suffix.lower() not in TABLE_FORMATS:
+        raise UserError(f"{path.name} needs one of these extensions: {', '.join(TABLE_FORMATS)}.")
+    require_free(path, overwrite)
+
+
+def as_text(cell: Cell) -> str:
+    if isinstance(cell, bool):
+        return str(cell).lower()
+    return "" if cell is None else str(cell).encode(errors="backslashreplace").decode()
+
+
+def _csv(sheet: Sheet) -> bytes:
+    def defused(cell: Cell) -> str:
+        """A spreadsheet would run text that starts like a formula; an apostrophe stops it."""
+        text = as_text(cell)
+        risky = isinstance(cell, str) and re.match(r"\s*[=+@\-]|[\t\r]", text)
+        return f"'{text}" if risky and not re.fullmatch(r"[+\-]?[\d.]+( ± [\d.]+)?", text) else text
+
+    file = io.StringIO()
+    csv.writer(file).writerows(map(defused, row) for row in [list(sheet.columns), *sheet.rows])
+    text = file.getvalue()
+    return text.encode("ascii" if text.isascii() else "utf-8-sig")  # Excel needs the mark.
+
+
+def _xlsx(sheet: Sheet) -> bytes:
+    import xlsxwriter
+
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
+        page = book.add_worksheet()
+        page.set_row(0, None, book.add_format({"bold": True}))
+        notes: list[list[Cell]] = [[note] for note in sheet.notes]
+        for y, row in enumerate([list(sheet.columns), *sheet.rows, [], *notes]):
+            for x, cell in enumerate(row):
+                if isinstance(cell, str):
+                    page.write_string(y, x, as_text(cell))
+                else:
+                    page.write(y, x, cell)
+        page.freeze_panes(1, 0)
+        page.autofit(400)
+    return file.getvalue()
+
+
+def markdown(sheet: Sheet) -> str:
+    def escape(cell: Cell) -> str:
+        return re.sub(r"([\\`*_\[\]<>|~&$#])", r"\\\1", " ".join(as_text(cell).split()))
+
+    rows = [list(sheet.columns), ["---"] * len(sheet.columns), *sheet.rows]
+    table = "".join(f"| {' | '.join(map(escape, row))} |\n" for row in rows)
+    return table + "".join(f"\n{escape(note)}\n" for note in sheet.notes)
+
+
+_LATEX = str.maketrans(
+    {sign: f"\\{sign}" for sign in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "±": r"$\pm$"}
+    | {"[": "{[}", "]": "{]}", "*": "{*}"}  # After a line break, these would be its options.
+)
+
+
+def _latex(sheet: Sheet) -> str:
+    def escape(cell: Cell) -> str:
+        return " ".join(as_text(cell).split()).translate(_LATEX)
+
+    header, *rows = (
+        " & ".join(map(escape, r)) + r" \\" for r in [list(sheet.columns), *sheet.rows]
+    )
+    lines = [
+        r"% Needs \usepackage{booktabs}",
+        rf"\begin{{tabular}}{{{'l' * len(sheet.columns)}}}",
+        *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
+        r"\end{tabular}",
+        *(f"\n{escape(note)}" for note in sheet.notes),
+    ]
+    return "\n".join(lines) + "\n"
+
+
+TABLE_FORMATS: dict[str, Callable[[Sheet], str | bytes]] = {
+    ".csv": _csv,
+    ".xlsx": _xlsx,
+    ".md": markdown,
+    ".tex": _latex,
+    ".json": lambda sheet: json.dumps({"rows": sheet.records(), "notes": sheet.notes}, indent=1),
+}

@@ -1,0 +1,1 @@
+"""Encoders, which turn images into features, and the cache that remembers them."""

@@ -1,0 +1,53 @@
+"""The model file: an encoder, and perhaps a classifier on top, in one safetensors file."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from helagui.core.base.errors import UserError
+from helagui.core.base.files import digest
+from helagui.core.base.records import Record
+from helagui.core.base.tensor_files import checksum, read_arrays, save_arrays
+from helagui.core.features.building import build_network
+from helagui.core.features.encoder import Encoder
+from helagui.core.features.names import Card
+from helagui.core.features.network import Network
+
+
+class Contents(Record):
+    encoder: Card
+    classifier: dict[str, Any] | None = None
+
+
+def save_model(
+    path: Path, contents: Contents, network: Network, extra: dict[str, Tensor] | None = None
+) -> None:
+    tensors = {f"encoder.{name}": value for name, value in network.state_dict().items()}
+    tensors |= extra or {}
+    save_arrays(
+        path, contents, {name: value.detach().cpu().numpy() for name, value in tensors.items()}
+    )
+
+
+def read_model(path: Path) -> tuple[Encoder, Contents, dict[str, Tensor]]:
+    """The encoder, what the file says of itself, and the tensors that are not the encoder's."""
+    contents, arrays = read_arrays(path, Contents)
+    own = {name: arrays.pop(name) for name in list(arrays) if name.startswith("encoder.")}
+    card = contents.encoder
+
+    def build() -> Network:
+        network = build_network(card.blueprint)
+        state = {name.partition(".")[2]: torch.from_numpy(value) for name, value in own.items()}
+        try:
+            network.load_state_dict(state)
+        except RuntimeError as error:
+            raise UserError(
+                f"The weights in {path} do not fit the network it describes."
+            ) from error
+        return network
+
+    fingerprint = digest(card.blueprint.text(), checksum(own))
+    rest = {name: torch.from_numpy(value) for name, value in arrays.items()}
+    return Encoder(str(path), card, fingerprint, build), contents, rest

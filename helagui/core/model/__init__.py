@@ -1,0 +1,1 @@
+"""HELA-VFA: its layers, its Gaussians and its losses."""

@@ -1,0 +1,298 @@
+"""A project: a folder that holds a user's choices, support images, runs and results."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from filelock import FileLock, Timeout
+from pydantic import Field, field_validator
+
+from helagui.core.base.errors import UserError
+from helagui.core.base.files import digest, free_name, remove, safe_name
+from helagui.core.base.home import cache_folder, projects_folder
+from helagui.core.base.progress import report
+from helagui.core.base.records import Record
+from helagui.core.data.dataset import Remark, first_page_only
+from helagui.core.data.folders import class_name
+from helagui.core.data.identity import check_images
+from helagui.core.data.images import copy_image
+from helagui.core.data.sources import Source
+
+FILE = "project.json"
+NONE_OF_THESE = ""
+
+
+class Example(Record):
+    file: str
+    """The project's own copy, as images/HASH/NAME."""
+    origin: str = ""
+    """The image that it was copied from, which is then no longer shown as a query."""
+
+    @field_validator("file")
+    @classmethod
+    def _stays_inside(cls, file: str) -> str:
+        if Path(file).parts[:1] != ("images",) or ".." in Path(file).parts:
+            raise ValueError("it must lie in the project's images folder")
+        return file
+
+
+class Labels(Record):
+    """What undo and redo move between."""
+
+    classes: dict[str, tuple[Example, ...]] = Field(default_factory=dict)
+    queries: str = Field("", pattern="^[0-9a-f]*$")
+    """Names the list of queries, which can be long and so has a file of its own."""
+    answers: dict[str, str] = Field(default_factory=dict)
+    """Blind labels of random queries, for measuring accuracy. They never join the support set."""
+
+
+class Queries(Record):
+    files: tuple[str, ...] = ()
+
+
+class Choices(Record):
+    data: Source | None = None
+    encoder: str = ""
+    head: str = ""
+    mask: str = "none"
+    keep: float = Field(0.97, gt=0, le=1)
+
+
+class State(Record):
+    choices: Choices = Choices()
+    labels: Labels = Labels()
+
+
+class Step(NamedTuple):
+    name: str
+    labels: Labels
+
+
+def project_folder(path: Path | None) -> Path:
+    """For commands: the given project, or the one we are in, or the default one."""
+    return path or (Path.cwd() if Path(FILE).exists() else projects_folder() / "Default")
+
+
+class Project:
+    """Every change is on disk before it is in memory, so whatever was shown survives a crash."""
+
+    def __init__(self, folder: Path) -> None:
+        """Open the project in a folder, or start one there."""
+        self.folder = folder.absolute()
+        self.runs, self.results = self.folder / "runs", self.folder / "results"
+        self._read()  # Refuse a newer project before touching its folder.
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self._lock = FileLock(self.folder / ".lock", thread_local=False)
+        try:
+            self._lock.acquire(timeout=0)
+        except Timeout:
+            raise UserError(f"{folder.name} is open in another window. Use that one.") from None
+        try:
+            self.state = self._read()
+            self._lists = {"": Queries()}
+            self._queries(self.labels.queries)
+            self._save(self.state)
+        except BaseException:
+            self.close()
+            raise
+        self.undos: list[Step] = []
+        self.redos: list[Step] = []
+
+    @classmethod
+    def new(cls, name: str) -> "Project":
+        return cls(free_name(projects_folder() / safe_name(name)))
+
+    def close(self) -> None:
+        self._lock.release()
+
+    def tidy(self) -> None:
+        """Delete the copies that only undo could have brought back."""
+        files = [e.file for own in self.labels.classes.values() for e in own]
+        files += [*self._queries(self.labels.queries).files, *self.labels.answers]
+        used = {part for file in files for part in Path(file).parts[1:2]} | {self.labels.queries}
+        self.undos, self.redos = [], []
+        for folder in (self.folder / "images", self.folder / "queries"):
+            for path in [] if folder.is_symlink() else folder.glob("[0-9a-f]" * 16 + "*"):
+                if path.stem not in used:
+                    remove(path)
+
+    # Reading
+
+    @property
+    def choices(self) -> Choices:
+        return self.state.choices
+
+    @property
+    def labels(self) -> Labels:
+        return self.state.labels
+
+    @property
+    def support(self) -> dict[str, list[str]]:
+        return {n: [self.resolve(e.file) for e in own] for n, own in self.labels.classes.items()}
+
+    @property
+    def queries(self) -> list[str]:
+        taken = {
+            key for own in self.labels.classes.values() for e in own for key in (e.origin, e.file)
+        }
+        return [self.resolve(f) for f in self._queries(self.labels.queries).files if f not in taken]
+
+    @property
+    def answers(self) -> dict[str, str]:
+        return {self.resolve(file): label for file, label in self.labels.answers.items()}
+
+    def resolve(self, stored: str) -> str:
+        return stored if os.path.isabs(stored) else os.path.normpath(self.folder / stored)
+
+    def stored(self, ref: str) -> str:
+        """Relative for what is inside the project, so that the project can move."""
+        inside = ref.startswith(f"{self.folder}{os.sep}")
+        return Path(ref).relative_to(self.folder).as_posix() if inside else ref
+
+    # Slow preparation, which changes nothing that is shown and so can run on any thread
+
+    def copy_in(self, refs: Sequence[str]) -> tuple[dict[str, Example], list[Remark]]:
+        """Copies of the images that can be read, and remarks on the others."""
+        examples, remarks = {}, []
+        for number, (ref, found) in enumerate(zip(refs, check_images(refs), strict=True)):
+            report("Copying images", number, len(refs))
+            if found.problem or found.pages > 1:
+                remarks.append(Remark(ref, found.problem or first_page_only(found.pages)))
+            if not found.problem:
+                folder = self.folder / "images" / found.digest[:16]
+                copy = next(folder.glob("[!.]*"), None) or copy_image(ref, folder)
+                examples[ref] = Example(file=self.stored(str(copy)), origin=self.stored(ref))
+        return examples, remarks
+
+    def lasting(self, refs: Sequence[str]) -> list[str]:
+        """Queries are referred to where they are, except for those that only the cache holds."""
+        cache = f"{cache_folder()}{os.sep}"
+        copies = self.copy_in([ref for ref in refs if ref.startswith(cache)])[0]
+        return [self.resolve(copies[ref].file) if ref in copies else ref for ref in refs]
+
+    # Changing
+
+    def choose(self, **changes: Any) -> None:
+        self._save(self.state.but(choices=self.choices.but(**changes)))
+
+    def add(self, examples: Mapping[str, Sequence[Example]]) -> None:
+        """Put images in classes, making any class that is new. An image is in one class only."""
+        arriving = {e.file: (_named(name), e) for name, own in examples.items() for e in own}
+        held_back = set(self.labels.answers)
+        if any({e.file, e.origin} & held_back for _, e in arriving.values()):
+            raise UserError("Images that measure the accuracy must stay out of the support set.")
+        origins = {e.file: e.origin for own in self.labels.classes.values() for e in own}
+        classes = self._without(set(arriving))
+        for name in examples:
+            classes.setdefault(_named(name), ())
+        for name, example in arriving.values():
+            if example.origin == example.file:  # Moved between classes.
+                example = example.but(origin=origins.get(example.file, ""))
+            classes[name] += (example,)
+        self._change("Add images" if arriving else "Add class", classes=classes)
+
+    def rename(self, old: str, new: str) -> None:
+        """Renaming a class to another's name merges the two."""
+        new = _named(new)
+        classes: dict[str, tuple[Example, ...]] = {}
+        for name, own in self.labels.classes.items():
+            name = new if name == old else name
+            classes[name] = classes.get(name, ()) + own
+        answers = {file: new if a == old else a for file, a in self.labels.answers.items()}
+        action = "Merge classes" if len(classes) < len(self.labels.classes) else "Rename class"
+        self._change(action, classes=classes, answers=answers)
+
+    def remove_class(self, name: str) -> None:
+        classes = {other: own for other, own in self.labels.classes.items() if other != name}
+        self._change("Remove class", classes=classes)
+
+    def remove_images(self, refs: Iterable[str]) -> None:
+        """From the support set, where they go back to being queries if they were; or from those."""
+        files = {self.stored(ref) for ref in refs}
+        queries = {self.stored(ref) for ref in self.queries} & files
+        self._change(
+            "Remove images",
+            classes=self._without(files),
+            queries=self._list(
+                f for f in self._queries(self.labels.queries).files if f not in queries
+            ),
+            answers={file: a for file, a in self.labels.answers.items() if file not in files},
+        )
+
+    def add_queries(self, refs: Iterable[str]) -> None:
+        """A support image that is added here leaves its class."""
+        examples = {e.file: e for own in self.labels.classes.values() for e in own}
+        old = self._queries(self.labels.queries).files
+        files = [self.stored(ref) for ref in refs]
+        returning = {file for file in files if file in examples and examples[file].origin in old}
+        queries = self._list([*old, *(file for file in files if file not in returning)])
+        self._change("Add queries", queries=queries, classes=self._without(set(files)))
+
+    def answer(self, ref: str, label: str) -> None:
+        self._change("Answer", answers=self.labels.answers | {self.stored(ref): label})
+
+    def forget_answers(self) -> None:
+        self._change("Forget answers", answers={})
+
+    def undo(self) -> None:
+        self._travel(self.undos, self.redos)
+
+    def redo(self) -> None:
+        self._travel(self.redos, self.undos)
+
+    def _travel(self, source: list[Step], target: list[Step]) -> None:
+        if source:
+            here = Step(source[-1].name, self.labels)
+            self._save(self.state.but(labels=source[-1].labels))
+            source.pop()
+            target.append(here)
+
+    def _change(self, name: str, **changes: Any) -> None:
+        before, after = self.labels, self.labels.but(**changes)
+        if after != before:
+            self._save(self.state.but(labels=after))
+            self.undos.append(Step(name, before))
+            self.redos.clear()
+
+    def _without(self, files: set[str]) -> dict[str, tuple[Example, ...]]:
+        return {
+            n: tuple(e for e in own if e.file not in files)
+            for n, own in self.labels.classes.items()
+        }
+
+    def _list(self, files: Iterable[str]) -> str:
+        queries = Queries(files=tuple(dict.fromkeys(files)))
+        key = digest(*queries.files)[:16] if queries.files else ""
+        if key not in self._lists:
+            queries.save(self.folder / "queries" / f"{key}.json")
+            self._lists[key] = queries
+        return key
+
+    def _queries(self, key: str) -> Queries:
+        if key not in self._lists:
+            self._lists[key] = Queries.read(self.folder / "queries" / f"{key}.json")
+        return self._lists[key]
+
+    def _read(self) -> State:
+        return State.read(self.folder / FILE) if (self.folder / FILE).exists() else State()
+
+    def _save(self, state: State) -> None:
+        state.save(self.folder / FILE)
+        self.state = state
+
+
+def read_support(folder: Path) -> tuple[dict[str, list[str]], Choices]:
+    """A project's classes and choices, without opening it for change."""
+    state = State.read(folder / FILE)
+    classes = state.labels.classes.items()
+    choices = state.choices
+    if choices.encoder.startswith("runs/"):
+        choices = choices.but(encoder=str(folder / choices.encoder))
+    return {n: [str(folder.absolute() / e.file) for e in own] for n, own in classes}, choices
+
+
+def _named(name: str) -> str:
+    if not class_name(name):
+        raise UserError("A class needs a name.")
+    return class_name(name)

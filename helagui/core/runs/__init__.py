@@ -1,0 +1,1 @@
+"""Training settings, run folders, the queue and sweeps."""

@@ -1,0 +1,209 @@
+"""The run folder, which is the only interface to a training run, wherever that runs."""
+
+import json
+import socket
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from filelock import FileLock, Timeout
+
+from helagui import __version__
+from helagui.core.base.errors import UserError
+from helagui.core.base.files import replacing, require_free
+from helagui.core.base.records import Record
+from helagui.core.data.episodes import Protocol
+from helagui.core.data.sources import Source
+from helagui.core.runs.settings import Settings
+
+State = Literal["queued", "running", "finished", "stopped", "cancelled", "failed", "interrupted"]
+HEARTBEAT_SECONDS, SILENCE_SECONDS = 2, 90
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+class Plan(Record):
+    data: Source
+    settings: Settings
+    evaluations: tuple[Protocol, ...] = ()
+    """Made when the run ends."""
+    label: str = ""
+    """What result tables call the method. Runs that differ only in their seed share it."""
+    fingerprint: str = ""
+    """Of the data, set when training starts: a run resumes on the same images or not at all."""
+    version: str = __version__
+
+
+class Status(Record):
+    state: State = "queued"
+    message: str = ""
+    host: str = ""
+    """The machine that trains it, or the cluster job that is waiting to."""
+    slot: str = ""
+    """The device as torch names it."""
+    device: str = ""
+    step: int = 0
+    steps: int = 0
+    seconds_left: float | None = None
+    best: float | None = None
+    """The best validation accuracy so far, in percent."""
+
+    @property
+    def summary(self) -> str:
+        """One line for a person, such as '4 min left, best validation 61.5%'."""
+        parts = [self.message or self.state.capitalize()]
+        if self.state == "running" and self.seconds_left is not None and not self.message:
+            parts = [f"{duration(self.seconds_left)} left"]
+        if self.best is not None and self.state != "failed":
+            parts.append(f"best validation {self.best:.1f}%")
+        return ", ".join(part.rstrip(".") if len(parts) > 1 else part for part in parts)
+
+    @property
+    def is_local(self) -> bool:
+        return self.host == socket.gethostname()
+
+
+@dataclass(frozen=True)
+class Run:
+    path: Path
+
+    @classmethod
+    def create(cls, path: Path, plan: Plan) -> "Run":
+        if (path / "run.json").exists():
+            raise UserError(f"{path} already holds a run. Pass --resume, or choose another name.")
+        require_free(path)
+        with suppress(FileNotFoundError):
+            path.rmdir()
+        with replacing(path.absolute()) as scratch:
+            plan.save(scratch / "run.json")
+        return cls(path.absolute())
+
+    @classmethod
+    def open(cls, path: Path) -> "Run":
+        if not (path / "run.json").is_file():
+            raise UserError(f"{path} is not a run: it has no run.json.")
+        return cls(path.absolute())
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    @property
+    def plan(self) -> Plan:
+        return Plan.read(self.path / "run.json")
+
+    def replan(self, **changes: Any) -> None:
+        self.plan.but(**changes).save(self.path / "run.json")
+
+    @property
+    def weights(self) -> Path:
+        return self.path / "best.safetensors"
+
+    @property
+    def checkpoint(self) -> Path:
+        return self.path / "checkpoint.safetensors"
+
+    @property
+    def events(self) -> Path:
+        return self.path / "events.jsonl"
+
+    @property
+    def output(self) -> Path:
+        return self.path / "output.log"
+
+    def snapshot(self, epoch: int) -> Path:
+        return self.path / "epochs" / f"{epoch:04}.npz"
+
+    def snapshots(self) -> list[Path]:
+        return sorted(self.path.glob("epochs/[0-9]*.npz"))
+
+    def status(self) -> Status:
+        """What the run last said, unless it has since died."""
+        status = self._said()
+        if status.state == "running" and not self._alive(status):
+            status = self._said()  # It may have ended properly just now.
+            if status.state == "running":
+                return status.but(state="interrupted", message="Its process ended. Resume it.")
+        return status
+
+    def say(self, **changes: Any) -> None:
+        self._said().but(**changes).save(self.path / "status.json")
+
+    def ask(self, request: Literal["stop", "cancel"]) -> None:
+        """Stop validates and saves first; cancel ends at once, keeping the last checkpoint."""
+        (self.path / request).touch()
+
+    def request(self) -> str | None:
+        return next((name for name in ("cancel", "stop") if (self.path / name).exists()), None)
+
+    def clear_requests(self) -> None:
+        for name in ("cancel", "stop"):
+            (self.path / name).unlink(missing_ok=True)
+
+    def log(self, **event: Any) -> None:
+        # The line break comes first, so that a line cut off by a crash spoils no other.
+        with self.events.open("a") as file:
+            file.write("\n" + json.dumps(event))
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Be the run's one writer, and keep its heartbeat going."""
+        lock, ended = self._lock(), threading.Event()
+        try:
+            lock.acquire(timeout=2)
+        except Timeout:
+            raise UserError(f"{self.path} is already being trained.") from None
+
+        def beat() -> None:
+            while not ended.wait(HEARTBEAT_SECONDS):
+                with suppress(OSError):
+                    (self.path / "heartbeat").touch()
+
+        heart = threading.Thread(target=beat, daemon=True)
+        try:
+            for leftover in self.path.rglob(".*.part*"):
+                leftover.unlink()
+            (self.path / "heartbeat").touch()
+            self.say(state="running", message="Starting", host=socket.gethostname())
+            heart.start()
+            yield
+        finally:
+            ended.set()
+            self.clear_requests()
+            lock.release()
+
+    def _lock(self) -> FileLock:
+        return FileLock(self.path / "lock")
+
+    def _said(self) -> Status:
+        try:
+            return Status.read(self.path / "status.json")
+        except FileNotFoundError:
+            return Status()
+        except UserError:
+            return Status(state="interrupted", message="Its status was lost. Resume it.")
+
+    def _alive(self, status: Status) -> bool:
+        try:
+            if not status.is_local:  # Locks may not reach across machines.
+                return time.time() - (self.path / "heartbeat").stat().st_mtime < SILENCE_SECONDS
+            with self._lock().acquire(timeout=0):
+                return False
+        except Timeout:
+            return True
+        except OSError:
+            return False
+
+
+def runs_below(folder: Path) -> list[Run]:
+    """The runs in a folder and in its sweeps, by name."""
+    plans = [*folder.glob("[!.]*/run.json"), *folder.glob("*/[!.]*/run.json")]
+    return [Run(plan.parent) for plan in sorted(plans)]

@@ -1,0 +1,75 @@
+"""From a preset and a user's changes to a plan that fits the data."""
+
+from typing import Any
+
+from helagui.core.base.errors import UserError
+from helagui.core.data.catalogue import CATALOGUE
+from helagui.core.data.dataset import Dataset
+from helagui.core.data.episodes import Protocol, Sampler, largest_fit
+from helagui.core.data.images import load_image
+from helagui.core.runs.folder import Plan
+from helagui.core.runs.presets import preset
+from helagui.core.runs.settings import Settings
+
+_NOT_THE_METHOD = {"seed", "device", "threads", "compile"}
+
+
+def plan_run(dataset: Dataset, name: str, changes: dict[str, Any], evaluate: bool = False) -> Plan:
+    """The preset's episode shrinks to fit a small data set; one that the user asked for must fit.
+
+    With `evaluate`, the run ends by being tested at 1 and 5 shots.
+    """
+    settings = preset(name, changes)
+    if not (settings.steps or settings.minutes):
+        raise UserError("Say how long to train, in steps or in minutes.")
+    classes = max(2, len(dataset.classes("train")))
+    wanted = training_protocol(settings)
+    if classes < wanted.ways:  # Keep the batch as large, with more images from each class.
+        wanted = wanted.but(
+            queries=wanted.ways * (wanted.shots + wanted.queries) // classes - wanted.shots
+        )
+    fitted = largest_fit(dataset, wanted).model_dump(include={"ways", "shots", "queries"})
+    entry = CATALOGUE.get(dataset.source.name if dataset.source else "")
+    fitted["flip"] = settings.flip and not (entry and entry.is_writing)
+    settings = settings.changed({key: fitted[key] for key in fitted.keys() - changes.keys()})
+    if not settings.image_size:
+        side = entry.size if entry else min(*load_image(dataset.items[0].ref).size, 84)
+        settings = settings.but(image_size=max(16, side))
+    Sampler(dataset, training_protocol(settings))
+    Sampler(dataset, validation_protocols(dataset, settings)[0])
+    tests = [largest_fit(dataset, Protocol(shots=shots)) for shots in (1, 5) if evaluate]
+    assert dataset.source is not None
+    return Plan(
+        data=dataset.source,
+        settings=settings,
+        evaluations=tuple(dict.fromkeys(tests)),
+        label=method_label(name, settings, changes),
+    )
+
+
+def method_label(name: str, settings: Settings, changes: dict[str, Any]) -> str:
+    """The preset and how it was changed, such as 'quick (attention=False)'."""
+    usual, own = flat_settings(preset(name)), flat_settings(settings)
+    keys = sorted(key for key in changes.keys() - _NOT_THE_METHOD if own[key] != usual.get(key))
+    notes = [
+        f"{k}={own[k]:g}" if type(own[k]) is float else f"{k}={own[k]}"
+        for k in keys
+        if own[k] or k not in ("steps", "minutes")
+    ]
+    return f"{name} ({', '.join(notes)})" if notes else name
+
+
+def flat_settings(settings: Settings) -> dict[str, Any]:
+    return dict(settings) | {f"losses.{name}": weight for name, weight in settings.losses.items()}
+
+
+def training_protocol(settings: Settings) -> Protocol:
+    return Protocol(
+        ways=settings.ways, shots=settings.shots, queries=settings.queries, split="train"
+    )
+
+
+def validation_protocols(dataset: Dataset, settings: Settings) -> list[Protocol]:
+    """1 and 5 shots on the validation classes, the same for every run. Their mean picks the best."""
+    usual = Protocol(split="val", episodes=settings.validation_episodes)
+    return list(dict.fromkeys(largest_fit(dataset, usual.but(shots=shots)) for shots in (1, 5)))

@@ -1,0 +1,90 @@
+"""Everything that decides what a training run does."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, NonNegativeFloat, field_validator
+
+from helagui.core.base.records import Record
+
+Growth = Annotated[float, Field(ge=1, le=16)]
+
+
+class Architecture(Record):
+    """What it takes to rebuild a network, before its weights are loaded."""
+
+    backbone: str = Field("resnet12", description="resnet12, or a pretrained encoder to adapt")
+    width: int = Field(64, ge=4, le=256, description="Channels in the first block; 64 is full size")
+    growth: tuple[Growth, Growth, Growth, Growth] = Field(
+        (1, 2.5, 5, 10), description="Each block's channels, as multiples of the width"
+    )
+    strided: int = Field(0, ge=0, le=4, description="Blocks that halve the image first, for speed")
+    image_size: int = Field(0, ge=0, le=1024, description="Side in pixels; 0 suits the data")
+    attention: bool = Field(True, description="Channel and spatial attention in every block")
+    latent: int = Field(0, ge=0, description="Size of the latent; 0 keeps the backbone's features")
+    centre: bool = Field(True, description="Centre the means and scale them to one length")
+    gate: bool = Field(False, description="Gate each query by the class, as VFA does")
+    shrinkage: float = Field(
+        0.9, ge=0, le=1, description="How far class variances are drawn to a shared one"
+    )
+    head: str = Field("own", description="The head that validates the run and is its default")
+
+    @field_validator("image_size")
+    @classmethod
+    def _survives_four_halvings(cls, size: int) -> int:
+        if 0 < size < 16:
+            raise ValueError("it must be at least 16")
+        return size
+
+
+class Settings(Architecture):
+    preset: str = "custom"
+    divergence: Literal["hellinger", "kl", "none"] = Field(
+        "hellinger", description="The distance in the divergence loss and in the bound"
+    )
+    losses: dict[str, NonNegativeFloat] = Field(
+        default_factory=dict, description="The weight of each loss term"
+    )
+
+    steps: int = Field(0, ge=0, description="Training steps; 0 works them out from the minutes")
+    minutes: float = Field(0, ge=0, description="A time budget, turned into steps once")
+    epochs: int = Field(20, ge=1, description="How many times the run validates and saves")
+    ways: int = Field(16, ge=2, description="Classes in a training episode")
+    shots: int = Field(2, ge=1, description="Support images a class in a training episode")
+    queries: int = Field(2, ge=1, description="Queries a class in a training episode")
+
+    optimiser: Literal["sgd", "adam", "muon"] = Field("sgd", description="The optimiser")
+    learning_rate: float = Field(0.1, gt=0, description="The highest learning rate")
+    weight_decay: float = Field(5e-4, ge=0, description="Weight decay")
+    schedule: Literal["cosine", "linear", "constant"] = Field(
+        "cosine", description="How the learning rate falls after a short warm-up"
+    )
+    shift: float = Field(0.125, ge=0, le=0.5, description="Largest random shift, of the side")
+    flip: bool = Field(True, description="Mirror half the images; switch off for writing")
+    jitter: float = Field(0, ge=0, le=1, description="Strength of the colour jitter")
+    mixup: float = Field(0, ge=0, description="Beta parameter for mixing images; 0 is off")
+    averaging: float = Field(
+        0, ge=0, le=1, description="Share of the run that weights are averaged over; 0 is off"
+    )
+    validation_episodes: int = Field(300, ge=1, description="Episodes in each validation")
+
+    seed: int = Field(0, ge=0, description="Seeds the weights, episodes and augmentation")
+    device: str = Field("auto", description="auto, cpu, mps, cuda or cuda:N")
+    threads: int = Field(0, ge=0, description="CPU threads; 0 uses every core")
+    precision: Literal["auto", "float32", "bfloat16"] = Field(
+        "auto", description="auto mixes in bfloat16 where the hardware has it"
+    )
+    compile: Literal["auto", "on", "off"] = Field(
+        "auto", description="torch.compile; auto uses it for long runs on CUDA"
+    )
+
+    @property
+    def architecture(self) -> Architecture:
+        return Architecture.checked(self.model_dump(include=set(Architecture.model_fields)))
+
+    def changed(self, changes: dict[str, Any]) -> "Settings":
+        """With `losses.NAME` setting one weight, and a step count or a budget replacing the other."""
+        plain = {key: value for key, value in changes.items() if not key.startswith("losses.")}
+        weights = {key.partition(".")[2]: changes[key] for key in changes if key not in plain}
+        length = {"steps": 0, "minutes": 0} if {"steps", "minutes"} & plain.keys() else {}
+        changed = self.but(**length | plain)
+        return changed.but(losses=changed.losses | weights)

@@ -1,0 +1,153 @@
+"""Sweeps: a grid of settings, data sets and seeds, described once in a TOML file."""
+
+import tomllib
+from collections.abc import Iterator
+from itertools import product
+from math import prod
+from pathlib import Path
+from typing import Annotated, Any
+
+import tomli_w
+from pydantic import BeforeValidator, Field
+
+from helagui.core.base.errors import UserError
+from helagui.core.base.files import digest, safe_name, write
+from helagui.core.base.records import Record
+from helagui.core.data.catalogue import CATALOGUE
+from helagui.core.data.episodes import Protocol, Sampler, largest_fit
+from helagui.core.data.sources import Source
+from helagui.core.runs.folder import Plan, Run
+from helagui.core.runs.planning import plan_run
+
+MAX_RUNS = 2000
+OneOrMore = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
+
+
+class Evaluation(Record):
+    shots: Annotated[tuple[int, ...], OneOrMore] = (1, 5)
+    ways: int | None = None
+    queries: int | None = None
+    episodes: int = 600
+    seed: int = 0
+    split: str = "test"
+
+
+class Cluster(Record):
+    partition: str = ""
+    gpus: int = Field(1, ge=0, le=1, description="For each run")
+    cpus: int = Field(4, ge=1)
+    minutes: int = Field(240, ge=2, description="The time limit of one job")
+    memory_gb: int = Field(0, ge=0, description="0 leaves it to the cluster")
+    account: str = ""
+
+
+class Sweep(Record):
+    data: Annotated[tuple[str | Source, ...], OneOrMore, Field(min_length=1)]
+    root: str = ""
+    """Where the catalogue's data sets are."""
+    preset: Annotated[tuple[str, ...], OneOrMore, Field(min_length=1)] = ("quick",)
+    seeds: Annotated[tuple[int, ...], OneOrMore, Field(min_length=1)] = (0,)
+    settings: dict[str, Any] = Field(default_factory=dict)
+    grid: dict[str, Annotated[list[Any], OneOrMore, Field(min_length=1)]] = Field(
+        default_factory=dict
+    )
+    evaluate: Evaluation = Evaluation()
+    cluster: Cluster = Cluster()
+
+    @classmethod
+    def from_toml(cls, path: Path) -> "Sweep":
+        try:
+            values = _folded(tomllib.loads(path.read_text("utf-8-sig")))
+        except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+            raise UserError(
+                f"{path} is not valid TOML in UTF-8: {error}. Text needs straight quotes; write "
+                "a Windows path with / or in 'single quotes'."
+            ) from error
+        for table in ("settings", "grid"):
+            if isinstance(values.get(table), dict):  # TOML reads losses.bound as a nested table.
+                losses = values[table].pop("losses", {})
+                if not isinstance(losses, dict):
+                    raise UserError(f"In [{table}], set each weight as losses.NAME.")
+                values[table] |= {f"losses.{name}": value for name, value in losses.items()}
+        return cls.checked(values)
+
+    def to_toml(self, path: Path) -> None:
+        values = self.model_dump(mode="json", exclude_defaults=True)
+        write(path, tomli_w.dumps(values))
+
+    def __len__(self) -> int:
+        axes = (self.data, self.preset, self.seeds, *self.grid.values())
+        return prod(len(axis) for axis in axes)
+
+    def plans(self, base: Path) -> dict[str, Plan]:
+        """Each run's folder name and plan. Relative paths start from `base`."""
+        if len(self) > MAX_RUNS:
+            raise UserError(f"This sweep has {len(self):,} runs; the limit is {MAX_RUNS:,}.")
+        if "seed" in self.settings | self.grid:
+            raise UserError("List the seeds at the top of the sweep, as seeds = [0, 1, 2].")
+        return dict(pair for data in self.data for pair in self._plans_on(self._source(data, base)))
+
+    def _source(self, data: str | Source, base: Path) -> Source:
+        if isinstance(data, Source):
+            return data.but(root=str(base / data.root)) if data.root else data
+        if data.lower() in CATALOGUE:
+            return Source(
+                name=data.lower(), root=self.root and str(base / Path(self.root).expanduser())
+            )
+        return Source.of(base / Path(data).expanduser())
+
+    def _plans_on(self, source: Source) -> Iterator[tuple[str, Plan]]:
+        dataset = source.open().check()
+        asked = self.evaluate.model_dump(exclude={"shots"}, exclude_none=True)
+        tests = []
+        for shots in self.evaluate.shots:
+            usual = Protocol.checked(asked | {"shots": shots})
+            tests.append(largest_fit(dataset, usual).but(shots=shots, **asked))
+            Sampler(dataset, tests[-1])
+        for seed, preset, *values in product(self.seeds, self.preset, *self.grid.values()):
+            changes = self.settings | dict(zip(self.grid, values, strict=True)) | {"seed": seed}
+            plan = plan_run(dataset, preset, changes).but(evaluations=tests)
+            # Any change to a run gives it a new name, so that old results are never taken for it.
+            key = digest(
+                dataset.fingerprint,
+                str(sorted(dataset.splits.items())),
+                plan.settings.text(),
+                *(t.text() for t in tests),
+            )
+            words = [
+                source.title,
+                preset,
+                *(str(value) for value in values),
+                f"seed{seed}",
+                key[:6],
+            ]
+            yield safe_name("-".join(words).lower().replace(" ", "-")[-120:]), plan
+
+
+def _folded(table: dict[str, Any]) -> dict[str, Any]:
+    """Keys in lower case with underscores, however they were typed. Class names stay as they are."""
+    return {
+        key.strip().lower().replace("-", "_").replace(" ", "_"): (
+            _folded(value) if isinstance(value, dict) and key != "moved" else value
+        )
+        for key, value in table.items()
+    }
+
+
+def ablation(source: Source, preset: str, changes: dict[str, Any], seeds: list[int]) -> Sweep:
+    """The six rows of the paper's tables 4 and 5."""
+    grid = {"divergence": ["hellinger", "kl", "none"], "attention": [True, False]}
+    settings = {key: value for key, value in changes.items() if key not in (*grid, "seed")}
+    return Sweep.checked(
+        {"data": source, "preset": preset, "seeds": seeds, "settings": settings, "grid": grid}
+    )
+
+
+def make_runs(plans: dict[str, Plan], folder: Path) -> list[Run]:
+    """The runs of a sweep, created where they do not exist yet."""
+    return [
+        Run.open(folder / name)
+        if (folder / name / "run.json").exists()
+        else Run.create(folder / name, plan)
+        for name, plan in plans.items()
+    ]

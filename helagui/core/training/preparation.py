@@ -1,0 +1,122 @@
+"""From settings and a data set to everything that training needs, and how fast it will go."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from helagui.core.base.errors import UserError
+from helagui.core.base.files import digest
+from helagui.core.base.progress import report
+from helagui.core.classify.heads import HEADS
+from helagui.core.data.dataset import Dataset
+from helagui.core.data.episodes import Sampler
+from helagui.core.features.building import Hela
+from helagui.core.features.encoder import Encoder
+from helagui.core.features.loading import find_pretrained, pretrained_fingerprint
+from helagui.core.features.names import ENCODERS, Blueprint, Card
+from helagui.core.model.adapter import Adapter
+from helagui.core.model.devices import pick_device, synchronise
+from helagui.core.model.hela_vfa import BACKBONES
+from helagui.core.runs.planning import training_protocol
+from helagui.core.runs.settings import Settings
+from helagui.core.training.distributed import agreed
+from helagui.core.training.inputs import Feed, feature_inputs, image_inputs
+from helagui.core.training.learner import Learner
+from helagui.core.training.objective import active_losses
+from helagui.core.training.validation import Validation
+
+
+def is_frozen(settings: Settings) -> bool:
+    return (
+        settings.backbone.startswith("dinov2") and settings.backbone.partition("@")[0] in ENCODERS
+    )
+
+
+def check_settings(settings: Settings) -> None:
+    """Refuse what could not train, before any run is made."""
+    losses = active_losses(settings)
+    HEADS.require(settings.head)
+    pick_device(settings.device)
+    if not is_frozen(settings):
+        BACKBONES.require(settings.backbone)
+    elif settings.mixup or "rotation" in losses:
+        raise UserError("Mixup and the rotation loss need images, not a frozen encoder's features.")
+
+
+@dataclass
+class Setup:
+    """The parts of a run that learning does not change."""
+
+    settings: Settings
+    dataset: Dataset
+    device: torch.device
+    rank: int = 0
+
+    def __post_init__(self) -> None:
+        settings = self.settings
+        check_settings(settings)
+        blueprint = Blueprint(kind="hela", architecture=settings.architecture)
+        self.card, self._weights = Card(title="", blueprint=blueprint, head=settings.head), None
+        if is_frozen(settings):
+            base, self._weights = find_pretrained(settings.backbone)
+            blueprint = blueprint.but(frozen=base.blueprint)
+            self.card = self.card.but(blueprint=blueprint, pretrained_on=base.pretrained_on)
+            key = digest("patches", pretrained_fingerprint(base.blueprint, self._weights))
+            frozen = Encoder("", base, key, lambda: self.network().frozen)  # type: ignore[arg-type,return-value]
+            inputs = feature_inputs(self.dataset, frozen, self.device)
+        else:
+            inputs = image_inputs(self.dataset, settings.image_size, self.device)
+        sampler = Sampler(self.dataset, training_protocol(settings))
+        self.feed = Feed(inputs, sampler, settings.seed, self.rank)
+        self.validate = Validation(self.dataset, inputs, settings)
+
+    def network(self) -> Hela:
+        torch.manual_seed(self.settings.seed)
+        return Hela(self.card.blueprint, self._weights)
+
+    def learner(self, network: Hela, settings: Settings) -> Learner:
+        if isinstance(network.model.backbone, Adapter):
+            network.model.backbone.fit_scale(self.feed(0)[0])
+        classes = len(self.dataset.classes("train"))
+        return Learner(network.model, settings, classes, self.device, self.rank)
+
+    def steps_in(self, minutes: float) -> int:
+        """How many steps fit in a time budget, timed on a network that is then thrown away."""
+        learner = self.learner(self.network(), self.settings.but(steps=10**6))
+        step = time_steps(
+            lambda n: learner.step(n, *self.feed(n)), self.device, min(4, 2 * minutes)
+        )
+        start = time.perf_counter()
+        self.validate(learner.result)
+        validations = (time.perf_counter() - start) * (self.settings.epochs + 1)
+        return agreed(max(1, int(max(60 * minutes - validations, 30 * minutes) / step)))
+
+
+def seconds_a_step(settings: Settings, classes: int) -> float:
+    """Timed on random images, for an estimate before any data is packed."""
+    device, count = (
+        pick_device(settings.device),
+        settings.ways * (settings.shots + settings.queries),
+    )
+    model = Hela(Blueprint(kind="hela", architecture=settings.architecture)).model
+    learner = Learner(model, settings.but(compile="off"), classes, device)
+    images = torch.rand(count, 3, settings.image_size, settings.image_size, device=device)
+    labels = torch.zeros(count, dtype=torch.long, device=device)
+    return time_steps(lambda number: learner.step(number, images, labels), device, 0.4)
+
+
+def time_steps(step: Callable[[int], object], device: torch.device, seconds: float) -> float:
+    """The median time of a step after a first one, which allocates and compiles."""
+    burst = 1 if device.type == "cpu" else 10  # A GPU runs behind the host, so wait seldom.
+    times: list[float] = []
+    while agreed(len(times) < 3 or sum(times[1:]) < seconds):
+        report("Timing the device")
+        start = time.perf_counter()
+        for number in range(burst):
+            step(len(times) * burst + number)
+        synchronise(device)
+        times.append(time.perf_counter() - start)
+    return float(np.median(times[1:])) / burst

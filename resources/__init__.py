@@ -1,0 +1,1 @@
+"""Icon, style sheet and benchmark class lists."""
