@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 
 import typer
 
@@ -20,7 +21,7 @@ from helagui.cli import (
     window,
 )
 
-COMMANDS = {
+COMMANDS: dict[str, Callable[..., None]] = {
     "window": window.window,
     "data": data.data,
     "train": train.train,

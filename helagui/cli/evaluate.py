@@ -48,10 +48,5 @@ def evaluate(
         result = evaluation.evaluate(dataset, model, protocol, head, mask or "none", allow_seen)
     result.save(project_folder(project) / "results")
     summary = result.summary
-    origin = f"; pretrained on {summary.pretrained_on}" if summary.pretrained_on else ""
-    text = (
-        f"{summary.accuracy:.2f}% ± {summary.ci95:.2f} (95% interval over {episodes} episodes)\n"
-        f"{summary.dataset}, {protocol}\n{summary.method}{origin}"
-    )
     exact = {"accuracy": summary.accuracy, "ci95": summary.ci95}
-    answer(as_json, result_table([result]).records()[0] | exact, text)
+    answer(as_json, result_table([result]).records()[0] | exact, summary.sentence)

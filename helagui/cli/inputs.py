@@ -1,6 +1,5 @@
 """From command-line arguments to data sets, protocols, settings and classifiers."""
 
-import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,10 +10,10 @@ from helagui.core.base.home import prefer, preferences
 from helagui.core.data.catalogue import BENCHMARKS
 from helagui.core.data.dataset import Dataset
 from helagui.core.data.downloads import download_benchmark
-from helagui.core.data.imports import by_class
 from helagui.core.data.sources import Source
 from helagui.core.features.names import DEFAULT_ENCODER
 from helagui.core.project import FILE, Choices, read_support
+from helagui.core.runs.planning import parse_value
 
 if TYPE_CHECKING:
     from helagui.core.classify.classifier import Classifier
@@ -43,16 +42,12 @@ def open_data(
 
 
 def setting_changes(pairs: list[str] | None, **named: Any) -> dict[str, Any]:
-    """Each value is read as TOML where it can be (3, true, [1, 2]), and as text otherwise."""
     changes = {key: value for key, value in named.items() if value is not None}
     for pair in pairs or []:
         key, equals, value = (part.strip() for part in pair.partition("="))
         if not equals:
             raise UserError(f"--set takes KEY=VALUE, not {pair!r}.")
-        try:
-            changes[key.lower().replace("-", "_")] = tomllib.loads(f"value = {value}")["value"]
-        except tomllib.TOMLDecodeError:
-            changes[key.lower().replace("-", "_")] = value
+        changes[key.lower().replace("-", "_")] = parse_value(value)
     return changes
 
 
@@ -64,7 +59,7 @@ def fit_support(
     if (support / FILE).is_file():
         classes, choices = read_support(support)
     else:
-        classes = by_class(open_data(support))
+        classes = open_data(support).refs
     if chosen.get("encoder"):
         choices = choices.but(head="")
     choices = choices.but(**{key: value for key, value in chosen.items() if value is not None})

@@ -26,7 +26,7 @@ def results(
 ) -> None:
     """List, compare and export the evaluations that a project has kept."""
     from helagui.core.base.errors import UserError
-    from helagui.core.evaluation.results import compare, read_results
+    from helagui.core.evaluation.results import compare, describe_comparison, read_results
     from helagui.core.export.result_tables import LAYOUTS, matching, result_table
     from helagui.core.project import project_folder
 
@@ -43,7 +43,7 @@ def results(
             raise UserError(f"There is no result {missing[0]}. `helagui results` lists the ids.")
         first, second = (by_id[key] for key in pair)
         gain = compare(first, second, kept)
-        text = f"{first.summary.method} less {second.summary.method}: {gain} points, {gain.verdict}"
+        text = describe_comparison(first, second, kept)
         answer(as_json, {"difference": gain.mean, "ci95": gain.ci95, "verdict": gain.verdict}, text)
         return
     sheet = result_table(matching(kept, words), layout, reported)

@@ -32,7 +32,7 @@ def remark(verb: str, remarks: Iterable[tuple[str, str]]) -> None:
 def table_text(sheet: "Sheet") -> str:
     from helagui.core.export.sheets import as_text
 
-    rows = [[as_text(c) for c in row] for row in [list(sheet.columns), *sheet.rows]]
+    rows = [[as_text(c) for c in row] for row in sheet.grid]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
     return "\n".join([*lines, *sheet.notes])

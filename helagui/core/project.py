@@ -57,6 +57,8 @@ class Choices(Record):
     head: str = ""
     mask: str = "none"
     keep: float = Field(0.97, gt=0, le=1)
+    followed: tuple[str, ...] = ()
+    """Run and sweep folders elsewhere, shown with the project's own."""
 
 
 class State(Record):
@@ -165,10 +167,10 @@ class Project:
                 examples[ref] = Example(file=self.stored(str(copy)), origin=self.stored(ref))
         return examples, remarks
 
-    def lasting(self, refs: Sequence[str]) -> list[str]:
-        """Queries are referred to where they are, except for those that only the cache holds."""
-        cache = f"{cache_folder()}{os.sep}"
-        copies = self.copy_in([ref for ref in refs if ref.startswith(cache)])[0]
+    def lasting(self, refs: Sequence[str], scratch: str) -> list[str]:
+        """Queries are referred to where they are, unless that is the cache or `scratch`."""
+        passing = (f"{cache_folder()}{os.sep}", scratch)
+        copies = self.copy_in([ref for ref in refs if ref.startswith(passing)])[0]
         return [self.resolve(copies[ref].file) if ref in copies else ref for ref in refs]
 
     # Changing

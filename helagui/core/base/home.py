@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import Literal
 
 import platformdirs
 from pydantic import Field
@@ -37,6 +38,7 @@ def log_file() -> Path:
 
 class Preferences(Record):
     device: str = "auto"
+    theme: Literal["system", "light", "dark"] = "system"
     cache_gigabytes: int = Field(20, ge=1)
     recent: tuple[str, ...] = ()
     roots: dict[str, str] = Field(default_factory=dict)

@@ -9,7 +9,6 @@ import torch
 from helagui.core.classify.classifier import KEEP, Classifier, Examples
 from helagui.core.classify.heads import TRANSDUCTIVE
 from helagui.core.classify.method import Method
-from helagui.core.data.imports import by_class
 from helagui.core.data.sources import open_dataset
 from helagui.core.features.encoder import Encoder
 from helagui.core.features.loading import load_encoder
@@ -32,11 +31,16 @@ def fit_classifier(
     Only the transductive head looks at `queries`.
     """
     if not isinstance(support, Mapping):
-        support = by_class(open_dataset(support))
+        support = open_dataset(support).refs
     if not isinstance(encoder, Encoder):
         encoder = load_encoder(encoder)
     method = Method.of(encoder, head, mask, base_information)
-    examples = Examples.encode(encoder, support)
+    return fit_method(encoder, Examples.encode(encoder, support), method, keep, queries)
+
+
+def fit_method(
+    encoder: Encoder, examples: Examples, method: Method, keep: float, queries: Sequence[str]
+) -> Classifier:
     unlabelled = None
     if method.head in TRANSDUCTIVE:
         some = queries[:: len(queries) // MOST_UNLABELLED + 1]

@@ -11,6 +11,7 @@ from helagui.core.classify.classifier import Examples
 from helagui.core.classify.held_out import folds, held_out_logits
 from helagui.core.classify.method import Method
 from helagui.core.data.images import display_name
+from helagui.core.features.encoder import Encoder
 
 SUSPECT_ABOVE = 0.8
 NEAR_COPY_BELOW = 0.02
@@ -64,20 +65,19 @@ def _copies(examples: Examples) -> dict[str, str]:
     return flags
 
 
-def nearest_examples(examples: Examples, query: torch.Tensor, count: int = 4) -> list[int]:
-    """The positions of the support images most like a query, (D,)."""
-    similarity = normalize(examples.features.mean, dim=-1) @ query
-    return similarity.argsort(descending=True)[:count].tolist()
+@dataclass(frozen=True)
+class Explanation:
+    nearest: dict[str, str]
+    """The support images most like it, with their classes."""
+    heat: np.ndarray | None
+    """A HELA-VFA's spatial attention, or each patch's evidence for the class."""
 
 
-def class_direction(examples: Examples, label: int) -> torch.Tensor:
-    """What sets a class's features apart from the others'."""
-    own = examples.labels == label
-    return examples.features.mean[own].mean(0) - examples.features.mean[~own].mean(0)
-
-
-def confusion_counts(health: Health) -> np.ndarray:
-    counts = np.zeros((len(health.classes),) * 2, int)
-    for cell, refs in health.cells.items():
-        counts[cell] = len(refs)
-    return counts
+def explain_image(encoder: Encoder, examples: Examples, ref: str, label: str) -> Explanation:
+    features = examples.features.mean
+    similarity = normalize(features, dim=-1) @ encoder.encode([ref]).mean[0]
+    ranked = [i for i in similarity.argsort(descending=True).tolist() if examples.refs[i] != ref]
+    nearest = {examples.refs[i]: examples.classes[examples.labels[i]] for i in ranked[:4]}
+    own = examples.labels == examples.classes.index(label)
+    direction = features[own].mean(0) - features[~own].mean(0)
+    return Explanation(nearest, encoder.heat_map(ref, direction))

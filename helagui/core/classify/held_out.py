@@ -43,7 +43,7 @@ def held_out_logits(
     for kept, out in splits(labels, held):
         support = features[kept]
         try:
-            information = masked and masked.information(support.mean, labels[kept])
+            information = masked.information(support.mean, labels[kept]) if masked else None
         except UserError:  # Too few images are left to estimate a mask from.
             continue
         for row, method in enumerate(methods):

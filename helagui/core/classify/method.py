@@ -16,6 +16,11 @@ from helagui.core.features.network import Features
 from helagui.core.model.aggregation import Aggregation
 
 
+def require_pairs(labels: Tensor) -> None:
+    if (labels.bincount() > 1).sum() < 2:
+        raise UserError(ONE_SHOT)
+
+
 @dataclass(frozen=True)
 class Method:
     head: str
@@ -48,8 +53,7 @@ class Method:
             if self.base_information is None:
                 raise UserError("This mask needs base classes: give a data set as --base.")
             return self.base_information
-        if (labels.bincount() > 1).sum() < 2:
-            raise UserError(ONE_SHOT)
+        require_pairs(labels)
         from helagui.core.classify.information import mutual_information  # Numba is slow to load.
 
         return mutual_information(features.numpy(), labels.numpy())

@@ -1,7 +1,7 @@
 """What a classifier says about some images, and what follows from it."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -45,6 +45,14 @@ class Predictions:
     @cached_property
     def rows(self) -> dict[str, int]:
         return {file: row for row, file in enumerate(self.files)}
+
+    def agreement(self, answers: Mapping[str, str]) -> tuple[int, int]:
+        """How many of a person's labels are matched, out of how many. '' means none of these."""
+        pairs = [(self.rows[file], label) for file, label in answers.items() if file in self.rows]
+        said = [self.labels[row] if self.known[row] else "" for row, _ in pairs]
+        return sum(guess == label for guess, (_, label) in zip(said, pairs, strict=True)), len(
+            pairs
+        )
 
     def label_next(self, count: int = 12, excluding: Collection[str] = ()) -> list[str]:
         """The closest calls, spread over the pairs of classes that they fall between."""

@@ -56,6 +56,14 @@ class Dataset:
             members[item.label].append(position)
         return dict(sorted(members.items()))
 
+    @cached_property
+    def refs(self) -> dict[str, list[str]]:
+        return {name: [self.items[i].ref for i in own] for name, own in self.members.items()}
+
+    @cached_property
+    def labels(self) -> dict[str, str]:
+        return {item.ref: item.label for item in self.items}
+
     @property
     def checked(self) -> bool:
         return bool(self.items[0].digest)
@@ -68,6 +76,11 @@ class Dataset:
     def fingerprint(self) -> str:
         """Changes with the images, their order, labels or groups, and not with their place."""
         return digest(*(f"{item.digest} {item.label} {item.group}" for item in self.items))
+
+    def indexed(self) -> "Dataset":
+        """Itself, with its look-ups made now rather than on first use."""
+        _ = self.refs, self.labels, self.distinct, self.grouped, self.fingerprint
+        return self
 
     def classes(self, split: str = "all") -> list[str]:
         if split not in (*SPLITS, "all"):

@@ -43,7 +43,7 @@ def _check(ref: str) -> Check:
     return _hash(ref)._replace(pages=pages)
 
 
-def _stamp(ref: str) -> str:
+def stamp(ref: str) -> str:
     try:
         stat = os.stat(ref)
     except OSError:
@@ -64,7 +64,7 @@ def _remembered(
             if row := pack_row(ref):
                 found[ref] = Check(row_digests(row[0])[row[1]])
             else:
-                stamps[ref] = _stamp(ref)
+                stamps[ref] = stamp(ref)
         known = store.get(list(stamps.values())) if stamps else {}
         found |= {r: Check(*json.loads(known[s])) for r, s in stamps.items() if s in known}
         fresh: dict[str, Check] = {}

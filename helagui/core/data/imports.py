@@ -5,7 +5,6 @@ from pathlib import Path
 
 from helagui.core.base.errors import UserError
 from helagui.core.data.archives import as_folder
-from helagui.core.data.dataset import Dataset
 from helagui.core.data.folders import class_name, find_images
 from helagui.core.data.images import pack_row
 from helagui.core.data.label_tables import TABLE_SUFFIXES
@@ -43,12 +42,8 @@ def gather_classes(paths: Iterable[str | Path]) -> tuple[dict[str, list[str]], l
         except Unlabelled:
             found = {class_name(path.name if path.is_dir() else path.stem): gather_images([path])}
         else:
-            found = by_class(dataset)
+            found = dataset.refs
             loose += [remark.file for remark in dataset.skipped if Path(remark.file).is_file()]
         for name, refs in found.items():
             classes.setdefault(name, []).extend(refs)
     return classes, loose
-
-
-def by_class(dataset: Dataset) -> dict[str, list[str]]:
-    return {name: [dataset.items[i].ref for i in own] for name, own in dataset.members.items()}

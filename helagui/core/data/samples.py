@@ -11,14 +11,20 @@ from helagui.core.data.dataset import Dataset, Item
 from helagui.core.data.packs import Chunk, cached_pack
 
 SIDE, CANVAS, PER_CLASS = 48, 96, 60
-HUES = {"red": 0.0, "amber": 0.11, "green": 0.33, "blue": 0.6, "violet": 0.77}
+HUES = {"warm": (-0.12, 0.16), "cool": (0.3, 0.72)}
 PATTERNS = ("plain", "striped", "dotted")
 # The corners of each outline, as distances from its centre at even angles.
 OUTLINES = {
     "disc": [0.85] * 24,
-    "triangle": [1.15] * 3,
+    "triangle": [1.2] * 3,
     "square": [1.05] * 4,
-    "star": [1.15, 0.55] * 5,
+    "diamond": [1.3, 0.65] * 2,
+    "star": [1.2, 0.55] * 5,
+    "spark": [1.3, 0.42] * 4,
+    "sun": [1.1, 0.68] * 9,
+    "trefoil": [1.1, 1.1, 0.95, 0.25, 0.95] * 3,
+    "bow": [1.15, 1.15, 0.25] * 2,
+    "wedge": [0.95] * 17 + [0.05] * 7,
 }
 
 
@@ -36,7 +42,7 @@ def _digits() -> Iterator[Chunk]:
 
 
 def _shapes() -> Iterator[Chunk]:
-    """Every mix of pattern, colour and outline is a class; pose, light and clutter vary."""
+    """Every mix of pattern, range of colours and outline is a class; pose, light and clutter vary."""
     rng = np.random.default_rng(0)
     for names in product(PATTERNS, HUES, OUTLINES):
         images = [_draw_scene(rng, *names) for _ in range(PER_CLASS)]
@@ -53,7 +59,7 @@ def _draw_scene(rng: np.random.Generator, pattern: str, colour: str, outline: st
     for x, y, radius, *hsv in rng.uniform((0, 0, 4, 0, 0.2, 0.4), (96, 96, 15, 1, 0.8, 1), (6, 6)):
         pen.circle((x, y), radius, fill=_colour(*hsv))
 
-    hue = HUES[colour] + rng.normal(0, 0.022)
+    hue = rng.uniform(*HUES[colour])
     fill = Image.new("RGB", scene.size, _colour(hue, *rng.uniform((0.65, 0.65), (1, 1))))
     pen, ink = ImageDraw.Draw(fill), _colour(hue, 0.15, 1)
     marks = np.arange(0, CANVAS, rng.uniform(11, 15))

@@ -5,19 +5,14 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from helagui.core.base.errors import UserError, listing
 from helagui.core.classify.method import Method
 from helagui.core.data.dataset import Dataset
 from helagui.core.data.episodes import Protocol
 from helagui.core.evaluation.bench import Bench, FeatureTable
 from helagui.core.evaluation.intervals import accuracy
-from helagui.core.evaluation.leakage import seen_classes
+from helagui.core.evaluation.leakage import refuse_seen, seen_classes
 from helagui.core.evaluation.results import Result, Summary
 from helagui.core.features.encoder import Encoder
-
-
-class SeenClasses(UserError):
-    """The encoder was trained on classes that it was about to be tested on."""
 
 
 def evaluate(
@@ -32,7 +27,7 @@ def evaluate(
     bench = Bench(FeatureTable.of(dataset, encoder), protocol or Protocol())
     method = Method.of(encoder, head, mask)
     if not allow_seen:
-        refuse_seen(encoder, dataset, bench.protocol.split)
+        refuse_seen(encoder.card, dataset, bench.protocol.split)
     return record(bench, encoder, method, bench.predict(method))
 
 
@@ -47,15 +42,6 @@ def as_trained(dataset: Dataset, encoder: Encoder) -> Dataset:
     if not training or training.fingerprint != dataset.fingerprint or dataset.given_splits:
         return dataset
     return replace(dataset, splits=training.splits)  # type: ignore[arg-type]
-
-
-def refuse_seen(encoder: Encoder, dataset: Dataset, split: str) -> None:
-    if seen := seen_classes(encoder.card.training, dataset, split):
-        raise SeenClasses(
-            f"{encoder.card.title} was trained on {len(seen)} of the {split} classes of "
-            f"{dataset.name} ({listing(seen)}), so this would not be a few-shot result. "
-            "Pass --allow-seen to evaluate anyway; the result is then marked."
-        )
 
 
 def record(bench: Bench, encoder: Encoder, method: Method, predicted: np.ndarray) -> Result:

@@ -2,13 +2,30 @@
 
 import re
 
+from helagui.core.base.errors import UserError, listing
 from helagui.core.data.dataset import Dataset
-from helagui.core.features.names import Training
+from helagui.core.features.names import Card, Training
 from helagui.core.runs.settings import Settings
 
 HASHES_A_CLASS = 8
 # Such names recur in unrelated data sets, so only the images can identify their classes.
 _SAYS_NOTHING = re.compile(r"((train|val|test)?(class|label|character|[a-z])?)\d*")
+
+
+class SeenClasses(UserError):
+    def __init__(self, reason: str) -> None:
+        super().__init__(
+            f"{reason} Pass --allow-seen to evaluate anyway; the result is then marked."
+        )
+        self.reason = reason
+
+
+def refuse_seen(card: Card, dataset: Dataset, split: str) -> None:
+    if seen := seen_classes(card.training, dataset, split):
+        raise SeenClasses(
+            f"{card.title} was trained on {len(seen)} of the {split} classes of {dataset.name} "
+            f"({listing(seen)}), so this would not be a few-shot result."
+        )
 
 
 def describe_training(dataset: Dataset, settings: Settings) -> Training:

@@ -9,7 +9,8 @@ from helagui.core.classify.method import Method
 from helagui.core.data.dataset import Dataset
 from helagui.core.data.episodes import Protocol, largest_fit
 from helagui.core.evaluation.bench import Bench, FeatureTable
-from helagui.core.evaluation.evaluate import record, refuse_seen
+from helagui.core.evaluation.evaluate import record
+from helagui.core.evaluation.leakage import refuse_seen
 from helagui.core.evaluation.mask_sweep import finish, try_masks
 from helagui.core.evaluation.results import Result
 from helagui.core.features.encoder import Encoder
@@ -19,7 +20,7 @@ def study(
     dataset: Dataset, encoder: Encoder, protocol: Protocol, head: str | None, masks: Sequence[Mask]
 ) -> list[Result]:
     """The result with no mask, then with each mask."""
-    refuse_seen(encoder, dataset, protocol.split)
+    refuse_seen(encoder.card, dataset, protocol.split)
     bench, method = Bench(FeatureTable.of(dataset, encoder), protocol), Method.of(encoder, head)
     trial = finish(try_masks(bench, method, masks))
     return [

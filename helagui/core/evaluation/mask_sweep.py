@@ -77,12 +77,3 @@ def tune_on_support(examples: Examples, method: Method) -> Mask:
     right = (logits.argmax(-1) == examples.labels)[:, tested].float()
     gains = right - right[0]
     return masks[int(torch.argmax(gains.sum(1) - 2 * gains.abs().sum(1).sqrt()))]
-
-
-def chance_level(features: np.ndarray, labels: np.ndarray, shuffles: int = 5) -> float:
-    """The information that one feature in twenty shows about shuffled labels."""
-    from helagui.core.classify.information import mutual_information
-
-    rng = np.random.default_rng(0)
-    scores = [mutual_information(features, rng.permutation(labels)) for _ in range(shuffles)]
-    return float(np.quantile(scores, 0.95))

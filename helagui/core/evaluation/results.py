@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -49,6 +50,14 @@ class Summary(Record):
         parts += [] if self.head == "own" else [self.head]
         parts += [] if self.mask == "none" else [f"mask {self.mask}"]
         return ", ".join(parts) + (" (trained on tested classes)" if self.seen_classes else "")
+
+    @property
+    def sentence(self) -> str:
+        origin = f", pretrained on {self.pretrained_on}" if self.pretrained_on else ""
+        return (
+            f"{self.accuracy:.2f}% ± {self.ci95:.2f} (95% interval over {self.protocol.episodes:,} "
+            f"episodes) on {self.dataset}, {self.protocol}, with {self.method}{origin}."
+        )
 
     @property
     def transductive(self) -> bool:
@@ -99,17 +108,22 @@ class Result:
         guessed = ways[np.arange(len(ways))[:, None, None], self.predicted]
         return [self.summary.classes[index] for index in used], true, guessed
 
+    def confusion_counts(self) -> tuple[list[str], np.ndarray]:
+        names, true, guessed = self.confusion()
+        counts = np.bincount((true * len(names) + guessed).ravel(), minlength=len(names) ** 2)
+        return names, counts.reshape(len(names), -1)
+
     def save(self, folder: Path) -> "Result":
         path = folder / f"{self.summary.id}.safetensors"
         save_arrays(path, self.summary, self.arrays)
         return Result(self.summary, path)
 
 
-def read_results(folder: Path) -> tuple[list[Result], list[str]]:
-    """The results in a project, sweep or run, oldest first, and a message for each damaged one."""
+def read_results(*folders: Path) -> tuple[list[Result], list[str]]:
+    """The results in projects, sweeps or runs, oldest first, and a message for each damaged one."""
     results, problems = {}, []
-    for depth in range(4):
-        for path in folder.glob("*/" * depth + "results/[!.]*.safetensors"):
+    for folder, above in product(folders, ("", "*/", "runs/*/", "runs/*/*/")):
+        for path in folder.glob(f"{above}results/[!.]*.safetensors"):
             try:
                 summary = read_record(path, Summary)
                 results[summary.id] = Result(summary, path)
@@ -128,6 +142,21 @@ def compare(first: Result, second: Result, among: Iterable[Result] = ()) -> Diff
     pool = list(among) if first.summary.method != second.summary.method else []
     sides = [[result.predicted for result in seeds_of(side, pool)] for side in (first, second)]
     return paired_difference(first.episodes, *sides)
+
+
+def describe_comparison(first: Result, second: Result, among: Sequence[Result]) -> str:
+    gain = compare(first, second, among)
+    names = [result.summary.method for result in (first, second)]
+    verdict = {"helps": "The first is better", "hurts": "The second is better"}
+    seeds = [len(seeds_of(r, among)) if len(set(names)) > 1 else 1 for r in (first, second)]
+    note = ""
+    if any(result.summary.training_seed is not None for result in (first, second)):
+        note = f" It rests on {seeds[0]} and {seeds[1]} training seeds."
+        note += " With one, a verdict is about these runs, not their recipes." * (min(seeds) == 1)
+    return (
+        f"{verdict.get(gain.verdict, 'No clear difference')}: “{names[0]}” less “{names[1]}” is "
+        f"{gain} points on the same episodes, resampling classes and images.{note}"
+    )
 
 
 def seeds_of(result: Result, among: Sequence[Result]) -> list[Result]:

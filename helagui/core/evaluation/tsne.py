@@ -2,10 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from helagui.core.base.progress import WORKERS, report
+
+if TYPE_CHECKING:
+    from helagui.core.classify.scene import Scene
 
 DIMENSIONS = 50
 MAX_POINTS = 5000
@@ -77,3 +82,29 @@ class Points:
             roles + ["prototype"] * len(names),
             np.concatenate([features, *means]),
         )
+
+
+def scene_points(scene: "Scene") -> Points:
+    """A scene's images as its head sees them, mask included. Very many queries are thinned."""
+    examples, predictions, method = scene.examples, scene.predictions, scene.method
+    rows = range(0, len(predictions.files), (len(predictions.files) - 1) // MAX_POINTS + 1 or 1)
+    refs = examples.refs + [predictions.files[row] for row in rows]
+    labels = [examples.classes[label] for label in examples.labels.tolist()]
+    labels += [
+        scene.truth.get(
+            predictions.files[row], predictions.labels[row] * bool(predictions.known[row])
+        )
+        for row in rows
+    ]
+    features = scene.classifier.encoder.encode(refs).mean.numpy()
+    if method.mask:
+        information = method.information(examples.features.mean, examples.labels)
+        features = features * method.mask.weights(information)
+    return Points.of(refs, labels, np.arange(len(refs)) < len(examples.refs), features)
+
+
+def snapshot_points(path: Path) -> Points:
+    """The validation episode that a run recorded at one epoch."""
+    with np.load(path) as saved:
+        refs, labels = saved["refs"].tolist(), saved["labels"].tolist()
+        return Points.of(refs, labels, saved["support"], saved["latents"].astype(np.float32))

@@ -1,14 +1,17 @@
-"""Predictions as a table, and images copied into folders. Originals are only ever read."""
+"""Predictions and maps as tables, and images copied into folders. Originals are only ever read."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
+
 from helagui.core.base.files import free_name, replacing, require_free, safe_name
 from helagui.core.base.progress import report
 from helagui.core.classify.predictions import DOUBTFUL_BELOW, Predictions
 from helagui.core.data.images import copy_image
+from helagui.core.evaluation.tsne import Points
 from helagui.core.export.sheets import Cell, Sheet
 
 UNKNOWN, DOUBTFUL = "_unknown", "_doubtful"
@@ -54,3 +57,10 @@ def _copy_groups(groups: Sequence[tuple[str, Sequence[str]]], folder: Path) -> N
                 copy_image(ref, target)
         with suppress(FileNotFoundError):
             folder.rmdir()
+
+
+def map_table(points: Points, plane: np.ndarray) -> Sheet:
+    """A t-SNE map's coordinates."""
+    parts = zip(points.refs, points.labels, points.roles, plane.round(4).tolist(), strict=True)
+    rows: list[list[Cell]] = [[ref, label, role, *place] for ref, label, role, place in parts]
+    return Sheet(["file", "class", "role", "x", "y"], rows)

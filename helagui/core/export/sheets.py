@@ -22,6 +22,11 @@ class Sheet:
     notes: list[str] = field(default_factory=list)
     """Footnotes. CSV has no place for them, so nothing that a reader must know is only here."""
 
+    @property
+    def grid(self) -> list[list[Cell]]:
+        """The header, then the rows."""
+        return [list(self.columns), *self.rows]
+
     def records(self) -> list[dict[str, Cell]]:
         return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
 
@@ -71,7 +76,7 @@ def _csv(sheet: Sheet) -> bytes:
         return f"'{text}" if risky and not re.fullmatch(r"[+\-]?[\d.]+( ± [\d.]+)?", text) else text
 
     file = io.StringIO()
-    csv.writer(file).writerows(map(defused, row) for row in [list(sheet.columns), *sheet.rows])
+    csv.writer(file).writerows(map(defused, row) for row in sheet.grid)
     text = file.getvalue()
     return text.encode("ascii" if text.isascii() else "utf-8-sig")  # Excel needs the mark.
 
@@ -83,8 +88,8 @@ def _xlsx(sheet: Sheet) -> bytes:
     with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
         page = book.add_worksheet()
         page.set_row(0, None, book.add_format({"bold": True}))
-        notes: list[list[Cell]] = [[note] for note in sheet.notes]
-        for y, row in enumerate([list(sheet.columns), *sheet.rows, [], *notes]):
+        notes: list[list[Cell]] = [[note] for note in ["", *sheet.notes] if sheet.notes]
+        for y, row in enumerate([*sheet.grid, *notes]):
             for x, cell in enumerate(row):
                 if isinstance(cell, str):
                     page.write_string(y, x, as_text(cell))
@@ -99,7 +104,8 @@ def markdown(sheet: Sheet) -> str:
     def escape(cell: Cell) -> str:
         return re.sub(r"([\\`*_\[\]<>|~&$#])", r"\\\1", " ".join(as_text(cell).split()))
 
-    rows = [list(sheet.columns), ["---"] * len(sheet.columns), *sheet.rows]
+    rows = sheet.grid
+    rows.insert(1, ["---"] * len(sheet.columns))
     table = "".join(f"| {' | '.join(map(escape, row))} |\n" for row in rows)
     return table + "".join(f"\n{escape(note)}\n" for note in sheet.notes)
 
@@ -116,9 +122,7 @@ def _latex(sheet: Sheet) -> str:
     def escape(cell: Cell) -> str:
         return " ".join(as_text(cell).split()).translate(_LATEX)
 
-    header, *rows = (
-        " & ".join(map(escape, r)) + r" \\" for r in [list(sheet.columns), *sheet.rows]
-    )
+    header, *rows = (" & ".join(map(escape, r)) + r" \\" for r in sheet.grid)
     lines = [
         r"% Needs \usepackage{booktabs}",
         rf"\begin{{tabular}}{{{'l' * len(sheet.columns)}}}",

@@ -42,6 +42,8 @@ class Attention(nn.Module):
 
     def __init__(self, channels: int) -> None:
         super().__init__()
+        self.resting = False
+        """While it is still the identity, it can be skipped: a third of a step's time on a CPU."""
         self.channel = ChannelAttention(channels)
         self.spatial = SpatialAttention()
         for layer in (self.channel.mlp[-1], self.spatial.filter):
@@ -49,6 +51,8 @@ class Attention(nn.Module):
                 nn.init.zeros_(parameter)
 
     def forward(self, maps: Tensor) -> Tensor:
+        if self.resting:
+            return maps
         maps = maps.permute(0, 2, 3, 1)
         maps = maps * (2 * self.channel(maps))
         return (maps * (2 * self.spatial(maps))).permute(0, 3, 1, 2)

@@ -53,6 +53,7 @@ class HelaVfa(nn.Module):
         super().__init__()
         self.backbone = backbone or BACKBONES[architecture.backbone](architecture)
         self.features: int = self.backbone.features  # type: ignore[assignment]
+        self.mirror = architecture.mirror
         self.posterior = Posterior(self.features, architecture)
         latent = self.posterior.size
         self.aggregation = Aggregation(latent, architecture.shrinkage, architecture.gate)
@@ -63,7 +64,13 @@ class HelaVfa(nn.Module):
         )
 
     def forward(self, inputs: Tensor) -> Gaussian:
-        return self.posterior(self.backbone(inputs))
+        return self.posterior(self.embed(inputs))
+
+    def embed(self, inputs: Tensor) -> Tensor:
+        features = self.backbone(inputs)
+        if self.mirror and not self.training:
+            return (features + self.backbone(inputs.flip(3))) / 2
+        return features
 
     def attention_maps(self, inputs: Tensor) -> Tensor | None:
         """The product of every block's spatial attention, (N, H, W); None without attention."""

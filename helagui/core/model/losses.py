@@ -11,6 +11,7 @@ from torch.nn import functional
 from helagui.core.base.table import Table
 from helagui.core.model.gaussians import Gaussian, bhattacharyya, hellinger, kullback_leibler
 from helagui.core.model.hela_vfa import HelaVfa
+from helagui.core.runs.presets import LOSS_NAMES
 
 
 class TrainingHeads(nn.Module):
@@ -146,19 +147,5 @@ def prototype(step: Step) -> Tensor:
 
 
 LOSSES: Table[Callable[[Step], Tensor]] = Table(
-    "loss",
-    "helagui.core.model",
-    {
-        name: f"losses:{name}"
-        for name in (
-            "cross_entropy",
-            "divergence",
-            "bound",
-            "reconstruction",
-            "whole_class",
-            "rotation",
-            "distillation",
-            "prototype",
-        )
-    },
+    "loss", "helagui.core.model", {name: f"losses:{name}" for name in LOSS_NAMES}
 )

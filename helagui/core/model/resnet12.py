@@ -8,35 +8,27 @@ from helagui.core.model.attention import Attention
 from helagui.core.runs.settings import Architecture
 
 
-def _convolution(inputs: int, outputs: int, size: int, stride: int = 1) -> list[nn.Module]:
-    convolution = nn.Conv2d(inputs, outputs, size, stride, padding=size // 2, bias=False)
+def _convolution(inputs: int, outputs: int, size: int) -> list[nn.Module]:
+    convolution = nn.Conv2d(inputs, outputs, size, padding=size // 2, bias=False)
     return [convolution, nn.BatchNorm2d(outputs)]
 
 
 class Block(nn.Module):
-    """Three 3x3 convolutions and attention, added to a shortcut. It halves the size of its input.
+    """Three 3x3 convolutions and attention, added to a shortcut, then halved in size."""
 
-    The usual block pools at its end. A strided one halves at its start, for a quarter of the work.
-    """
-
-    def __init__(self, inputs: int, outputs: int, attention: bool, strided: bool) -> None:
+    def __init__(self, inputs: int, outputs: int, attention: bool) -> None:
         super().__init__()
         self.residual = nn.Sequential(
-            *_convolution(inputs, outputs, 3, stride=2 if strided else 1),
+            *_convolution(inputs, outputs, 3),
             nn.LeakyReLU(0.1, inplace=True),
             *_convolution(outputs, outputs, 3),
             nn.LeakyReLU(0.1, inplace=True),
             *_convolution(outputs, outputs, 3),
             Attention(outputs) if attention else nn.Identity(),
         )
-        self.shortcut = nn.Sequential(
-            nn.AvgPool2d(2, ceil_mode=True) if strided else nn.Identity(),
-            *_convolution(inputs, outputs, 1),
-        )
-        # Pooling first gives the same values as activating first, on fewer of them.
-        self.finish = nn.Sequential(
-            nn.Identity() if strided else nn.MaxPool2d(2), nn.LeakyReLU(0.1)
-        )
+        self.shortcut = nn.Sequential(*_convolution(inputs, outputs, 1))
+        # Pooling first gives the same values as activating first, on a quarter as many.
+        self.finish = nn.Sequential(nn.MaxPool2d(2), nn.LeakyReLU(0.1))
 
     def forward(self, maps: Tensor) -> Tensor:
         return self.finish(self.residual(maps) + self.shortcut(maps))
@@ -50,10 +42,7 @@ class ResNet12(nn.Module):
         widths = [round(architecture.width * factor) for factor in architecture.growth]
         self.features = widths[-1]
         self.blocks = nn.Sequential(
-            *(
-                Block(inputs, outputs, architecture.attention, number < architecture.strided)
-                for number, (inputs, outputs) in enumerate(pairwise([3, *widths]))
-            )
+            *(Block(*pair, architecture.attention) for pair in pairwise([3, *widths]))
         )
 
     def forward(self, images: Tensor) -> Tensor:

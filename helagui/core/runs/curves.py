@@ -1,8 +1,9 @@
-"""A run's event log as curves, read as it grows."""
+"""What a run has recorded, for drawing: its event log as curves, and its pictures."""
 
 import json
 from array import array
 from collections import defaultdict
+from pathlib import Path
 
 import numpy as np
 
@@ -54,3 +55,9 @@ class Curves:
                 means = np.add.reduceat(table, starts) / np.diff(starts, append=len(table))[:, None]
                 curves[name] = (means[:, 0], means[:, 1])
         return curves
+
+
+def read_pictures(snapshot: Path) -> tuple[list[str], np.ndarray | None, np.ndarray | None]:
+    """A few validation images, with their reconstructions and attention maps if the run has them."""
+    with np.load(snapshot) as saved:
+        return saved["shown"].tolist(), saved.get("reconstructions"), saved.get("attention")

@@ -205,5 +205,9 @@ class Run:
 
 def runs_below(folder: Path) -> list[Run]:
     """The runs in a folder and in its sweeps, by name."""
-    plans = [*folder.glob("[!.]*/run.json"), *folder.glob("*/[!.]*/run.json")]
+    plans = [
+        *folder.glob("run.json"),
+        *folder.glob("[!.]*/run.json"),
+        *folder.glob("*/[!.]*/run.json"),
+    ]
     return [Run(plan.parent) for plan in sorted(plans)]

@@ -1,5 +1,6 @@
 """From a preset and a user's changes to a plan that fits the data."""
 
+import tomllib
 from typing import Any
 
 from helagui.core.base.errors import UserError
@@ -31,6 +32,7 @@ def plan_run(dataset: Dataset, name: str, changes: dict[str, Any], evaluate: boo
     fitted = largest_fit(dataset, wanted).model_dump(include={"ways", "shots", "queries"})
     entry = CATALOGUE.get(dataset.source.name if dataset.source else "")
     fitted["flip"] = settings.flip and not (entry and entry.is_writing)
+    fitted["mirror"] = settings.mirror and fitted["flip"]
     settings = settings.changed({key: fitted[key] for key in fitted.keys() - changes.keys()})
     if not settings.image_size:
         side = entry.size if entry else min(*load_image(dataset.items[0].ref).size, 84)
@@ -45,6 +47,14 @@ def plan_run(dataset: Dataset, name: str, changes: dict[str, Any], evaluate: boo
         evaluations=tuple(dict.fromkeys(tests)),
         label=method_label(name, settings, changes),
     )
+
+
+def parse_value(text: str) -> Any:
+    """A typed setting: TOML where it can be (3, true, [1, 2]), and text otherwise."""
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        return text.strip()
 
 
 def method_label(name: str, settings: Settings, changes: dict[str, Any]) -> str:

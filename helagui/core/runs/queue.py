@@ -95,14 +95,13 @@ class Queue:
             while not run.request() and not (device := self._claim(run, choices or [wanted])):
                 watch(run.status())
                 time.sleep(POLL_SECONDS)
-            if not device:
-                run.clear_requests()
-                run.say(state="cancelled")
             yield device
         finally:
             with self._lock:
                 if run in self._waiting:
                     self._waiting.remove(run)
+                    run.clear_requests()
+                    run.say(state="cancelled", message="Taken out of the queue")
                 if device:
                     self._busy.remove(device)
 

@@ -17,11 +17,11 @@ class Architecture(Record):
     growth: tuple[Growth, Growth, Growth, Growth] = Field(
         (1, 2.5, 5, 10), description="Each block's channels, as multiples of the width"
     )
-    strided: int = Field(0, ge=0, le=4, description="Blocks that halve the image first, for speed")
     image_size: int = Field(0, ge=0, le=1024, description="Side in pixels; 0 suits the data")
     attention: bool = Field(True, description="Channel and spatial attention in every block")
     latent: int = Field(0, ge=0, description="Size of the latent; 0 keeps the backbone's features")
     centre: bool = Field(True, description="Centre the means and scale them to one length")
+    mirror: bool = Field(False, description="Once trained, average each image with its mirror")
     gate: bool = Field(False, description="Gate each query by the class, as VFA does")
     shrinkage: float = Field(
         0.9, ge=0, le=1, description="How far class variances are drawn to a shared one"
@@ -43,6 +43,14 @@ class Settings(Architecture):
     )
     losses: dict[str, NonNegativeFloat] = Field(
         default_factory=dict, description="The weight of each loss term"
+    )
+
+    pretraining: float = Field(
+        0,
+        ge=0,
+        le=1,
+        description="Share of the steps, at the start, that skip attention and mostly take the "
+        "whole-class loss alone",
     )
 
     steps: int = Field(0, ge=0, description="Training steps; 0 works them out from the minutes")

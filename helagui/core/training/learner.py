@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from helagui.core.model.attention import Attention
 from helagui.core.model.devices import has_fast_bfloat16
 from helagui.core.model.hela_vfa import HelaVfa
 from helagui.core.runs.settings import Settings
@@ -17,6 +18,8 @@ from helagui.core.training.objective import Objective
 
 WARM_UP = 0.03
 COMPILE_FROM_STEPS = 3000
+WHOLE_EVERY = 8
+"""While pretraining, one step in this many still takes every loss."""
 
 
 class Learner:
@@ -28,6 +31,7 @@ class Learner:
         mixed = has_fast_bfloat16(device) if auto else settings.precision == "bfloat16"
         self.objective = Objective(model, settings, classes, mixed)
         self.objective.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self._attention = [part for part in model.modules() if isinstance(part, Attention)]
         self.average = None
         if settings.averaging:
             self.average = copy.deepcopy(self.objective).eval().requires_grad_(False)
@@ -45,13 +49,17 @@ class Learner:
         """The weights that are validated and kept."""
         return self.average or self.objective
 
-    def step(self, number: int, inputs: Tensor, labels: Tensor) -> Tensor:
+    def step(self, number: int, inputs: Tensor, labels: Tensor) -> Tensor | None:
         """Learn from one episode, and return the values of `objective.names`, still on the device.
 
         Every random draw follows from the seed and `number`, so a resumed run repeats it.
         """
         settings = self.settings
         _seed(self.device, settings.seed, number, self.rank)
+        pretraining = number < settings.pretraining * settings.steps
+        whole = not pretraining or number % WHOLE_EVERY == 0
+        for attention in self._attention:
+            attention.resting = pretraining
         targets = (labels[:, None] == torch.arange(self.classes, device=self.device)).float()
         turns = torch.randint_like(labels, 4 if "rotation" in self.objective.names else 1)
         if inputs.ndim == 4:
@@ -64,9 +72,9 @@ class Learner:
             teacher_logits = self.average.heads.whole_class(self.average.embed(inputs))
         if self._compile:
             self._compile = False
-            self._try_compiling(inputs, targets, turns, teacher_logits)
+            self._try_compiling(inputs, targets, turns, teacher_logits, whole)
 
-        loss, values = self.forward(inputs, targets, turns, teacher_logits)
+        loss, values = self.forward(inputs, targets, turns, teacher_logits, whole)
         loss.backward()
         for optimiser in self.optimisers:
             for group in optimiser.param_groups:
@@ -79,7 +87,7 @@ class Learner:
                 torch._foreach_lerp_(_floats(self.average), _floats(self.objective), rate)
         return values
 
-    def _try_compiling(self, *batch: Tensor | None) -> None:
+    def _try_compiling(self, *batch: Tensor | bool | None) -> None:
         """Compile on a trial pass whose effects are undone, and stay eager if that fails."""
         before = copy.deepcopy(self.objective.state_dict())
         cuda = self.device.type == "cuda"

@@ -135,7 +135,8 @@ class Trainer:
         first = self.step
         began = said = saved = time.monotonic()
         while self.step < steps:
-            recent.append(self.learner.step(self.step, *self.setup.feed(self.step)).detach())
+            if (values := self.learner.step(self.step, *self.setup.feed(self.step))) is not None:
+                recent.append(values)
             self.step += 1
             epoch = self.step * epochs // steps
             epoch_over = epoch > (self.step - 1) * epochs // steps
@@ -147,7 +148,7 @@ class Trainer:
             if request == "cancel":
                 raise Cancelled
             save = epoch_over or request or now - saved > SAVE_SECONDS
-            if save or self.step % log_every == 0:
+            if recent and (save or self.step % log_every == 0):
                 self.log(recent)
             if epoch_over or request:
                 self.validate(epoch if epoch_over else None)
@@ -173,8 +174,7 @@ class Trainer:
     def validate(self, epoch: int | None, candidate: bool = True) -> None:
         if not self.leader:
             return
-        if not self.learner.is_finite():
-            raise UserError(DIVERGED.format(self.step))
+        self.require_finite()
         snapshot = None if epoch is None else self.run.snapshot(epoch)
         scores = self.setup.validate(self.learner.result, snapshot)
         self.run.log(step=self.step, **scores)
@@ -184,8 +184,13 @@ class Trainer:
 
     def save(self) -> None:
         if self.leader:
+            self.require_finite()
             arrays = {name: value.cpu().numpy() for name, value in self.learner.state().items()}
             save_arrays(self.run.checkpoint, Position(step=self.step, best=self.best), arrays)
+
+    def require_finite(self) -> None:
+        if not self.learner.is_finite():
+            raise UserError(DIVERGED.format(self.step))
 
     def say(self, **changes: object) -> None:
         if self.leader:

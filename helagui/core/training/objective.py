@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from helagui.core.base.errors import UserError
 from helagui.core.model.hela_vfa import HelaVfa
-from helagui.core.model.losses import LOSSES, Step, TrainingHeads, prototype_logits
+from helagui.core.model.losses import LOSSES, Step, TrainingHeads, prototype_logits, whole_class
 from helagui.core.runs.settings import Settings
 
 
@@ -19,6 +19,8 @@ def active_losses(settings: Settings) -> dict[str, float]:
         raise UserError("Every loss has a weight of zero, so there is nothing to learn from.")
     if "distillation" in weights and not (settings.averaging and "whole_class" in weights):
         raise UserError("Distillation learns from averaged whole-class scores: set both above 0.")
+    if settings.pretraining and "whole_class" not in weights:
+        raise UserError("Pretraining needs the whole-class loss: give it a weight, or set pretraining=0.")
     return weights
 
 
@@ -33,12 +35,15 @@ class Objective(nn.Module):
     def embed(self, inputs: Tensor) -> Tensor:
         """Only the backbone runs in mixed precision: distances and losses need float32."""
         with torch.autocast(inputs.device.type, torch.bfloat16, enabled=self.mixed):
-            return self.model.backbone(inputs).float()
+            return self.model.embed(inputs).float()
 
     def forward(
-        self, inputs: Tensor, targets: Tensor, turns: Tensor, teacher_logits: Tensor | None
-    ) -> tuple[Tensor, Tensor]:
-        """The total loss (eq. 14), and the value of each of `names`."""
+        self, inputs: Tensor, targets: Tensor, turns: Tensor, teacher_logits: Tensor | None, whole: bool
+    ) -> tuple[Tensor, Tensor | None]:
+        """The total loss (eq. 14), and the value of each of `names`.
+
+        Unless `whole`, it is a pretraining step: the whole-class loss, and nothing to report.
+        """
         settings = self.settings
         step = Step(
             self.model,
@@ -52,6 +57,8 @@ class Objective(nn.Module):
             turns,
             teacher_logits,
         )
+        if not whole:
+            return settings.losses["whole_class"] * whole_class(step), None
         values = [loss(step) for loss, _ in self.terms]
         weighted = [weight * value for (_, weight), value in zip(self.terms, values, strict=True)]
         with torch.no_grad():

@@ -1,11 +1,13 @@
 """From settings and a data set to everything that training needs, and how fast it will go."""
 
 import time
+import timeit
 from collections.abc import Callable
 from dataclasses import dataclass
+from statistics import median
 
-import numpy as np
 import torch
+from torch import Tensor
 
 from helagui.core.base.errors import UserError
 from helagui.core.base.files import digest
@@ -24,7 +26,7 @@ from helagui.core.runs.planning import training_protocol
 from helagui.core.runs.settings import Settings
 from helagui.core.training.distributed import agreed
 from helagui.core.training.inputs import Feed, feature_inputs, image_inputs
-from helagui.core.training.learner import Learner
+from helagui.core.training.learner import WHOLE_EVERY, Learner
 from helagui.core.training.objective import active_losses
 from helagui.core.training.validation import Validation
 
@@ -42,8 +44,8 @@ def check_settings(settings: Settings) -> None:
     pick_device(settings.device)
     if not is_frozen(settings):
         BACKBONES.require(settings.backbone)
-    elif settings.mixup or "rotation" in losses:
-        raise UserError("Mixup and the rotation loss need images, not a frozen encoder's features.")
+    elif settings.mixup or settings.mirror or "rotation" in losses:
+        raise UserError("Mixup, mirror and the rotation loss need images, not cached features.")
 
 
 @dataclass
@@ -86,12 +88,9 @@ class Setup:
     def steps_in(self, minutes: float) -> int:
         """How many steps fit in a time budget, timed on a network that is then thrown away."""
         learner = self.learner(self.network(), self.settings.but(steps=10**6))
-        step = time_steps(
-            lambda n: learner.step(n, *self.feed(n)), self.device, min(4, 2 * minutes)
-        )
-        start = time.perf_counter()
-        self.validate(learner.result)
-        validations = (time.perf_counter() - start) * (self.settings.epochs + 1)
+        step = time_steps(learner, self.feed, min(6, 2 * minutes))
+        validation = min(timeit.repeat(lambda: self.validate(learner.result), number=1, repeat=2))
+        validations = validation * (self.settings.epochs + 1)
         return agreed(max(1, int(max(60 * minutes - validations, 30 * minutes) / step)))
 
 
@@ -102,21 +101,26 @@ def seconds_a_step(settings: Settings, classes: int) -> float:
         settings.ways * (settings.shots + settings.queries),
     )
     model = Hela(Blueprint(kind="hela", architecture=settings.architecture)).model
-    learner = Learner(model, settings.but(compile="off"), classes, device)
+    learner = Learner(model, settings.but(compile="off", steps=10**6), classes, device)
     images = torch.rand(count, 3, settings.image_size, settings.image_size, device=device)
     labels = torch.zeros(count, dtype=torch.long, device=device)
-    return time_steps(lambda number: learner.step(number, images, labels), device, 0.4)
+    return time_steps(learner, lambda _: (images, labels), 0.4)
 
 
-def time_steps(step: Callable[[int], object], device: torch.device, seconds: float) -> float:
-    """The median time of a step after a first one, which allocates and compiles."""
-    burst = 1 if device.type == "cpu" else 10  # A GPU runs behind the host, so wait seldom.
-    times: list[float] = []
-    while agreed(len(times) < 3 or sum(times[1:]) < seconds):
-        report("Timing the device")
-        start = time.perf_counter()
-        for number in range(burst):
-            step(len(times) * burst + number)
-        synchronise(device)
-        times.append(time.perf_counter() - start)
-    return float(np.median(times[1:])) / burst
+def time_steps(learner: Learner, feed: Callable[[int], tuple[Tensor, Tensor]], seconds: float) -> float:
+    """The mean time of a step over a run, from some steps of pretraining and some after it."""
+    settings = learner.settings
+    # A GPU runs behind the host, so it is waited for only after several steps.
+    last = range(settings.steps - (1 if learner.device.type == "cpu" else 10), settings.steps)
+    total = 0.0
+    for numbers, share in ((range(WHOLE_EVERY), settings.pretraining), (last, 1 - settings.pretraining)):
+        times: list[float] = []  # The first compiles, and the allocator takes a few more to settle.
+        while share and agreed(len(times) < 3 or sum(times[1:]) < share * seconds):
+            report("Timing the device")
+            start = time.perf_counter()
+            for number in numbers:
+                learner.step(number, *feed(len(times)))
+            synchronise(learner.device)
+            times.append(time.perf_counter() - start)
+        total += share and share * median(times[len(times) // 2 :]) / len(numbers)
+    return total

@@ -18,7 +18,7 @@ from helagui.core.runs.settings import Settings
 from helagui.core.training.inputs import Inputs
 from helagui.core.training.objective import Objective
 
-IMAGES_A_CLASS = 150
+IMAGES_A_CLASS = 120
 PICTURES = 10
 
 

@@ -1,0 +1,64 @@
+"""What to do with whatever a user opens or drops: which project, and what goes in it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+from helagui.core.base.errors import UserError
+from helagui.core.base.home import prefer, preferences
+from helagui.core.data.catalogue import SAMPLES
+from helagui.core.data.label_tables import TABLE_SUFFIXES
+from helagui.core.data.layouts import Unlabelled, read_layout
+from helagui.core.data.sources import Source
+from helagui.core.project import FILE, Project, State
+
+FEW_A_CLASS, FEW_IN_ALL = 20, 1000
+
+
+class Start(NamedTuple):
+    project: Project
+    classes: Sequence[str] = ()
+    """Paths still to be added as classes."""
+    queries: Sequence[str] = ()
+
+
+def start_from_paths(paths: Sequence[str]) -> Start:
+    """A few labelled images become a support set, many a data set, and unlabelled ones queries."""
+    first = Path(paths[0]).absolute()
+    folder = first.parent if first.name == FILE else first
+    if (folder / FILE).is_file():
+        return Start(Project(folder))
+    if not first.exists():
+        raise UserError(f"{first} does not exist.")
+    if not (first.is_dir() or first.suffix.lower() in (".zip", *TABLE_SUFFIXES)):
+        return Start(Project.new(first.parent.name), queries=paths)
+    if len(paths) > 1:
+        return Start(Project.new(first.parent.name), classes=paths)
+    try:
+        sizes = [len(members) for members in read_layout(first).members.values()]
+    except Unlabelled:
+        sizes = []
+    if len(sizes) < 2:
+        return Start(Project.new(first.stem), queries=paths)
+    if median(sizes) < FEW_A_CLASS and sum(sizes) <= FEW_IN_ALL:
+        return Start(Project.new(first.stem), classes=paths)
+    return start_from_data(Source(root=str(first)))
+
+
+def start_from_data(source: Source) -> Start:
+    """The recent project on this data, or a new one."""
+    for folder in map(Path, preferences().recent):
+        try:
+            data = State.read(folder / FILE).choices.data
+            if data and (data.name, data.root) == (source.name, source.root):
+                return Start(Project(folder))
+        except (OSError, UserError):
+            continue
+    project = Project.new(source.title)
+    project.choose(data=source, encoder="pixels" if source.name in SAMPLES else "")
+    return Start(project)
+
+
+def remember(project: Project) -> None:
+    prefer(recent=tuple(dict.fromkeys([str(project.folder), *preferences().recent]))[:12])

@@ -1,0 +1,141 @@
+"""The project's runs: a QThread for each job in the queue, and a watch on every run folder."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QThread, QTimer, Signal
+
+from helagui.core.base.crashes import describe_failure
+from helagui.core.base.errors import UserError
+from helagui.core.base.progress import Cancelled
+from helagui.core.runs.folder import Run, Status, runs_below
+from helagui.core.runs.queue import Queue
+from helagui.gui.session import Session
+from helagui.gui.tasks import Worker, load_torch
+
+
+def _devices() -> list[str]:
+    load_torch()
+    from helagui.gui import computing
+
+    first = str(computing.pick_device())
+    return (
+        [first] if first == "cpu" else list(dict.fromkeys([first, *computing.available_devices()]))
+    )
+
+
+class Job(QThread):
+    """Waits its turn, launches `helagui train` as a detached process and follows it."""
+
+    updated = Signal(object, object)
+
+    def __init__(self, run: Run, queue: Queue) -> None:
+        super().__init__()
+        self.training, self.queue = run, queue
+        self._last: Status | None = None
+
+    def run(self) -> None:
+        try:
+            self.updated.emit(self.training, self.queue.see_through(self.training, self._watch))
+        except Cancelled:
+            pass
+        except Exception as error:
+            self.updated.emit(
+                self.training, Status(state="failed", message=describe_failure(error))
+            )
+
+    def _watch(self, status: Status) -> None:
+        if self.isInterruptionRequested():
+            raise Cancelled
+        if status != self._last:
+            self._last = status
+            self.updated.emit(self.training, status)
+
+
+class Jobs(QObject):
+    changed = Signal()
+    ended = Signal(object)
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.session = session
+        self.statuses: dict[Run, Status] = {}
+        self._queue = Queue(_devices)
+        self._threads: dict[Run, Job] = {}
+        self._scanner = Worker(self, torch=False)
+        self._timer = QTimer(self, interval=1000)
+        self._timer.timeout.connect(self.scan)
+        self._timer.start()
+        self.scan()
+
+    @property
+    def active(self) -> list[Run]:
+        """The runs that this machine is training or is about to."""
+        return list(self._threads)
+
+    def start(self, run: Run) -> None:
+        if run in self._threads:
+            return
+        self._queue.add(run)
+        self._follow(run)
+        self._update(run, run.status())
+
+    def scan(self) -> None:
+        """Finds runs that were started elsewhere: in a terminal, on a cluster, before a restart."""
+        if not self._scanner.busy:
+            folders, own = self.session.folders, set(self._threads)
+            self._scanner.submit(lambda: dict(_statuses(folders, own)), self._found)
+
+    def close(self, stop: bool) -> None:
+        """Runs that have started go on without the window, unless they are told to stop."""
+        self._timer.stop()
+        self._scanner.close()
+        for run, job in self._threads.items():
+            job.requestInterruption()
+            if stop:
+                with suppress(OSError):
+                    run.ask("stop")
+        for job in self._threads.values():
+            job.wait()
+
+    def _found(self, statuses: dict[Run, Status]) -> None:
+        for run in [r for r in self.statuses if r not in statuses and not r.path.exists()]:
+            del self.statuses[run]
+            self.changed.emit()
+        for run, status in statuses.items():
+            if run not in self._threads:
+                self._update(run, status)
+                if status.state == "running" and status.is_local:
+                    self._follow(run)
+
+    def _follow(self, run: Run) -> None:
+        self._threads[run] = job = Job(run, self._queue)
+        job.updated.connect(self._update)
+        job.finished.connect(self._reap)
+        job.start()
+
+    def _update(self, run: Run, status: Status) -> None:
+        before = self.statuses.get(run)
+        if status != before:
+            self.statuses[run] = status
+            self.changed.emit()
+            if (
+                before
+                and before.state != status.state
+                and status.state not in ("queued", "running")
+            ):
+                self.ended.emit(run)
+
+    def _reap(self) -> None:
+        job = self.sender()
+        assert isinstance(job, Job)
+        job.wait()
+        del self._threads[job.training]
+        self.changed.emit()
+
+
+def _statuses(folders: list[Path], skip: set[Run]) -> Iterator[tuple[Run, Status]]:
+    for run in (run for folder in folders for run in runs_below(folder) if run not in skip):
+        with suppress(UserError, OSError):
+            yield run, run.status()

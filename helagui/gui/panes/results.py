@@ -1,0 +1,174 @@
+"""The Results pane: evaluate the current choices, and lay out, compare and export what is kept."""
+
+from typing import Any
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
+
+from helagui.core.data.episodes import Protocol, largest_fit
+from helagui.core.evaluation.leakage import SeenClasses
+from helagui.core.evaluation.results import Result, describe_comparison, read_results
+from helagui.core.export.result_tables import LAYOUTS, matching, result_table
+from helagui.gui.panes.result_details import ResultDetails
+from helagui.gui.session import Session
+from helagui.gui.tasks import Worker
+from helagui.gui.widgets.basics import Button, Choice, boxed, column, label, row, split, tip
+from helagui.gui.widgets.episode_view import ProtocolControls
+from helagui.gui.widgets.notices import Notice, Placeholder
+from helagui.gui.widgets.pickers import TABLES, pick_target
+from helagui.gui.widgets.tables import SheetView
+
+HINT = "Select a row for its details, or two to compare them on the same episodes."
+
+
+class ResultsPane(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session, self.protocol = session, Protocol()
+        self.results: list[Result] = []
+        self.shown: list[Result] = []
+        self._fitted_to, self._wanted, self._newest = "", False, ""
+        self.controls = ProtocolControls(self._set_protocol, "episodes")
+        self.run = Button(
+            "Evaluate",
+            self.evaluate,
+            "play",
+            "primary",
+            "Measure the encoder, head and mask chosen above (Ctrl+Enter)",
+        )
+        self.run.setShortcut("Ctrl+Return")
+        self.notice, self.line = Notice(), label(HINT, wrap=True)
+        self.layout_choice = Choice("Layout", LAYOUTS, self._lay_out)
+        self.filter = QLineEdit(placeholderText="Filter", clearButtonEnabled=True)
+        self.filter.setAccessibleName("Filter the results")
+        self.filter.textChanged.connect(self._lay_out)
+        self.reported = QCheckBox("Paper's figures")
+        self.reported.setToolTip(
+            tip("In the paper and ablation tables, add what Lee et al. report, marked as such.")
+        )
+        self.reported.toggled.connect(self._lay_out)
+        self.export = Button(
+            "Export…",
+            self.export_table,
+            "export-variant",
+            hint="Save the table as shown: CSV, Excel, Markdown, LaTeX or JSON",
+        )
+        self.table, self.details = SheetView("Results", self._select), ResultDetails(session)
+        bar = row(self.layout_choice, self.filter, self.reported, self.export, grow=self.filter)
+        top = boxed(column(bar, self.table, self.line, grow=self.table))
+        self.placeholder = Placeholder(
+            split("results", {top: 270, self.details: 310}, vertical=True), "table"
+        )
+        self.setLayout(
+            column(
+                row(self.controls, None, self.run),
+                self.notice,
+                self.placeholder,
+                margin=10,
+                grow=self.placeholder,
+            )
+        )
+
+        self.evaluator = self.notice.follow(Worker(self, "Evaluating"))
+        self.evaluator.failed.connect(self._offer_anyway)
+        self._reader, self._comparer = Worker(self, torch=False), Worker(self, torch=False)
+        self._comparer.failed.connect(lambda message, _: self.line.setText(message))
+        self.details.worker.failed.connect(lambda message, _: self.notice.say(message))
+        session.results_changed.connect(self.reload)
+        session.tools_changed.connect(self._follow_tools)
+        self._follow_tools()
+        self._lay_out()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.reload()
+
+    def reload(self) -> None:
+        folders = [self.session.project.folder, *self.session.folders[1:]]
+        self._reader.submit(lambda: read_results(*folders), self._loaded)
+
+    def evaluate(self, allow_seen: bool = False) -> None:
+        """Now, or as soon as the data and the encoder are ready."""
+        tools, protocol, folder = self.session.tools, self.protocol, self.session.project.results
+        self._wanted = not (tools and tools.table)
+
+        def work() -> Result:
+            from helagui.gui import computing
+
+            assert tools
+            assert tools.table
+            dataset = tools.table.dataset
+            result = computing.evaluate(
+                dataset, tools.encoder, protocol, tools.head, tools.mask, allow_seen
+            )
+            return result.save(folder)
+
+        if not self._wanted:
+            self.evaluator.enqueue(work, self._evaluated)
+
+    def export_table(self) -> None:
+        if path := pick_target(self, "results", TABLES):
+            self.table.sheet.save(path, overwrite=True)
+            self.session.said.emit(f"Saved {path}.")
+
+    def _set_protocol(self, **changes: Any) -> None:
+        self.protocol = self.protocol.but(**changes)
+
+    def _follow_tools(self) -> None:
+        dataset = self.session.checked
+        if dataset and dataset.fingerprint != self._fitted_to:
+            self._fitted_to = dataset.fingerprint
+            self.protocol = largest_fit(dataset, Protocol())
+        self.controls.show_protocol(self.protocol)
+        self.run.allow("" if dataset else "Open a data set first.")
+        if self._wanted:
+            self.evaluate()
+
+    def _offer_anyway(self, message: str, error: Exception) -> None:
+        if isinstance(error, SeenClasses):
+            self.notice.say(error.reason, {"Evaluate anyway, marked": lambda: self.evaluate(True)})
+
+    def _evaluated(self, result: Result) -> None:
+        self._newest = result.summary.id
+        self.reload()
+
+    def _loaded(self, found: tuple[list[Result], list[str]]) -> None:
+        self.results, problems = found
+        if problems:
+            self.notice.say(problems[0])
+        self._lay_out()
+        ids = [result.summary.id for result in self.shown]
+        if self._newest in ids and self.layout_choice.key == "rows":
+            self.table.choose(ids.index(self._newest))
+        self._newest = ""
+
+    def _lay_out(self, *_: object) -> None:
+        layout = self.layout_choice.key
+        self.shown = matching(self.results, self.filter.text())
+        self.table.show_sheet(result_table(self.shown, layout, self.reported.isChecked()))
+        self.reported.setEnabled(layout != "rows")
+        self.details.setVisible(layout == "rows")
+        self.placeholder.say(
+            ""
+            if self.results
+            else "Every evaluation is kept here, with what it takes to repeat it.",
+            {"Evaluate": self.run.click},
+        )
+        self._select()
+
+    def _select(self) -> None:
+        self._comparer.cancel()
+        if self.layout_choice.key != "rows":
+            sheet = self.table.sheet
+            self.line.setText(
+                " ".join(sheet.notes)
+                if sheet.rows
+                else "There is nothing for this table yet. Ablation, in Train, fills the ablation table."
+            )
+            return
+        chosen, among = [self.shown[position] for position in self.table.chosen()], self.results
+        self.details.show_result(chosen[0] if len(chosen) == 1 else None)
+        self.line.setText(chosen[0].summary.sentence if len(chosen) == 1 else HINT)
+        if len(chosen) == 2:
+            self._comparer.submit(
+                lambda: describe_comparison(chosen[0], chosen[1], among), self.line.setText
+            )

@@ -1,0 +1,54 @@
+"""The Train pane: start runs, and watch them learn."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QTabWidget, QWidget
+
+from helagui.gui.jobs import Jobs
+from helagui.gui.panes.run_list import RunList
+from helagui.gui.panes.run_plots import RunPictures, RunPlots
+from helagui.gui.panes.train_form import TrainForm
+from helagui.gui.session import Session
+from helagui.gui.widgets.basics import column, split
+from helagui.gui.widgets.notices import Placeholder
+
+
+class TrainPane(QWidget):
+    epochs_changed = Signal(object)
+    """The snapshots of the selected run."""
+
+    def __init__(self, session: Session, jobs: Jobs, evaluate: Callable[[], object]) -> None:
+        super().__init__()
+        self.snapshots: list[Path] = []
+        self.runs = RunList(session, jobs, evaluate)
+        self.form = TrainForm(session, jobs, self.runs.choose)
+        self.plots, self.pictures = RunPlots(), RunPictures(session)
+        self.tabs = QTabWidget()
+        self.tabs.addTab(self.plots, "Curves")
+        self.tabs.addTab(self.pictures, "Reconstructions and attention")
+        content = split("runs", {self.runs: 160, self.tabs: 470}, vertical=True)
+        self.placeholder = Placeholder(content, "chart-line")
+        self.setLayout(column(split("train", {self.form: 240, self.placeholder: 660}), margin=10))
+        self._timer = QTimer(self, interval=400)
+        self._timer.timeout.connect(self.refresh)
+        self._timer.start()
+        self.refresh()
+
+    def refresh(self) -> None:
+        self.placeholder.say(
+            ""
+            if self.runs.items
+            else "Train HELA-VFA on the training classes, and watch it learn here.",
+            {
+                "Start training": self.form.start.click,
+                "Follow a run in another folder…": self.runs.follow_folder,
+            },
+        )
+        if self.isVisible():
+            self.plots.show_runs(self.runs.plotted())
+            snapshots = self.runs.current.snapshots() if self.runs.current else []
+            if snapshots != self.snapshots:
+                self.snapshots = snapshots
+                self.epochs_changed.emit(snapshots)

@@ -1,0 +1,176 @@
+"""What the window knows about an open project, apart from any widget."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QObject, Signal
+
+from helagui.core.base.crashes import describe_failure
+from helagui.core.base.errors import UserError
+from helagui.core.base.home import prefer, preferences
+from helagui.core.classify.masks import Mask
+from helagui.core.data.dataset import Dataset
+from helagui.core.data.sources import Source
+from helagui.core.features.names import DEFAULT_ENCODER
+from helagui.core.project import Project
+from helagui.gui.tasks import Worker
+from helagui.gui.widgets.thumbnails import Thumbnails
+
+if TYPE_CHECKING:
+    from helagui.core.classify.method import Method
+    from helagui.core.evaluation.bench import FeatureTable
+    from helagui.core.features.encoder import Encoder
+
+
+@dataclass(frozen=True)
+class Tools:
+    """The user's choices at one moment, for a worker to use while they go on changing."""
+
+    encoder: "Encoder"
+    table: "FeatureTable | None"
+    head: str
+    mask: str
+
+    def method(self) -> "Method":
+        from helagui.gui import computing
+
+        information = None
+        if Mask.parse(self.mask).base:
+            if self.table is None:
+                raise UserError("A mask from the base classes needs a data set. Open one.")
+            information = self.table.base_information
+        return computing.Method.of(self.encoder, self.head, self.mask, information)
+
+
+class Session(QObject):
+    data_changed = Signal()
+    """The data set was listed, checked, replaced or lost."""
+    choices_changed = Signal()
+    tools_changed = Signal()
+    """Predictions made before this are stale."""
+    labels_changed = Signal()
+    selection_changed = Signal(object)
+    results_changed = Signal()
+    problem = Signal(str)
+    said = Signal(str)
+    pane_wanted = Signal(str)
+    examples_offered = Signal(object)
+
+    def __init__(self, project: Project, parent: QObject) -> None:
+        super().__init__(parent)
+        self.project = project
+        self.dataset: Dataset | None = None
+        self.encoder: Encoder | None = None
+        self.selection: list[str] = []
+        self.thumbnails = Thumbnails(self)
+        self.data_worker = Worker(self, "Opening the data", torch=False)
+        self.encoder_worker = Worker(self, "Loading the encoder")
+        self._table: FeatureTable | None = None
+
+    def start(self) -> None:
+        self.open_data()
+        self.load_encoder()
+
+    @property
+    def checked(self) -> Dataset | None:
+        """The data set once every image in it has been read."""
+        return self.dataset if self.dataset and self.dataset.checked else None
+
+    @property
+    def tools(self) -> Tools | None:
+        if self.encoder is None:
+            return None
+        if self._table is None and self.checked:
+            from helagui.gui import computing  # Already loaded, as there is an encoder.
+
+            self._table = computing.FeatureTable.of(self.checked, self.encoder)
+        choices = self.project.choices
+        head = "" if choices.head == "own" and not self.encoder.gaussian else choices.head
+        return Tools(self.encoder, self._table, head, choices.mask)
+
+    @property
+    def folders(self) -> list[Path]:
+        """Where runs and results are looked for."""
+        return [self.project.runs, *map(Path, self.project.choices.followed)]
+
+    def choose(self, **changes: Any) -> None:
+        before = self.project.choices
+        if "encoder" in changes:
+            changes = {"head": ""} | changes
+        if not self._attempt(lambda: self.project.choose(**changes)):
+            return
+        after = self.project.choices
+        if after.data != before.data:
+            self.open_data()
+        if "encoder" in changes:
+            self.load_encoder()
+        elif (after.head, after.mask) != (before.head, before.mask):
+            self.tools_changed.emit()
+        self.choices_changed.emit()
+
+    def edit(self, change: Callable[[Project], object]) -> None:
+        before = self.project.labels
+        self._attempt(lambda: change(self.project))
+        if self.project.labels is not before:
+            self.labels_changed.emit()
+
+    def select(self, refs: Sequence[str], origin: object = None) -> None:
+        self.selection = list(refs)
+        self.selection_changed.emit(origin)
+
+    def open_data(self) -> None:
+        source = self.project.choices.data
+        # Moving a class to another split changes no image, so the grid stays while it reopens.
+        same = (
+            self.dataset
+            and source
+            and self.dataset.source
+            and ((self.dataset.source.name, self.dataset.source.root) == (source.name, source.root))
+        )
+        if not same:
+            self._set_data(None)
+        if source is None:
+            self.data_worker.cancel()
+        else:
+            self.data_worker.submit(lambda: _read(source, list_first=not same), self._set_data)
+
+    def load_encoder(self) -> None:
+        name = self.project.choices.encoder or DEFAULT_ENCODER
+        name = self.project.resolve(name) if name.startswith("runs/") else name
+
+        def load() -> "Encoder":
+            from helagui.gui import computing
+
+            return computing.load_encoder(name)
+
+        self._set_encoder(None)
+        self.encoder_worker.submit(load, self._set_encoder)
+
+    def _set_data(self, dataset: Dataset | None) -> None:
+        self.dataset, self._table = dataset, None
+        self.data_changed.emit()
+        self.tools_changed.emit()
+
+    def _set_encoder(self, encoder: "Encoder | None") -> None:
+        self.encoder, self._table = encoder, None
+        self.choices_changed.emit()
+        self.tools_changed.emit()
+
+    def _attempt(self, change: Callable[[], object]) -> bool:
+        try:
+            change()
+        except (UserError, OSError) as error:
+            self.problem.emit(describe_failure(error))
+            return False
+        return True
+
+
+def _read(source: Source, list_first: bool) -> Iterator[Dataset]:
+    dataset = source.open()
+    if list_first:
+        yield dataset.indexed()
+    if source.name and source.root:
+        prefer(roots=preferences().roots | {source.name: source.root})
+    yield dataset.check().indexed()

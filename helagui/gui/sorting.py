@@ -1,0 +1,162 @@
+"""The user's own classifier, refitted whenever the support set, the queries or a choice changes."""
+
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Signal
+
+from helagui.core.base.errors import UserError, listing
+from helagui.core.data.dataset import Remark
+from helagui.core.data.images import display_name
+from helagui.core.data.imports import gather_classes, gather_images
+from helagui.core.project import Example
+from helagui.gui.session import Session
+from helagui.gui.tasks import Worker
+from helagui.gui.widgets.drops import Dropped
+
+if TYPE_CHECKING:
+    from helagui.core.classify.health import Health
+    from helagui.core.classify.scene import Scene
+
+MOST_EXAMPLES = 5000
+Imported = tuple[dict[str, list[Example]], list[Remark]]
+
+
+class Sorting(QObject):
+    changed = Signal()
+    examined = Signal()
+    remarked = Signal(str)
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.session = session
+        self.scene: Scene | None = None
+        self.health: Health | None = None
+        self.problem = ""
+        self.queries = session.project.queries
+        self.importer = Worker(self, "Adding images", torch=False)
+        self.predictor = Worker(self, "Classifying")
+        self._examiner = Worker(self)
+        self.importer.failed.connect(lambda message, _: self.remarked.emit(message))
+        self.predictor.failed.connect(lambda message, _: self._show(None, message))
+        self.predictor.stopped.connect(lambda: self._show(self.scene, "Classifying was cancelled."))
+        session.labels_changed.connect(self.refresh)
+        session.tools_changed.connect(self.refresh)
+
+    @property
+    def waiting_for(self) -> str:
+        if sum(map(bool, self.session.project.labels.classes.values())) < 2:
+            return "Add two classes, each with at least one image."
+        return "" if self.session.encoder else "Waiting for the encoder…"
+
+    def refresh(self) -> None:
+        project, tools = self.session.project, self.session.tools
+        support, queries, keep = project.support, project.queries, project.choices.keep
+        self.queries = queries
+        self.predictor.cancel()
+        self._examiner.cancel()
+        self.health = None
+        self._show(None)
+        if tools is None or self.waiting_for:
+            return
+
+        def predict() -> Iterator["Scene"]:
+            from helagui.gui import computing
+
+            yield from computing.support_scenes(
+                tools.encoder, tools.method(), support, queries, keep
+            )
+
+        self.predictor.submit(predict, self._show)
+
+    def _show(self, scene: "Scene | None", problem: str = "") -> None:
+        first = scene is not None and self.scene is None
+        self.scene, self.problem = scene, problem
+        self.changed.emit()
+
+        def examine() -> "Health":
+            from helagui.gui import computing
+
+            assert scene
+            return computing.examine(scene.examples, scene.method, scene.classifier.facts.scale)
+
+        if first:
+            self._examiner.submit(examine, self._show_health)
+        elif scene is None:
+            self.examined.emit()
+
+    def _show_health(self, health: "Health") -> None:
+        self.health = health
+        self.examined.emit()
+
+    def add_to_class(self, name: str, dropped: Dropped) -> None:
+        self._import(dropped, lambda paths: {name: gather_images(paths)})
+
+    def add_classes(self, dropped: Dropped) -> None:
+        """Folders become classes, and loose images one new class."""
+        spare = self.spare_name()
+
+        def gather(paths: Sequence[str]) -> dict[str, list[str]]:
+            classes, loose = gather_classes(paths)
+            return classes | ({spare: loose} if loose else {})
+
+        self._import(dropped, gather)
+
+    def label(self, classes: dict[str, list[str]]) -> None:
+        self._import(Dropped(), lambda _: classes)
+
+    def add_queries(self, dropped: Dropped) -> None:
+        project = self.session.project
+
+        def gather() -> list[str]:
+            with tempfile.TemporaryDirectory() as scratch:
+                refs = gather_images(dropped.paths(Path(scratch)))
+                if not refs:
+                    raise UserError("There are no images in what was added.")
+                return project.lasting(refs, scratch)
+
+        self.importer.enqueue(gather, lambda refs: self.session.edit(lambda p: p.add_queries(refs)))
+
+    def spare_name(self) -> str:
+        names = self.session.project.labels.classes
+        return next(n for i in range(len(names) + 1) if (n := f"Class {i + 1}") not in names)
+
+    def _import(
+        self, dropped: Dropped, gather: Callable[[Sequence[str]], dict[str, list[str]]]
+    ) -> None:
+        project = self.session.project
+
+        def copy() -> Imported:
+            with tempfile.TemporaryDirectory() as scratch:
+                classes = gather(dropped.paths(Path(scratch)))
+                refs = [ref for own in classes.values() for ref in own]
+                if not 0 < len(refs) <= MOST_EXAMPLES:
+                    raise UserError(
+                        f"That is {len(refs):,} images, and 1 to {MOST_EXAMPLES:,} can be added at "
+                        "once. Open a larger collection as a data set."
+                    )
+                copies, remarks = project.copy_in(refs)
+            filed = {n: [copies[r] for r in own if r in copies] for n, own in classes.items()}
+            return {name: own for name, own in filed.items() if own}, remarks + _twins(filed)
+
+        self.importer.enqueue(copy, self._add)
+
+    def _add(self, imported: Imported) -> None:
+        examples, remarks = imported
+        self.session.edit(lambda project: project.add(examples))
+        notes = [f"{display_name(file)} ({reason})" for file, reason in remarks]
+        self.remarked.emit(f"Note: {listing(notes)}." if notes else "")
+
+
+def _twins(classes: dict[str, list[Example]]) -> list[Remark]:
+    """A picture is kept once, in the last class that it was given."""
+    last = {example.file: (name, example) for name, own in classes.items() for example in own}
+    return [
+        Remark(example.origin, f"identical to {display_name(kept.origin)}, kept in {home}")
+        for own in classes.values()
+        for example in own
+        for home, kept in [last[example.file]]
+        if kept is not example
+    ]

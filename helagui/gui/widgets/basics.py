@@ -1,0 +1,209 @@
+"""Labels, buttons and layouts in the app's style. All text is plain: a name is never markup."""
+
+import html
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import qtawesome
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtGui import QIcon, QKeySequence, QShortcut
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QMenu,
+    QPushButton,
+    QSlider,
+    QSpinBox,
+    QSplitter,
+    QVBoxLayout,
+    QWidget,
+)
+
+from helagui.gui.theme import theme
+
+Part = QWidget | QLayout | str | None
+"""In a layout, text becomes a muted label and None a stretch."""
+
+
+def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
+    widget = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    widget.setText(text)
+    widget.setProperty("role", role)
+    if wrap:
+        widget.setMinimumWidth(60)
+    return widget
+
+
+def tip(text: str) -> str:
+    """Qt guesses whether a tooltip is HTML, so make it HTML that says exactly `text`."""
+    return f"<p style='white-space:pre-wrap'>{html.escape(text)}</p>" if text else ""
+
+
+def menu_text(text: str) -> str:
+    return text.replace("&", "&&")
+
+
+def icon(name: str, colour: str = "muted") -> QIcon:
+    return qtawesome.icon(f"mdi6.{name}", color=theme()[colour], color_disabled=theme()["faint"])
+
+
+class Button(QPushButton):
+    def __init__(
+        self,
+        text: str,
+        action: Callable[[], object] | None = None,
+        symbol: str = "",
+        role: str = "",
+        hint: str = "",
+    ) -> None:
+        super().__init__(menu_text(text))
+        self.hint, self._symbol = hint, symbol
+        self.setProperty("role", role)
+        self.setAutoDefault(False)
+        self.setAccessibleName(text or hint)
+        self.setToolTip(tip(hint))
+        if action:
+            self.clicked.connect(without_arguments(action))
+        if symbol:
+            self._tint()
+            theme().changed.connect(self._tint)
+
+    def allow(self, unless: str) -> None:
+        """A disabled button says why."""
+        self.setEnabled(not unless)
+        self.setToolTip(tip(unless or self.hint))
+
+    def _tint(self) -> None:
+        self.setIcon(
+            icon(self._symbol, "on_accent" if self.property("role") == "primary" else "muted")
+        )
+
+
+def fill_menu(menu: QMenu, entries: Mapping[str, Callable[..., object]]) -> None:
+    for text, action in entries.items():
+        menu.addAction(menu_text(text)).triggered.connect(without_arguments(action))
+
+
+def without_arguments(action: Callable[..., object]) -> Callable[[], object]:
+    """Qt passes a signal's arguments to any function that could take them, defaults included."""
+    return lambda: action()
+
+
+def menu_button(text: str, entries: Mapping[str, Callable[[], object]], **style: str) -> Button:
+    button = Button(text, None, **style)
+    menu = QMenu(button)
+    fill_menu(menu, entries)
+    button.setMenu(menu)
+    return button
+
+
+class Choice(QComboBox):
+    """Entries by key. Only the user's own choices call `action`."""
+
+    def __init__(
+        self, name: str, entries: Mapping[Any, str], action: Callable[[Any], object] | None = None
+    ) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setToolTip(tip(name))
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self._entries: dict[Any, str] = {}
+        self.offer(entries)
+        if action:
+            self.activated.connect(lambda: action(self.key))
+
+    @property
+    def key(self) -> Any:
+        return list(self._entries)[self.currentIndex()] if self._entries else None
+
+    def offer(self, entries: Mapping[Any, str]) -> None:
+        if list(entries.items()) != list(self._entries.items()):
+            key, self._entries = self.key, dict(entries)
+            self.clear()
+            self.addItems(list(entries.values()))
+            self.show_key(key)
+
+    def show_key(self, key: Any) -> None:
+        if key in self._entries:
+            self.setCurrentIndex(list(self._entries).index(key))
+
+    def pick(self, key: Any) -> None:
+        """As if the user had."""
+        self.show_key(key)
+        self.activated.emit(self.currentIndex())
+
+
+class Number(QSpinBox):
+    def __init__(
+        self, name: str, low: int, high: int, action: Callable[[int], object] | None = None
+    ):
+        super().__init__(minimum=low, maximum=high)
+        self.setKeyboardTracking(False)
+        self.setAccessibleName(name)
+        self.setToolTip(tip(name))
+        if action:
+            self.valueChanged.connect(action)
+
+    def show_value(self, value: int) -> None:
+        with QSignalBlocker(self):
+            self.setValue(value)
+
+
+def slider(name: str, low: int, high: int, value: int, action: Callable[[int], object]) -> QSlider:
+    widget = QSlider(Qt.Orientation.Horizontal)
+    widget.setAccessibleName(name)
+    widget.setRange(low, high)
+    widget.setValue(value)
+    widget.setPageStep(max(1, (high - low) // 20))
+    widget.valueChanged.connect(action)
+    return widget
+
+
+def _fill(layout: QBoxLayout, parts: tuple[Part, ...], margin: int, grow: Part) -> QBoxLayout:
+    layout.setContentsMargins(margin, margin, margin, margin)
+    layout.setSpacing(6)
+    for part in parts:
+        if part is None:
+            layout.addStretch(1)
+        elif isinstance(part, QLayout):
+            layout.addLayout(part, part is grow)
+        else:
+            layout.addWidget(label(part, "muted") if isinstance(part, str) else part, part is grow)
+    return layout
+
+
+def row(*parts: Part, margin: int = 0, grow: Part = None) -> QBoxLayout:
+    return _fill(QHBoxLayout(), parts, margin, grow)
+
+
+def column(*parts: Part, margin: int = 0, grow: Part = None) -> QBoxLayout:
+    return _fill(QVBoxLayout(), parts, margin, grow)
+
+
+def boxed(layout: QLayout) -> QWidget:
+    widget = QWidget()
+    widget.setLayout(layout)
+    return widget
+
+
+def split(name: str, sizes: Mapping[QWidget, int], vertical: bool = False) -> QSplitter:
+    """The window remembers each splitter by its name."""
+    splitter = QSplitter(Qt.Orientation.Vertical if vertical else Qt.Orientation.Horizontal)
+    splitter.setObjectName(name)
+    splitter.setChildrenCollapsible(False)
+    splitter.setHandleWidth(8)
+    for widget in sizes:
+        splitter.addWidget(widget)
+    splitter.setSizes(list(sizes.values()))
+    return splitter
+
+
+def on_key(
+    widget: QWidget, keys: str | QKeySequence.StandardKey, action: Callable[[], object]
+) -> None:
+    """While the focus is in the widget."""
+    shortcut = QShortcut(QKeySequence(keys), widget, action)
+    shortcut.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)

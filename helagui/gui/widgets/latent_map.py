@@ -1,0 +1,177 @@
+"""A t-SNE map: hover for a thumbnail, click or lasso to select, drag the selection to a class."""
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, Qt
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPolygonF
+from PySide6.QtWidgets import QApplication
+
+from helagui.core.evaluation.tsne import Points
+from helagui.core.export.images import map_table
+from helagui.gui.session import Session
+from helagui.gui.theme import theme
+from helagui.gui.widgets.drops import start_drag
+from helagui.gui.widgets.grid import draw_picture
+from helagui.gui.widgets.pickers import TABLES, pick_target
+from helagui.gui.widgets.plots import Plots, faded, pen
+
+MARKERS = {"query": ("o", 7), "support": ("s", 10), "prototype": ("star", 19)}
+REACH, PREVIEW = 9, 84
+
+
+class LatentMap(Plots):
+    def __init__(self, session: Session) -> None:
+        super().__init__("t-SNE map")
+        self.session = session
+        self.points: Points | None = None
+        self.plane = np.empty((0, 2))
+        self.hovered: int | None = None
+        self._lasso: list[QPoint] = []
+        self._grabbed = False
+        self._groups: list[tuple[pg.ScatterPlotItem, np.ndarray]] = []
+        self.actions_in_menu["Save the coordinates…"] = self.save_coordinates
+        self.setToolTip("")
+        self.map = self.add_plot()
+        self.map.hideAxis("left")
+        self.map.hideAxis("bottom")
+        self.rings = pg.ScatterPlotItem(size=15, brush=None)
+        session.selection_changed.connect(self._ring)
+        session.thumbnails.loaded.connect(self._redraw_preview)
+        theme().changed.connect(self._rebuild)
+
+    def show_map(self, points: Points | None, plane: np.ndarray | None = None) -> None:
+        before, self.points = self.points, points
+        theme().tell_apart(filter(None, points.labels if points else []))
+        self.plane, self.hovered = np.empty((0, 2)) if plane is None else plane, None
+        if not (
+            before and points and (before.labels, before.roles) == (points.labels, points.roles)
+        ):
+            self._rebuild()
+        self._move()
+
+    def set_stale(self, stale: bool) -> None:
+        """A stale map is faded, until the one that replaces it is ready."""
+        self.map.setOpacity(0.25 if stale else 1)
+
+    def save_coordinates(self) -> None:
+        if self.points and (path := pick_target(self, "t-SNE", TABLES)):
+            map_table(self.points, self.plane).save(path, overwrite=True)
+
+    def places(self) -> np.ndarray:
+        """Where each point is in this widget, in pixels."""
+        to_widget = self.map.vb.childGroup.deviceTransform(self.viewportTransform())
+        return self.plane * (to_widget.m11(), to_widget.m22()) + (to_widget.dx(), to_widget.dy())
+
+    def _rebuild(self) -> None:
+        """One item for each class and role: an item with a single style draws many times faster."""
+        self.map.clear()
+        self._groups = []
+        if not self.points:
+            return
+        labels, roles = np.array(self.points.labels, object), np.array(self.points.roles, object)
+        small = len(labels) > 600
+        for role, (symbol, size) in MARKERS.items():
+            for name in dict.fromkeys(labels[roles == role]):
+                colour, query = theme().of_class(name), role == "query"
+                item = pg.ScatterPlotItem(
+                    symbol=symbol,
+                    size=size - 3 * small,
+                    brush=faded(colour, 170 if query else 255),
+                    pen=None
+                    if query
+                    else pen(theme()["text" if role == "prototype" else "surface"], 1),
+                )
+                self.map.addItem(item)
+                self._groups.append((item, np.flatnonzero((roles == role) & (labels == name))))
+        self.map.addItem(self.rings)
+        self._move()
+
+    def _move(self) -> None:
+        for item, members in self._groups:
+            item.setData(*self.plane[members].T)
+        if len(self.plane):
+            (left, low), (right, high) = self.plane.min(0), self.plane.max(0)
+            self.map.setRange(xRange=(left, right), yRange=(low, high), padding=0.07)
+        self._ring()
+
+    def _ring(self) -> None:
+        wanted = set(self.session.selection)
+        chosen = [
+            n for n, ref in enumerate(self.points.refs if self.points else []) if ref in wanted
+        ]
+        self.rings.setData(*self.plane[chosen].T, pen=pen(theme()["accent"], 2))
+
+    def _under(self, place: QPoint) -> int | None:
+        distances = np.hypot(*(self.places() - place.toTuple()).T)
+        return int(distances.argmin()) if len(distances) and distances.min() < REACH else None
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton and self.points:
+            place = event.position().toPoint()
+            point = self._under(place)
+            self._lasso = [place]
+            self._grabbed = point is not None and self.points.refs[point] in self.session.selection
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        place = event.position().toPoint()
+        self.hovered = None if self._lasso else self._under(place)
+        if self._lasso and not self._grabbed:
+            self._lasso.append(place)
+        elif (
+            self._lasso
+            and (place - self._lasso[0]).manhattanLength() > QApplication.startDragDistance()
+        ):
+            self._lasso, refs = [], self.session.selection
+            start_drag(self, refs, self.session.thumbnails.get(refs[0]))
+        self.viewport().update()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        lasso, self._lasso = QPolygonF([QPointF(place) for place in self._lasso]), []
+        if not self.points or lasso.isEmpty():
+            return
+        box, refs = lasso.boundingRect(), self.points.refs
+        if box.width() + box.height() > REACH:
+            inside = (
+                lasso.containsPoint(QPointF(*p), Qt.FillRule.WindingFill) for p in self.places()
+            )
+            chosen = [ref for ref, is_in in zip(refs, inside, strict=True) if is_in]
+        else:
+            point = self._under(event.position().toPoint())
+            chosen = [] if point is None else [refs[point]]
+        self.session.select([ref for ref in chosen if ref], self)
+        self.viewport().update()
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self.hovered = None
+        self.viewport().update()
+
+    def _redraw_preview(self) -> None:
+        if self.hovered is not None:
+            self.viewport().update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        with QPainter(self.viewport()) as painter:
+            painter.setPen(pen(theme()["accent"], dashed=True))
+            painter.setBrush(faded(theme()["accent"], 30))
+            painter.drawPolygon(self._lasso)
+            if self.points and self.hovered is not None:
+                self._preview(painter, self.points, self.hovered)
+
+    def _preview(self, painter: QPainter, points: Points, point: int) -> None:
+        x, y = self.places()[point].astype(int)
+        ref, name = points.refs[point], points.labels[point] or "unknown"
+        card = QRect(0, 0, PREVIEW + 8, (PREVIEW + 4 if ref else 0) + 22)
+        card.moveLeft(x + 12 if x < self.width() / 2 else x - 12 - card.width())
+        card.moveTop(max(0, min(y - card.height() // 2, self.height() - card.height())))
+        painter.setPen(pen(theme().of_class(points.labels[point])))
+        painter.setBrush(theme()["surface"])
+        painter.drawRoundedRect(card, 4, 4)
+        if ref:
+            place = QRect(card.x() + 4, card.y() + 4, PREVIEW, PREVIEW)
+            draw_picture(painter, place, self.session.thumbnails.get(ref))
+        painter.setPen(theme()["text"])
+        text = painter.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, PREVIEW)
+        painter.drawText(
+            card.adjusted(0, card.height() - 22, 0, 0), Qt.AlignmentFlag.AlignCenter, text
+        )

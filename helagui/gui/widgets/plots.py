@@ -1,0 +1,116 @@
+"""The one plot style, and saving a plot as a picture."""
+
+import html
+from pathlib import Path
+
+import pyqtgraph as pg
+from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QContextMenuEvent, QCursor, QImage, QPainter
+from PySide6.QtSvg import QSvgGenerator
+from PySide6.QtWidgets import QMenu
+
+from helagui.core.base.files import replacing
+from helagui.gui.theme import theme
+from helagui.gui.widgets.basics import fill_menu, tip
+from helagui.gui.widgets.pickers import pick_target
+
+pg.setConfigOptions(antialias=True, imageAxisOrder="row-major")
+
+
+def faded(colour: QColor, alpha: int) -> QColor:
+    return QColor(colour.red(), colour.green(), colour.blue(), alpha)
+
+
+def pen(colour: QColor, width: float = 1.5, dashed: bool = False) -> pg.QtGui.QPen:
+    return pg.mkPen(
+        colour, width=width, style=Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
+    )
+
+
+class Plots(pg.GraphicsLayoutWidget):
+    """One or more plots that follow the theme. The context menu saves them."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.name = name
+        self.actions_in_menu = {"Save as PNG or SVG…": self.save_as}
+        self._titles: dict[pg.PlotItem, str] = {}
+        self.setAccessibleName(name)
+        self.setToolTip(tip(f"{name}. Right-click to save it."))
+        self.ci.setContentsMargins(4, 4, 8, 2)
+        self.ci.setSpacing(4)
+        self.restyle()
+        theme().changed.connect(self.restyle)
+
+    def add_plot(
+        self, title: str = "", row: int = 0, column: int = 0, span: int = 1, **options: object
+    ) -> pg.PlotItem:
+        plot = self.addPlot(row, column, colspan=span, enableMenu=False, **options)
+        plot.setMouseEnabled(False, False)
+        plot.hideButtons()
+        for side in ("left", "bottom"):
+            plot.getAxis(side).enableAutoSIPrefix(False)
+            plot.getAxis(side).setStyle(maxTickLevel=1, maxTextLevel=1, tickLength=3)
+        self.set_title(plot, title)
+        return plot
+
+    def set_title(self, plot: pg.PlotItem, title: str) -> None:
+        self._titles[plot] = title
+        plot.setTitle(html.escape(title) or None, color=theme()["text"], size="9pt")
+        for side in ("left", "bottom"):
+            plot.getAxis(side).setPen(theme()["line_strong"])
+            plot.getAxis(side).setTextPen(theme()["muted"])
+
+    def remove_plots(self) -> None:
+        self._titles.clear()
+        self.ci.clear()
+
+    def restyle(self) -> None:
+        self.setBackground(theme()["surface"])
+        for plot, title in self._titles.items():
+            self.set_title(plot, title)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        self.open_menu()
+
+    def open_menu(self) -> None:
+        menu = QMenu(self)
+        fill_menu(menu, self.actions_in_menu)
+        menu.exec(
+            self.mapToGlobal(self.rect().center()) if not self.underMouse() else QCursor.pos()
+        )
+
+    def save_as(self) -> None:
+        if path := pick_target(self, self.name, {".png": "PNG picture", ".svg": "SVG drawing"}):
+            self.save(path)
+
+    def save(self, path: Path) -> None:
+        size = self.viewport().size()
+        with replacing(path) as scratch:
+            if path.suffix.lower() == ".svg":
+                drawing = QSvgGenerator()
+                drawing.setFileName(str(scratch))
+                drawing.setSize(size)
+                drawing.setResolution(self.logicalDpiX())
+                drawing.setViewBox(self.viewport().rect())
+                self._paint_on(drawing, size)
+            else:
+                image = QImage(size * 3, QImage.Format.Format_RGB32)
+                self._paint_on(image, size * 3)
+                image.save(str(scratch))
+
+    def _paint_on(self, target: QImage | QSvgGenerator, size: QSize) -> None:
+        marks = [item for item in self.scene().items() if isinstance(item, pg.ScatterPlotItem)]
+        for item in marks:  # Drawn as shapes, not from cached pixmaps.
+            item.setExportMode(
+                True, {"antialias": True, "resolutionScale": size.width() / self.width()}
+            )
+        with QPainter(target) as painter:
+            area = QRectF(0, 0, size.width(), size.height())
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.fillRect(area, theme()["surface"])
+            self.scene().render(
+                painter, area, self.mapToScene(self.viewport().rect()).boundingRect()
+            )
+        for item in marks:
+            item.setExportMode(False)

@@ -1,0 +1,249 @@
+"""The main window: the welcome view or one project, with the menus."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from importlib import import_module
+from operator import methodcaller
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QSettings, QUrl
+from PySide6.QtGui import QAction, QCloseEvent, QDesktopServices, QKeySequence
+from PySide6.QtWidgets import (
+    QDialog,
+    QMainWindow,
+    QMessageBox,
+    QSplitter,
+    QStackedWidget,
+    QWidget,
+)
+
+from helagui import __version__
+from helagui.core.base.cache import trim_cache
+from helagui.core.base.crashes import describe_failure
+from helagui.core.base.home import config_folder, log_file
+from helagui.gui.status_bar import StatusBar
+from helagui.gui.tasks import Worker, close_workers
+from helagui.gui.welcome import Welcome
+from helagui.gui.widgets.basics import boxed, column, without_arguments
+from helagui.gui.widgets.drops import Dropped
+from helagui.gui.widgets.notices import Notice, ask
+from helagui.gui.widgets.pickers import pick_folder
+
+if TYPE_CHECKING:
+    from helagui.core.data.sources import Source
+    from helagui.core.starting import Start
+    from helagui.gui.workspace import Workspace
+
+Keys = QKeySequence.StandardKey
+ABOUT = (
+    f"helagui {__version__}\n\nFew-shot image classification, under the MIT licence. It implements "
+    "HELA-VFA (Lee et al., WACV 2024) and masks from Ross's mutual information (PLoS ONE 2014)."
+)
+STOP, LEAVE = "Stop and keep", "Leave running"
+
+
+class Window(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setWindowTitle("helagui")
+        self.workspace: Workspace | None = None
+        self.welcome = Welcome(
+            {"open": self.browse, "new": self.new_project, "data": self.choose_data}
+        )
+        self.welcome.dropped.connect(self.open_dropped)
+        self.welcome.sample_chosen.connect(self.open_sample)
+        self.notice, self.views, self.status = Notice(), QStackedWidget(), StatusBar(self)
+        self.views.addWidget(self.welcome)
+        self.setCentralWidget(boxed(column(self.notice, self.views, grow=self.views)))
+        self.setStatusBar(self.status)
+        self.opener = self.notice.follow(Worker(self, "Opening", torch=False))
+        self._leaving = False
+        self._make_menus()
+        self._layout = QSettings(str(config_folder() / "layout.ini"), QSettings.Format.IniFormat)
+        self.resize(1280, 720)
+        self.restoreGeometry(self._layout.value("window", b""))  # type: ignore[arg-type]
+
+    def start(self, path: Path | None) -> None:
+        """Once the window shows: open what was asked for, then load torch in the background."""
+        if path:
+            self.open_dropped(Dropped([str(path)]))
+        self.opener.enqueue(lambda: import_module("helagui.gui.workspace"), self._warm_up)
+
+    def browse(self) -> None:
+        if folder := pick_folder(self, "A project, or a folder of images"):
+            self.open_dropped(Dropped([str(folder)]))
+
+    def open_dropped(self, dropped: Dropped) -> None:
+        if dropped.refs:
+            self._open(lambda starting: starting.start_from_paths(dropped.refs))
+
+    def open_sample(self, name: str) -> None:
+        self._open(lambda starting: starting.start_from_data(starting.Source(name=name)))
+
+    def new_project(self) -> None:
+        self._open(lambda starting: starting.Start(starting.Project.new("Classifier")))
+
+    def choose_data(self) -> None:
+        from helagui.gui.data_dialog import DataDialog
+
+        DataDialog(self, self.open_data).open()
+
+    def open_data(self, source: "Source") -> None:
+        if self.workspace:
+            self.workspace.session.choose(data=source)
+            self.workspace.show_pane("Data")
+        else:
+            self._open(lambda starting: starting.start_from_data(source))
+
+    def close_project(self) -> bool:
+        """False if the user would rather keep it open."""
+        if (workspace := self.workspace) is None:
+            return True
+        answer: str | None = LEAVE
+        if workspace.jobs.active and not self._leaving:
+            answer = ask(
+                self,
+                "Training is under way. It can go on without the window, and is found again when you next open this project. Runs that have not started wait until you resume them.",
+                [LEAVE, STOP],
+            )
+        if answer is None:
+            return False
+        for splitter in workspace.findChildren(QSplitter):
+            self._layout.setValue(splitter.objectName(), splitter.saveState())
+        self.workspace = self.status.run.jobs = None
+        self.views.removeWidget(workspace)
+        workspace.shut(stop_runs=answer == STOP)
+        workspace.deleteLater()
+        self.setWindowTitle("helagui")
+        self._update_menus()
+        return True
+
+    def leave(self) -> None:
+        """Close without a question, as on Ctrl+C. Runs go on."""
+        self._leaving = True
+        for dialog in self.findChildren(QDialog):
+            dialog.reject()
+        self.close()
+
+    def show_failure(self, error: BaseException) -> None:
+        self.notice.say(describe_failure(error))
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        event.setAccepted(self.close_project())
+        if event.isAccepted():
+            self._layout.setValue("window", self.saveGeometry())
+            self._layout.sync()
+            self.hide()
+            close_workers(self)
+
+    def _open(self, start: Callable[[ModuleType], "Start"]) -> None:
+        def work() -> "Start":
+            import_module("helagui.gui.workspace")
+            starting = import_module("helagui.core.starting")
+            made = start(starting)
+            made.project.tidy()
+            with suppress(OSError):
+                starting.remember(made.project)
+            return made
+
+        if self.close_project():
+            self.opener.enqueue(work, self._show_project)
+
+    def _show_project(self, start: "Start") -> None:
+        from helagui.gui.workspace import Workspace
+
+        self.close_project()
+        self.workspace = workspace = Workspace(
+            start.project, self.choose_data, self._restore_splitters
+        )
+        self.views.setCurrentIndex(self.views.addWidget(workspace))
+        self.setWindowTitle(f"{start.project.folder.name} – helagui")
+        self.status.run.jobs = workspace.jobs
+        self._menus["&View"].addActions(list(workspace.switches.values()))
+        workspace.session.said.connect(lambda text: self.status.showMessage(text, 12_000))
+        workspace.session.labels_changed.connect(self._update_menus)
+        self._update_menus()
+        if start.classes:
+            workspace.sorting.add_classes(Dropped(start.classes))
+        if start.queries:
+            workspace.sorting.add_queries(Dropped(start.queries))
+
+    def _restore_splitters(self, widget: QWidget) -> None:
+        for splitter in widget.findChildren(QSplitter):
+            splitter.restoreState(self._layout.value(splitter.objectName(), b""))  # type: ignore[arg-type]
+
+    def _warm_up(self, _module: object) -> None:
+        def warm_up() -> str:
+            from helagui.gui import computing
+
+            with suppress(OSError):
+                trim_cache()
+            return computing.describe_device(computing.pick_device())
+
+        self.notice.follow(Worker(self)).submit(warm_up, self.status.device.setText)
+
+    def _make_menus(self) -> None:
+        entries: dict[str, list[tuple[str, Keys | str, Callable[[], object]]]] = {
+            "&File": [
+                ("&New classifier", Keys.New, self.new_project),
+                ("&Open a project or folder…", Keys.Open, self.browse),
+                ("Open a &data set…", "Ctrl+D", self.choose_data),
+                ("&Show the project's folder", "", self._show_folder),
+                ("&Close the project", Keys.Close, self.close_project),
+                ("&Quit", "Ctrl+Q", self.close),
+            ],
+            "&Edit": [
+                ("&Undo", Keys.Undo, lambda: self._edit("undo")),
+                ("&Redo", "Ctrl+Shift+Z", lambda: self._edit("redo")),
+                ("&Preferences…", "Ctrl+,", self._show_preferences),
+            ],
+            "&View": [],
+            "&Help": [
+                ("Show the &log's folder", "", lambda: _reveal(log_file().parent)),
+                ("&About helagui", "", lambda: QMessageBox.about(self, "About helagui", ABOUT)),
+            ],
+        }
+        menus = {title: self.menuBar().addMenu(title) for title in entries}
+        self.commands: dict[str, QAction] = {}
+        for title, own in entries.items():
+            for text, keys, command in own:
+                action = menus[title].addAction(
+                    text, QKeySequence(keys), without_arguments(command)
+                )
+                self.commands[text.replace("&", "")] = action
+        self._menus = menus
+        self._update_menus()
+
+    def _update_menus(self) -> None:
+        project = self.workspace.session.project if self.workspace else None
+        self._menus["&View"].menuAction().setVisible(project is not None)
+        for name in ("Show the project's folder", "Close the project"):
+            self.commands[name].setEnabled(project is not None)
+        for name, steps in (
+            ("Undo", project and project.undos),
+            ("Redo", project and project.redos),
+        ):
+            self.commands[name].setEnabled(bool(steps))
+            self.commands[name].setText(
+                f"&{name} {steps[-1].name.lower()}" if steps else f"&{name}"
+            )
+
+    def _edit(self, direction: str) -> None:
+        if self.workspace:
+            self.workspace.session.edit(methodcaller(direction))
+
+    def _show_folder(self) -> None:
+        if self.workspace:
+            _reveal(self.workspace.session.project.folder)
+
+    def _show_preferences(self) -> None:
+        from helagui.gui.preferences_dialog import PreferencesDialog
+
+        PreferencesDialog(self, clearable=self.workspace is None).open()
+
+
+def _reveal(folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    QDesktopServices.openUrl(QUrl.fromLocalFile(folder))

@@ -1,0 +1,105 @@
+import numpy as np
+import pytest
+import torch
+from sklearn.linear_model import LogisticRegression
+from torch.nn.functional import normalize, one_hot
+
+from helagui.core import HEADS, UserError
+from helagui.core.classify.covariance import RIDGE, Precision
+from helagui.core.classify.heads.logistic import PENALTY
+from helagui.core.classify.masks import Mask
+from helagui.core.classify.method import Method
+from helagui.core.features.network import Features
+from helagui.core.model.aggregation import Aggregation
+
+LABELS = torch.tensor([0, 0, 0, 1, 1, 1, 1, 2])
+TRUTH = torch.arange(3).repeat(10)
+INDUCTIVE = [head for head in HEADS.names() if head != "transductive"]
+
+
+def episode(seed, noise=0.5, size=24):
+    torch.manual_seed(seed)
+    centres = torch.randn(3, size) + 1
+    support = Features(centres[LABELS] + noise * torch.randn(8, size), torch.rand(8, size) + 0.1)
+    return support, centres[TRUTH] + noise * torch.randn(30, size)
+
+
+def logits(head, support, queries, mask="none", information=None):
+    method = Method(head, Mask.parse(mask), Aggregation(24, 0.9, gate=False).on_cpu())
+    return method.fit(support, LABELS, queries, information)(queries)
+
+
+@pytest.mark.parametrize("mask", ["none", "exponential:0.3"])
+@pytest.mark.parametrize("head", HEADS.names())
+def test_a_batch_of_episodes_scores_as_each_alone(head, mask):
+    episodes = [episode(seed) for seed in range(3)]
+    support = Features(*(torch.stack([getattr(s, part) for s, _ in episodes]) for part in ("mean", "variance")))
+    together = logits(head, support, torch.stack([queries for _, queries in episodes]), mask)
+    alone = torch.stack([logits(head, *pair, mask) for pair in episodes])
+    torch.testing.assert_close(together, alone, atol=1e-3, rtol=1e-3)
+    assert (together.argmax(-1) == TRUTH).float().mean() > 0.9
+
+
+@pytest.mark.parametrize("head", INDUCTIVE)
+def test_a_query_does_not_depend_on_the_others(head):
+    support, queries = episode(0)
+    others = torch.cat([torch.randn(5, 24), queries[:1]])
+    torch.testing.assert_close(logits(head, support, queries)[0], logits(head, support, others)[-1])
+
+
+def test_the_transductive_head_does():
+    support, queries = episode(0)
+    together, alone = (logits("transductive", support, part)[0] for part in (queries, queries[:1]))
+    assert not together.allclose(alone, atol=1e-3)
+
+
+@pytest.mark.parametrize("head", HEADS.names())
+def test_weights_change_the_scores_and_a_masked_feature_has_no_say(head):
+    support, queries = episode(0)
+    information = np.linspace(0, 1, 24)
+    plain, weighted = (logits(head, support, queries, m, information) for m in ("none", "exponential:1"))
+    assert (plain.softmax(1) - weighted.softmax(1)).abs().max() > 1e-3
+    spoilt = queries + 9 * torch.randn(30, 24) * (torch.arange(24) < 12)
+    torch.testing.assert_close(*(logits(head, support, q, "top:0.5", information) for q in (queries, spoilt)))
+
+
+@pytest.mark.parametrize("head", HEADS.names())
+def test_identical_images_give_finite_scores(head):
+    support = Features(torch.ones(8, 24), torch.ones(8, 24))
+    assert logits(head, support, torch.zeros(2, 24), "boolean:0.1").isfinite().all()
+
+
+@pytest.mark.parametrize("option", ["", ":prototypes"])
+def test_prototypes_are_nearest_weighted_means(option):
+    support, queries = episode(0, noise=2)
+    weights = torch.linspace(0, 1, 24)
+    means = torch.stack([support.mean[label == LABELS].mean(0) for label in range(3)]) * weights
+    expected = -0.5 * torch.cdist(queries * (1 if option else weights), means).square()
+    actual = logits("prototype", support, queries, f"exponential:1{option}", weights.numpy())
+    torch.testing.assert_close(actual.softmax(1), expected.softmax(1), atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("size", [24, 5])
+def test_the_precision_inverts_the_shrunk_scatter(size):
+    features = episode(0, size=size)[0].mean
+    residuals = features - torch.stack([features[label == LABELS].mean(0) for label in LABELS])
+    ridge = RIDGE * residuals.square().sum() / 5
+    expected = torch.linalg.inv(residuals.T @ residuals / ridge + torch.eye(size))
+    actual = Precision.fit(features, one_hot(LABELS).float()).times(torch.eye(size))
+    torch.testing.assert_close(actual, expected, atol=1e-4, rtol=0)
+
+
+def test_logistic_regression_matches_scikit_learn():
+    support, queries = episode(0, noise=1)
+    units = normalize(support.mean)
+    centre = torch.stack([units[label == LABELS].mean(0) for label in range(3)]).mean(0)
+    scale = (units - centre).square().sum(1).mean().sqrt()
+    model = LogisticRegression(C=1 / (8 * PENALTY), class_weight="balanced", fit_intercept=False)
+    model.fit((units - centre) / scale, LABELS)
+    expected = model.predict_proba((normalize(queries) - centre) / scale)
+    assert logits("logistic", support, queries).softmax(1).numpy() == pytest.approx(expected, abs=0.01)
+
+
+def test_one_image_a_class_allows_no_mask():
+    with pytest.raises(UserError, match="base classes"):
+        Method("prototype", Mask.parse("top:0.5")).fit(Features(torch.rand(3, 4)), torch.arange(3))

@@ -1,0 +1,140 @@
+import shutil
+import unicodedata
+import zipfile
+
+import pytest
+from PIL import Image
+
+from helagui.core import UserError, open_dataset
+from helagui.core.data import archives, folders
+
+
+def counts(path, **options):
+    return {name: len(refs) for name, refs in open_dataset(path, **options).refs.items()}
+
+
+@pytest.fixture
+def pets(tmp_path, write_classes):
+    return write_classes(tmp_path / "pets", ["cat", "dog"], 3)
+
+
+def test_clutter_is_neither_an_image_nor_a_class(pets, write_classes):
+    write_classes(pets, [".ipynb_checkpoints", "__MACOSX/cat", "cat/.hidden"], 1)
+    (pets / "empty").mkdir()
+    for name in ("Thumbs.db", ".DS_Store", "._00.png", "notes.txt", "README"):
+        (pets / "cat" / name).write_text("x")
+    assert counts(pets) == {"cat": 3, "dog": 3}
+    assert not open_dataset(pets).skipped
+
+
+def test_unreadable_files_are_listed_and_the_rest_go_on(pets):
+    (pets / "cat/bad.jpg").write_text("<html>")
+    (pets / "dog/gone.png").symlink_to("nowhere")
+    (pets / "dog/00.png").rename(pets / "dog/no extension")
+    dataset = open_dataset(pets)
+    assert len(dataset.items) == 6
+    assert dict(dataset.skipped) == {
+        str(pets / "cat/bad.jpg"): "it is not an image in a known format",
+        str(pets / "dog/gone.png"): "the file is missing",
+    }
+
+
+def test_links_are_followed_and_loops_end(pets, tmp_path, write_classes):
+    (pets / "fox").symlink_to(write_classes(tmp_path / "elsewhere", ["fox"], 2) / "fox")
+    (pets / "cat/up").symlink_to(pets)
+    (pets / "dog/further up").symlink_to(tmp_path)
+    (pets / "dog/itself").symlink_to("itself")
+    assert counts(pets) == {"cat": 3, "dog": 3, "fox": 2}
+
+
+def test_a_wrapper_and_a_zip_open_like_the_folder(pets, tmp_path):
+    archive = shutil.make_archive(tmp_path / "packed", "zip", tmp_path, "pets")
+    shutil.copytree(pets, tmp_path / "outer/inner")
+    prints = {open_dataset(path).fingerprint for path in (pets, archive, tmp_path / "outer")}
+    assert len(prints) == 1
+
+
+def test_an_unpacked_zip_that_lost_a_file_is_unpacked_again(pets, tmp_path):
+    archive = shutil.make_archive(tmp_path / "packed", "zip", pets)
+    shutil.os.remove(open_dataset(archive).items[0].ref)
+    assert counts(archive) == {"cat": 3, "dog": 3}
+
+
+def test_a_zip_cannot_write_outside_the_cache(pets, tmp_path, home):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        for name in ("../../../../../cat/a.png", f"{tmp_path}/dog/b.png", "..\\..\\cat\\c.png"):
+            archive.writestr(name, (pets / "cat/00.png").read_bytes())
+    before = set(tmp_path.rglob("*"))
+    assert len(open_dataset(tmp_path / "a.zip").items) == 3
+    assert all(path.is_relative_to(home) for path in set(tmp_path.rglob("*")) - before)
+
+
+def test_limits_are_refused(pets, tmp_path, monkeypatch):
+    archive = shutil.make_archive(tmp_path / "packed", "zip", pets)
+    monkeypatch.setattr(archives, "MAX_ARCHIVE_BYTES", 100)
+    with pytest.raises(UserError, match="would unpack to"):
+        open_dataset(archive)
+    monkeypatch.setattr(folders, "MAX_FILES", 5)
+    with pytest.raises(UserError, match="limit of 5 files"):
+        open_dataset(pets)
+
+
+def test_a_damaged_zip_says_so(tmp_path):
+    (tmp_path / "a.zip").write_text("not a zip")
+    with pytest.raises(UserError, match="damaged"):
+        open_dataset(tmp_path / "a.zip")
+
+
+@pytest.mark.parametrize("words", [("Train", "valid", "TEST"), ("meta-train", "validation", "meta-test")])
+def test_split_folders(tmp_path, write_classes, words):
+    write_classes(tmp_path, [f"{word}/{name}" for word, name in zip(words, "abc", strict=True)])
+    dataset = open_dataset(tmp_path)
+    assert dataset.splits == {"a": "train", "b": "val", "c": "test"}
+    assert dataset.given_splits
+
+
+def test_splits_that_share_classes_divide_images_not_classes(tmp_path, write_classes):
+    write_classes(tmp_path, [f"{split}/{name}" for split in ("train", "test") for name in "abc"], 2)
+    dataset = open_dataset(tmp_path)
+    assert counts(tmp_path) == {"a": 4, "b": 4, "c": 4}
+    assert sorted(dataset.splits.values()) == ["test", "train", "val"]
+    assert "share classes" in dataset.warnings[0].reason
+
+
+def test_nested_classes_and_a_class_called_train(tmp_path, write_classes):
+    write_classes(tmp_path / "a", ["greek/alpha", "greek/beta", "latin/alpha"], 1)
+    write_classes(tmp_path / "b", ["bus", "train"], 1)
+    assert list(counts(tmp_path / "a")) == ["greek/alpha", "greek/beta", "latin/alpha"]
+    assert list(counts(tmp_path / "b")) == ["bus", "train"]
+
+
+def test_both_unicode_forms_name_one_class(tmp_path, write_classes):
+    write_classes(tmp_path, ["train/café", unicodedata.normalize("NFD", "test/café"), "train/猫"], 2)
+    assert counts(tmp_path) == {"café": 4, "猫": 2}
+
+
+def test_copies_and_extra_pages_are_reported(pets):
+    shutil.copy(pets / "cat/00.png", pets / "dog/copy.png")
+    Image.new("L", (9, 9)).save(pets / "cat/pages.tif", append_images=[Image.new("L", (9, 9))])
+    reasons = " ".join(reason for _, reason in open_dataset(pets).warnings)
+    assert "which is labelled cat" in reasons
+    assert "first of its 2 pages" in reasons
+
+
+def test_the_seeded_split_can_be_changed(tiles):
+    root = tiles.source.root
+    assert [len(tiles.classes(split)) for split in ("train", "val", "test")] == [6, 5, 5]
+    assert open_dataset(root).splits == tiles.splits != open_dataset(root, split_seed=1).splits
+    name = tiles.classes("train")[0]
+    assert open_dataset(root, moved={name: "test"}).splits == tiles.splits | {name: "test"}
+
+
+def test_images_with_no_classes(pets):
+    with pytest.raises(UserError, match="have no classes"):
+        open_dataset(pets / "cat")
+
+
+def test_samples():
+    shapes, digits = open_dataset("shapes"), open_dataset("digits")
+    assert (len(shapes.members), len(digits.items)) == (60, 1797)
+    assert "synthetic" in shapes.name

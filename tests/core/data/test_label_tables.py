@@ -1,0 +1,88 @@
+import pytest
+import xlsxwriter
+
+from helagui.core import UserError, open_dataset
+
+ROWS = [("a/00.png", "007"), ("a/01.png", "NA"), ("b/00.png", "crème brûlée"), ("b/01.png", "007")]
+CLEAN = "file,label\n" + "".join(f"{file},{label}\n" for file, label in ROWS)
+
+
+@pytest.fixture
+def read(tmp_path, write_classes):
+    write_classes(tmp_path, ["a", "b"], 2)
+
+    def read(content, name="labels.csv"):
+        if content is not None:
+            (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        dataset = open_dataset(tmp_path / name)
+        read.skipped = dict(dataset.skipped)
+        return [(item.ref[len(str(tmp_path)) + 1 :], item.label) for item in dataset.items]
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        CLEAN.replace(",", ";"),
+        CLEAN.replace(",", "\t").encode("utf-16"),
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("cp1252"),
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace("\n", "\n\n,\n"),
+        CLEAN.replace(",", " , "),
+        CLEAN.replace("/", "\\"),
+        CLEAN.replace("\na/", "\nC:\\Users\\me\\a\\"),
+        CLEAN.replace(".png", ""),
+        CLEAN.replace(".png", ".PNG"),
+        CLEAN.replace("è", "e\u0300"),
+        "My labels, 2026\n\n" + CLEAN.replace("file,label", "File Name,CLASS"),
+        "sep=;\n" + CLEAN.replace(",", ";"),
+        "Label,notes,Image\n" + "".join(f'"{label}","x, y",{file}\n' for file, label in ROWS[::-1]),
+    ],
+    ids=range(17),
+)
+def test_every_spelling_gives_the_same_data_set(read, content):
+    assert read(content) == ROWS
+
+
+def test_xlsx(read, tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "labels.xlsx") as book:
+        book.add_worksheet("Notes").write(0, 0, "See the next sheet")
+        sheet = book.add_worksheet()
+        sheet.write(0, 1, "A title")
+        for number, cells in enumerate([("Filename", "Label"), *ROWS[:3], ("b/01.png", 7)]):
+            sheet.write_row(2 + number, 1, cells)
+    assert read(None, "labels.xlsx") == [*ROWS[:3], ("b/01.png", "7")]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("a/00.png,x\n", "no header row"),
+        ("file,label\n00.png,x\n", "00.png in row 2 .* could be"),
+        ("file,label,class\na/00.png,x,y\n", "could be the label column"),
+        (CLEAN + "a/00.png,other\n", "labelled other in row 6"),
+        (CLEAN.replace("NA", "Crème brûlée"), "differ only in case"),
+        (CLEAN.replace("NA", "red, ripe"), "more cells than headers in row 3"),
+    ],
+)
+def test_an_ambiguous_table_names_the_cause(read, content, cause):
+    with pytest.raises(UserError, match=cause):
+        read(content)
+
+
+def test_rows_that_cannot_be_used_are_listed(read):
+    assert read(CLEAN.replace("NA", "") + "c/09.png,x\n") == [ROWS[0], *ROWS[2:]]
+    assert list(read.skipped.values()) == [
+        "row 3 of labels.csv gives it no label",
+        "row 6 of labels.csv names a file that was not found",
+    ]
+
+
+def test_a_folder_of_images_with_a_table_and_groups(tmp_path, write_classes):
+    write_classes(tmp_path, ["images"], 2)
+    (tmp_path / "t.csv").write_text("image,label,Patient ID\n00.png,x,p1\n01.png,y,p2\n")
+    assert [(i.label, i.group) for i in open_dataset(tmp_path).items] == [("x", "p1"), ("y", "p2")]

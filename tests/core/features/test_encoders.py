@@ -1,0 +1,144 @@
+import os
+import shutil
+from http.server import BaseHTTPRequestHandler
+
+import pytest
+import timm
+import torch
+from PIL import Image
+
+from helagui.core import UserError, load_encoder
+from helagui.core.base.cache import cache_bytes, entry, trim_cache
+from helagui.core.data.images import load_pixels
+from helagui.core.features.encoder import Encoder
+
+
+@pytest.fixture
+def encoded(monkeypatch):
+    """The size of every batch that goes through a network."""
+    sizes, run = [], Encoder.run
+    monkeypatch.setattr(Encoder, "run", lambda self, pixels: sizes.append(len(pixels)) or run(self, pixels))
+    return sizes
+
+
+@pytest.fixture
+def refs(tmp_path, home, write_classes):
+    return sorted(map(str, write_classes(tmp_path / "images", ["a"], 4).glob("a/*")))
+
+
+def test_no_image_is_encoded_twice_even_renamed_or_after_a_restart(refs, encoded):
+    first = load_encoder("pixels").encode([*refs, refs[0]]).mean
+    copy = shutil.copy(refs[1], refs[1] + ".copy.png")
+    again = load_encoder("pixels").encode([copy, refs[0]]).mean
+    assert sum(encoded) == 4
+    assert again.equal(first[[1, 0]])
+
+
+def test_an_image_edited_in_place_is_encoded_again(refs):
+    encoder, before = load_encoder("pixels"), os.stat(refs[0])
+    encoder.encode(refs)
+    Image.new("RGB", (16, 16), "white").save(refs[0])
+    os.utime(refs[0], ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert (encoder.encode(refs).mean[0] == 0.5).all()
+
+
+@pytest.mark.parametrize("damage", ["garbage", "cut", "one value"])
+def test_a_damaged_cache_rebuilds_itself(refs, home, damage):
+    expected = load_encoder("pixels").encode(refs).mean
+    for path in home.glob("cache/*/*.sqlite"):
+        data = path.read_bytes()
+        flipped = data.replace(expected[0].numpy().tobytes()[:16], bytes(16))
+        path.write_bytes({"garbage": b"x" * 999, "cut": data[:20_000], "one value": flipped}[damage])
+    assert load_encoder("pixels").encode(refs).mean.equal(expected)
+
+
+def test_trimming_spares_what_is_in_use(home):
+    old, new = entry("packs", "old"), entry("packs", "new")
+    for path in (old, new):
+        path.write_bytes(bytes(1000))
+    os.utime(old, (0, 0))
+    trim_cache(limit=0)
+    assert (old.exists(), cache_bytes()) == (False, 1000)
+
+
+def test_the_class_token_is_timms_own(refs, vit_weights):
+    model = timm.create_model("vit_small_patch14_dinov2", img_size=224, checkpoint_path=vit_weights)
+    image = torch.tensor(load_pixels(refs[0], 224)) / 255
+    image = (image - torch.tensor([0.485, 0.456, 0.406])) / torch.tensor([0.229, 0.224, 0.225])
+    features = load_encoder(f"dinov2-small@{vit_weights}").encode(refs[:1]).mean
+    torch.testing.assert_close(features, model(image.permute(2, 0, 1)[None]), atol=1e-3, rtol=0)
+
+
+def test_the_layers_read_out_and_its_heat_map(refs, vit_weights):
+    encoder = load_encoder(f"dinov2-small-layers@{vit_weights}")
+    features = encoder.encode(refs[:2]).mean
+    assert features.shape == (2, 7 * 384)
+    torch.testing.assert_close(features.norm(dim=1), torch.ones(2))
+    heat = encoder.heat_map(refs[0], features[0] - features[1])
+    assert (heat.shape, heat.min()) == ((16, 16), 0)
+
+
+def test_any_timm_model_with_local_weights(refs, tmp_path):
+    model = timm.create_model("test_resnet")
+    torch.save(model.state_dict(), tmp_path / "a.pth")
+    encoder = load_encoder(f"timm:test_resnet@{tmp_path / 'a.pth'}")
+    assert encoder.encode(refs).mean.shape == (4, model.num_features)
+    with pytest.raises(UserError, match="does not hold weights for dinov2-small"):
+        load_encoder(f"dinov2-small@{tmp_path / 'a.pth'}").encode(refs)
+
+
+@pytest.mark.parametrize("name", ["nonsense", "timm:nonsense", "timm:resnet18.nonsense"])
+def test_unknown_names(name):
+    with pytest.raises(UserError, match=r"no (encoder|model) named"):
+        load_encoder(name)
+
+
+@pytest.mark.parametrize("damage", [lambda data: data[:-99], lambda data: data[:-4] + b"1234"])
+def test_a_damaged_model_file_says_so(trained, tmp_path, damage):
+    (tmp_path / "m.safetensors").write_bytes(damage((trained / "best.safetensors").read_bytes()))
+    with pytest.raises(UserError, match="is damaged"):
+        load_encoder(tmp_path / "m.safetensors")
+
+
+DOWNLOAD = """
+import sys
+from helagui.core.base.progress import Cancelled, listening
+from helagui.core.features.weights import pretrained_weights
+
+def attempt(repository, cancel=False):
+    def listen(stage, done, total):
+        if cancel and done:
+            raise Cancelled
+    try:
+        with listening(listen):
+            print(pretrained_weights(repository).stat().st_size)
+    except BaseException as error:
+        print(type(error).__name__, error)
+
+attempt("timm/good", cancel=True)
+attempt("timm/good")
+attempt("timm/good")
+attempt("timm/down")
+"""
+
+
+def test_weights_download_once_and_can_be_cancelled(tmp_path, serve, spawn):
+    size, fetched = 25 << 20, []
+
+    class Hub(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            self.send_response(200 if "good" in self.path else 403)
+            for header in (("Content-Length", size), ("ETag", '"1"'), ("X-Repo-Commit", "a" * 40)):
+                self.send_header(*header)
+            self.end_headers()
+
+        def do_GET(self):
+            fetched.append(self.path)
+            self.do_HEAD()
+            self.wfile.write(bytes(size))
+
+    environment = os.environ | {"HF_ENDPOINT": serve(Hub), "HF_HUB_CACHE": str(tmp_path), "HF_HOME": str(tmp_path)}
+    lines = spawn("-c", DOWNLOAD, env=environment).communicate()[0].splitlines()
+    assert lines[:3] == ["Cancelled ", str(size), str(size)]
+    assert "Check the network" in lines[3]
+    assert sum("good" in path for path in fetched) == 2

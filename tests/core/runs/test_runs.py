@@ -1,0 +1,117 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from helagui.core import UserError
+from helagui.core.runs import queue
+from helagui.core.runs.curves import Curves
+from helagui.core.runs.folder import Run
+from helagui.core.runs.planning import plan_run
+from helagui.core.runs.sweep import Sweep, ablation, make_runs
+
+
+@pytest.fixture
+def make_run(tiles, tiny, tmp_path):
+    return lambda name="run": Run.create(tmp_path / name, plan_run(tiles, "quick", tiny))
+
+
+def test_a_run_is_never_overwritten_and_has_one_writer(make_run):
+    run = make_run()
+    with pytest.raises(UserError, match="--resume"):
+        make_run()
+    with run.held():
+        assert run.status().state == "running"
+        with pytest.raises(UserError, match="already being trained"), run.held():
+            pass
+    assert run.status().state == "interrupted"
+
+
+def test_a_run_on_another_machine_is_judged_by_its_heartbeat(make_run):
+    run = make_run()
+    run.say(state="running", host="elsewhere")
+    assert run.status().state == "interrupted"
+    (run.path / "heartbeat").touch()
+    assert run.status().state == "running"
+
+
+def test_curves_survive_a_cut_line_and_forget_what_is_redone(make_run):
+    run = make_run()
+    curves = Curves(run)
+    for step in (1, 2, 3):
+        run.log(step=step, loss=1)
+    with run.events.open("a") as file:
+        file.write('\n{"step": 4, "lo')
+    assert curves.refresh()
+    run.log(step=2, resumed=True)
+    run.log(step=3, loss=4)
+    assert curves.refresh()
+    assert not curves.refresh()
+    assert [part.tolist() for part in curves.thinned()["loss"]] == [[1, 2, 3], [1, 1, 4]]
+    assert curves.thinned(most=1)["loss"][1].tolist() == [2]
+
+
+def test_the_queue_keeps_each_device_busy_with_one_run(make_run, monkeypatch):
+    busy, most, gate = [], [], threading.Barrier(2, timeout=30)
+
+    class Child:
+        returncode = 0
+
+        def __init__(self, run, device):
+            self.run, self.device = run, device
+            busy.append(device)
+            most.append(sorted(busy))
+
+        def poll(self):
+            gate.wait()  # Passes only while two runs are going at once.
+            self.run.say(state="finished")
+            busy.remove(self.device)
+            return 0
+
+    monkeypatch.setattr(queue, "launch", Child)
+    line, runs = queue.Queue(lambda: ["cuda:0", "cuda:1"]), [make_run(f"r{n}") for n in range(5)]
+    for run in runs:
+        line.add(run)
+    runs[2].ask("cancel")
+    with ThreadPoolExecutor(5) as pool:
+        states = [status.state for status in pool.map(lambda r: line.see_through(r, lambda _: None), runs)]
+    assert states == ["finished", "finished", "cancelled", "finished", "finished"]
+    assert all(len(set(devices)) == len(devices) for devices in most)
+
+
+def test_a_sweep_file_expands_and_round_trips(tiles, tmp_path):
+    (tmp_path / "a.toml").write_text(
+        f"\ufeffData = '{tiles.source.root}'\r\nseeds = [0, 1]\n[Settings]\nsteps = 5\n"
+        "[grid]\nwidth = [4, 8]\nlosses.bound = [0, 0.5]\nLearning-Rate = 0.1\n"
+    )
+    sweep = Sweep.from_toml(tmp_path / "a.toml")
+    plans = sweep.plans(tmp_path)
+    assert len(sweep) == len(plans) == 8
+    assert len({plan.label for plan in plans.values()}) == 4
+    assert {plan.settings.losses["bound"] for plan in plans.values()} == {0, 0.5}
+    sweep.to_toml(tmp_path / "b.toml")
+    assert Sweep.from_toml(tmp_path / "b.toml").plans(tmp_path) == plans
+    assert make_runs(plans, tmp_path / "runs") == make_runs(plans, tmp_path / "runs")
+    assert not sweep.but(settings={"steps": 6}).plans(tmp_path).keys() & plans.keys()
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("data = digits", "not valid TOML"),
+        ("seeds = [0]", "data is missing"),
+        ("data = 'digits'\n[grid]\nwidht = [4]", "no setting named widht"),
+        ("data = 'digits'\n[evaluate]\nways = 9", "9-way"),
+        (f"data = 'digits'\nseeds = {list(range(2001))}", "the limit is 2,000"),
+    ],
+    ids=range(5),
+)
+def test_a_bad_sweep_starts_nothing(tmp_path, text, words):
+    (tmp_path / "a.toml").write_text(text)
+    with pytest.raises(UserError, match=words):
+        Sweep.from_toml(tmp_path / "a.toml").plans(tmp_path)
+
+
+def test_the_ablation_has_the_papers_six_rows(tiles, tmp_path):
+    plans = ablation(tiles.source, "quick", {"attention": False}, [0]).plans(tmp_path).values()
+    assert len({(plan.settings.attention, plan.settings.divergence) for plan in plans}) == len(plans) == 6
