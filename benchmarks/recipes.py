@@ -40,7 +40,9 @@ def equal_time(dataset: Dataset, out: Path) -> dict[str, Plan]:
     stored.write_text(json.dumps(steps))
     print(f"Steps in {MINUTES} minutes on {torch.get_num_threads()} cores: {steps}", flush=True)
     return {
-        f"{name}-{seed}": plan_run(dataset, name, {"steps": steps[name], "seed": seed, "threads": 1}, True)
+        f"{name}-{seed}": plan_run(
+            dataset, name, {"steps": steps[name], "seed": seed, "threads": 1}, True
+        )
         for seed in SEEDS
         for name in RECIPES
     }
@@ -61,14 +63,21 @@ def main() -> None:
         plans = equal_time(dataset, out)
     left = [run for run in make_runs(plans, out) if run.status().state != "finished"]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        list(pool.map(subprocess.check_call, [train_command(run, "--device", "cpu") for run in left]))
+        list(
+            pool.map(subprocess.check_call, [train_command(run, "--device", "cpu") for run in left])
+        )
 
     results = read_results(out)[0]
-    print(table_text(result_table(results, "ablation" if arguments.table == "ablation" else "paper")))
+    print(
+        table_text(result_table(results, "ablation" if arguments.table == "ablation" else "paper"))
+    )
     first = {(r.summary.protocol.shots, r.summary.encoder_title.split()[0]): r for r in results}
     for shots in (1, 5) if arguments.table == "equal-time" else ():
         for name in RECIPES[1:]:
-            print(f"{shots}-shot:", describe_comparison(first[shots, "quick"], first[shots, name], results))
+            print(
+                f"{shots}-shot:",
+                describe_comparison(first[shots, "quick"], first[shots, name], results),
+            )
 
 
 if __name__ == "__main__":

@@ -67,7 +67,9 @@ def tiles(tmp_path_factory, write_classes, shared_home):
     from helagui.core import open_dataset
 
     names = [f"tile {letter * 3}" for letter in "abcdefghijklmnop"]
-    return open_dataset(write_classes(tmp_path_factory.mktemp("data") / "tiles", names, 22, noise=70))
+    return open_dataset(
+        write_classes(tmp_path_factory.mktemp("data") / "tiles", names, 22, noise=70)
+    )
 
 
 @pytest.fixture(scope="session")

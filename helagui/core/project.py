@@ -13,6 +13,7 @@ from helagui.core.base.files import digest, free_name, remove, safe_name
 from helagui.core.base.home import cache_folder, projects_folder
 from helagui.core.base.progress import report
 from helagui.core.base.records import Record
+from helagui.core.classify.predictions import KEEP
 from helagui.core.data.dataset import Remark, first_page_only
 from helagui.core.data.folders import class_name
 from helagui.core.data.identity import check_images
@@ -56,7 +57,7 @@ class Choices(Record):
     encoder: str = ""
     head: str = ""
     mask: str = "none"
-    keep: float = Field(0.97, gt=0, le=1)
+    keep: float = Field(KEEP, gt=0, le=1)
     followed: tuple[str, ...] = ()
     """Run and sweep folders elsewhere, shown with the project's own."""
 

@@ -12,7 +12,12 @@ from helagui.core.project import Project, State
 from helagui.core.starting import start_from_paths
 
 NAME, IMAGE = st.sampled_from(["a", "b", "c"]), st.integers(0, 5)
-EDITS = st.lists(st.tuples(st.sampled_from(["add", "rename", "drop", "remove", "query", "answer"]), NAME, NAME, IMAGE), max_size=10)
+EDITS = st.lists(
+    st.tuples(
+        st.sampled_from(["add", "rename", "drop", "remove", "query", "answer"]), NAME, NAME, IMAGE
+    ),
+    max_size=10,
+)
 
 
 @given(EDITS)
@@ -41,7 +46,9 @@ def test_undo_and_redo_retrace_every_edit(tiles, edits):
         for step, states in ((project.undo, history[-2::-1]), (project.redo, history[1:])):
             for labels in states:
                 step()
-                assert project.labels == labels == State.read(project.folder / "project.json").labels
+                assert (
+                    project.labels == labels == State.read(project.folder / "project.json").labels
+                )
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 ENOUGH_IMAGES = 10
-USUAL_MARGIN, DOUBT = 9.0, 0.5
+USUAL_MARGIN, DOUBT = 11.0, 0.5
 """The prior: support images lead the other classes by about this many logits, give or take a
 factor of e ** DOUBT. Chosen on the tuning half of the accuracy suite."""
 WRONG_LABELS = 0.01

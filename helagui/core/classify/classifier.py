@@ -15,13 +15,11 @@ from helagui.core.classify.heads.base import Scorer
 from helagui.core.classify.held_out import folds, held_out_logits, splits
 from helagui.core.classify.method import Method
 from helagui.core.classify.novelty import Novelty, threshold
-from helagui.core.classify.predictions import Predictions
+from helagui.core.classify.predictions import KEEP, Predictions
 from helagui.core.data.identity import digests
 from helagui.core.data.imports import gather_images
 from helagui.core.features.encoder import Encoder, Problems
 from helagui.core.features.network import Features
-
-KEEP = 0.97
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from helagui.core.classify.classifier import KEEP, Classifier, Examples
+from helagui.core.classify.classifier import Classifier, Examples
 from helagui.core.classify.heads import TRANSDUCTIVE
 from helagui.core.classify.method import Method
+from helagui.core.classify.predictions import KEEP
 from helagui.core.data.sources import open_dataset
 from helagui.core.features.encoder import Encoder
 from helagui.core.features.loading import load_encoder

@@ -11,6 +11,7 @@ from helagui.core.classify.covariance import Precision
 
 USUAL_SPREAD, USUAL_SPREAD_WORTH = 0.33, 8
 """Of known images' scores across the tuning suite, and how many images that belief counts for."""
+ONE_SHOT_MARGIN = 0.65
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class Novelty:
     """(C, D): the precision times each centred class mean."""
     reach: Tensor
     """(C,): each class's squared distance from the centre."""
+    inflation: Tensor
+    """(C,): 1 + 1 / n. A mean of n images is itself uncertain, so its class seems that much wider."""
 
     @classmethod
     def fit(cls, features: Tensor, labels: Tensor) -> "Novelty":
@@ -37,29 +40,31 @@ class Novelty:
         centre = means.mean(0, keepdim=True)
         precision = Precision.fit(features, membership)
         directions = precision.times(means - centre)
-        return cls(centre, precision.basis, directions, (directions * (means - centre)).sum(-1))
+        reach = (directions * (means - centre)).sum(-1)
+        return cls(centre, precision.basis, directions, reach, 1 + 1 / membership.sum(0))
 
     def __call__(self, queries: Tensor) -> Tensor:
         """(Q, D) -> (Q,); higher is stranger."""
         queries = normalize(queries, dim=-1) - self.centre
         to_centre = queries.square().sum(-1) - (queries @ self.basis.T).square().sum(-1)
-        to_class = to_centre + (self.reach - 2 * queries @ self.directions.T).amin(-1)
+        to_classes = to_centre[:, None] + self.reach - 2 * queries @ self.directions.T
+        to_class = (to_classes / self.inflation).amin(-1)
         return to_class.clamp(min=1e-8).log() - 0.5 * to_centre.clamp(min=1e-8).log()
 
     def usual_range(self, held_out: Tensor) -> tuple[float, float]:
         """The centre and spread of known images' scores, from held-out support images' scores.
 
-        Both are medians, which one wrong label barely moves. With too few to go on, the classes'
+        Both are quantiles, which one wrong label barely moves. With too few to go on, the classes'
         distance from each other stands in: a known image is seldom as far from all of them.
         """
         count = len(held_out)
         if count < 3:
             classes = len(self.reach)
             apart = 2 * self.reach.sum().clamp(min=1e-8) / (classes - 1)
-            edge = apart.log() - 0.5 * (apart * (1 + 1 / classes) / 2).log()
-            return float(edge) - 1.5 * USUAL_SPREAD, USUAL_SPREAD
+            edge = (apart / 2).log() - 0.5 * (apart * (1 + 1 / classes) / 2).log()
+            return float(edge) - ONE_SHOT_MARGIN, USUAL_SPREAD
         middle = held_out.quantile(0.5)
-        spread = float(1.4826 * (held_out - middle).abs().quantile(0.5))
+        spread = float(held_out.quantile(0.8) - middle) / 0.842  # Only the upper side matters.
         variance = count * spread**2 + USUAL_SPREAD_WORTH * USUAL_SPREAD**2
         return float(middle), (variance / (count + USUAL_SPREAD_WORTH) * (1 + 2 / count)) ** 0.5
 

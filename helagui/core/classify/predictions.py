@@ -8,6 +8,8 @@ from functools import cached_property
 import numpy as np
 
 DOUBTFUL_BELOW = 0.7
+KEEP = 0.95
+"""The share of known images that the unknown test aims to keep, unless told otherwise."""
 
 
 @dataclass(frozen=True, eq=False)

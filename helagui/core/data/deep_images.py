@@ -20,7 +20,7 @@ def deep_image(file: io.BufferedReader) -> Image.Image | None:
     if head.startswith(b"\x89PNG") and head[24:25] == b"\x10":
         import imagecodecs
 
-        _check_size(*struct.unpack(">II", head[16:24]))
+        check_size(*struct.unpack(">II", head[16:24]))
         image = _to_bytes(imagecodecs.png_decode(file.read()))
         image.info = Image.open(file, formats=["PNG"]).info
         image.info.pop("transparency", None)  # Already an alpha channel.
@@ -37,7 +37,7 @@ def _deep_tiff(file: io.BufferedReader) -> Image.Image | None:
         page = tiff.pages.first
         if np.max(page.bitspersample) <= 8 or page.photometric > tifffile.PHOTOMETRIC.RGB:
             return None
-        _check_size(page.imagewidth, page.imagelength)
+        check_size(page.imagewidth, page.imagelength)
         if page.samplesperpixel > 4 or (
             page.samplesperpixel in (2, 4) and not any(page.extrasamples)
         ):
@@ -53,7 +53,7 @@ def _deep_tiff(file: io.BufferedReader) -> Image.Image | None:
         return image
 
 
-def _check_size(width: int, height: int) -> None:
+def check_size(width: int, height: int) -> None:
     if width * height > MAX_PIXELS:
         raise Image.DecompressionBombError
 

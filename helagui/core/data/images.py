@@ -17,7 +17,7 @@ from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from helagui.core.base.errors import UserError
 from helagui.core.base.files import free_name, replacing, safe_name
-from helagui.core.data.deep_images import deep_image
+from helagui.core.data.deep_images import check_size, deep_image
 from helagui.core.data.limits import MAX_PIXELS
 
 # Listed, because some of Pillow's other readers hand the file to an outside program.
@@ -27,7 +27,7 @@ _TOO_LARGE = f"it has more than the limit of {MAX_PIXELS // 10**6} megapixels"
 
 pillow_heif.register_heif_opener()
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
-warnings.filterwarnings("error", category=Image.DecompressionBombWarning)
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # It is refused below.
 
 
 class UnreadableImage(UserError):
@@ -102,6 +102,7 @@ def copy_image(ref: str, folder: Path) -> Path:
 
 def _decode(file: io.BufferedReader, at_least: int | None) -> Image.Image:
     image = deep_image(file) or Image.open(file, formats=FORMATS)
+    check_size(*image.size)
     # A phone's JPEG may hold a preview or a depth map as a second frame; that is not a page.
     pages = 1 if image.format == "MPO" else image.info.get("pages", getattr(image, "n_frames", 1))
     profile = image.info.get("icc_profile")

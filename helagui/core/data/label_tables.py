@@ -133,7 +133,9 @@ def _readings(path: Path) -> Iterator[Rows]:
         if path.suffix.lower() == ".xlsx":
             book = CalamineWorkbook.from_path(path)
             for name in book.sheet_names:
-                cells = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                cells = book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                    skip_empty_area=False
+                )
                 yield [[_text(cell) for cell in row] for row in cells]
             return
         text = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()

@@ -19,9 +19,9 @@ def _plain_dtype(*arguments: Any) -> np.dtype:
 
 
 _ALLOWED = {
-    ("numpy", "ndarray"): np.ndarray,
+    ("numpy", "ndarray"): None,  # Only ever named as the type to reconstruct.
     ("numpy", "dtype"): _plain_dtype,
-    ("numpy.core.multiarray", "_reconstruct"): multiarray._reconstruct,
+    ("numpy.core.multiarray", "_reconstruct"): lambda *_: np.empty(0, np.int8),
     ("numpy.core.multiarray", "scalar"): multiarray.scalar,
     ("numpy.core.numeric", "_frombuffer"): numeric._frombuffer,  # type: ignore[attr-defined]
     ("collections", "OrderedDict"): OrderedDict,

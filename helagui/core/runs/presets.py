@@ -77,7 +77,9 @@ _BASELINE = _QUICK.but(attention=False, divergence="none", head="prototype")
 PRESETS = {
     "quick": Preset("A slim HELA-VFA, for a few minutes on a CPU.", _QUICK),
     "adapt": Preset("HELA-VFA on frozen DINOv2 features: your own field, without a GPU.", _ADAPT),
-    "best": Preset("Full size, with rotation, distillation and weight averaging. For a GPU.", _BEST),
+    "best": Preset(
+        "Full size, with rotation, distillation and weight averaging. For a GPU.", _BEST
+    ),
     "paper": Preset("The paper's recipe wherever it is specific. Hours on a GPU.", _PAPER),
     "protonet": Preset(
         "A baseline: quick's network without attention, trained as a ProtoNet.",

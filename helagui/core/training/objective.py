@@ -20,7 +20,9 @@ def active_losses(settings: Settings) -> dict[str, float]:
     if "distillation" in weights and not (settings.averaging and "whole_class" in weights):
         raise UserError("Distillation learns from averaged whole-class scores: set both above 0.")
     if settings.pretraining and "whole_class" not in weights:
-        raise UserError("Pretraining needs the whole-class loss: give it a weight, or set pretraining=0.")
+        raise UserError(
+            "Pretraining needs the whole-class loss: give it a weight, or set pretraining=0."
+        )
     return weights
 
 
@@ -38,7 +40,12 @@ class Objective(nn.Module):
             return self.model.embed(inputs).float()
 
     def forward(
-        self, inputs: Tensor, targets: Tensor, turns: Tensor, teacher_logits: Tensor | None, whole: bool
+        self,
+        inputs: Tensor,
+        targets: Tensor,
+        turns: Tensor,
+        teacher_logits: Tensor | None,
+        whole: bool,
     ) -> tuple[Tensor, Tensor | None]:
         """The total loss (eq. 14), and the value of each of `names`.
 

@@ -107,13 +107,18 @@ def seconds_a_step(settings: Settings, classes: int) -> float:
     return time_steps(learner, lambda _: (images, labels), 0.4)
 
 
-def time_steps(learner: Learner, feed: Callable[[int], tuple[Tensor, Tensor]], seconds: float) -> float:
+def time_steps(
+    learner: Learner, feed: Callable[[int], tuple[Tensor, Tensor]], seconds: float
+) -> float:
     """The mean time of a step over a run, from some steps of pretraining and some after it."""
     settings = learner.settings
     # A GPU runs behind the host, so it is waited for only after several steps.
     last = range(settings.steps - (1 if learner.device.type == "cpu" else 10), settings.steps)
     total = 0.0
-    for numbers, share in ((range(WHOLE_EVERY), settings.pretraining), (last, 1 - settings.pretraining)):
+    for numbers, share in (
+        (range(WHOLE_EVERY), settings.pretraining),
+        (last, 1 - settings.pretraining),
+    ):
         times: list[float] = []  # The first compiles, and the allocator takes a few more to settle.
         while share and agreed(len(times) < 3 or sum(times[1:]) < share * seconds):
             report("Timing the device")

@@ -155,6 +155,7 @@ class MasksPane(QWidget):
 
     def _show_verdict(self, mask: Mask) -> None:
         trial, protocol = self.trials.trial, self.trials.episodes.protocol
+        trial = trial if trial and mask in trial.predicted else None
         if self.trials.on_support:
             self.verdict.setText("Your support set")
             self.detail.setText(

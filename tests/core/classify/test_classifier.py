@@ -35,7 +35,9 @@ def test_confidences_mean_what_they_say(tmp_path, write_classes):
     said = fit_classifier({n: refs[:10] for n, refs in hard.refs.items()}, "pixels").predict(
         [ref for refs in hard.refs.values() for ref in refs[10:]]
     )
-    right = np.mean([hard.labels[file] == label for file, label in zip(said.files, said.labels, strict=True)])
+    right = np.mean(
+        [hard.labels[file] == label for file, label in zip(said.files, said.labels, strict=True)]
+    )
     assert 0.4 < right < 0.9
     assert said.confidence.mean() == pytest.approx(right, abs=0.12)
 
@@ -43,7 +45,9 @@ def test_confidences_mean_what_they_say(tmp_path, write_classes):
 @pytest.mark.parametrize("sizes", [(1, 1), (1, 2), (1, 6, 3)])
 def test_tiny_and_uneven_classes_work_and_admit_it(support, sizes):
     refs = open_dataset(support).refs
-    classifier = fit_classifier({n: refs[n][:size] for n, size in zip(NAMES, sizes, strict=False)}, "pixels")
+    classifier = fit_classifier(
+        {n: refs[n][:size] for n, size in zip(NAMES, sizes, strict=False)}, "pixels"
+    )
     said = classifier.predict(refs["ant"][1:])
     assert set(said.labels) == {"ant"}
     assert said.known.mean() >= 0.8

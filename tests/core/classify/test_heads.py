@@ -33,7 +33,9 @@ def logits(head, support, queries, mask="none", information=None):
 @pytest.mark.parametrize("head", HEADS.names())
 def test_a_batch_of_episodes_scores_as_each_alone(head, mask):
     episodes = [episode(seed) for seed in range(3)]
-    support = Features(*(torch.stack([getattr(s, part) for s, _ in episodes]) for part in ("mean", "variance")))
+    support = Features(
+        *(torch.stack([getattr(s, part) for s, _ in episodes]) for part in ("mean", "variance"))
+    )
     together = logits(head, support, torch.stack([queries for _, queries in episodes]), mask)
     alone = torch.stack([logits(head, *pair, mask) for pair in episodes])
     torch.testing.assert_close(together, alone, atol=1e-3, rtol=1e-3)
@@ -57,10 +59,14 @@ def test_the_transductive_head_does():
 def test_weights_change_the_scores_and_a_masked_feature_has_no_say(head):
     support, queries = episode(0)
     information = np.linspace(0, 1, 24)
-    plain, weighted = (logits(head, support, queries, m, information) for m in ("none", "exponential:1"))
-    assert (plain.softmax(1) - weighted.softmax(1)).abs().max() > 1e-3
+    plain, weighted = (
+        logits(head, support, queries, m, information) for m in ("none", "exponential:1")
+    )
+    assert (plain.log_softmax(1) - weighted.log_softmax(1)).abs().max() > 0.01
     spoilt = queries + 9 * torch.randn(30, 24) * (torch.arange(24) < 12)
-    torch.testing.assert_close(*(logits(head, support, q, "top:0.5", information) for q in (queries, spoilt)))
+    torch.testing.assert_close(
+        *(logits(head, support, q, "top:0.5", information) for q in (queries, spoilt))
+    )
 
 
 @pytest.mark.parametrize("head", HEADS.names())
@@ -97,7 +103,9 @@ def test_logistic_regression_matches_scikit_learn():
     model = LogisticRegression(C=1 / (8 * PENALTY), class_weight="balanced", fit_intercept=False)
     model.fit((units - centre) / scale, LABELS)
     expected = model.predict_proba((normalize(queries) - centre) / scale)
-    assert logits("logistic", support, queries).softmax(1).numpy() == pytest.approx(expected, abs=0.01)
+    assert logits("logistic", support, queries).softmax(1).numpy() == pytest.approx(
+        expected, abs=0.01
+    )
 
 
 def test_one_image_a_class_allows_no_mask():

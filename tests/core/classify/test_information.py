@@ -38,7 +38,9 @@ def test_it_equals_scikit_learn(sizes):
 
 
 @pytest.mark.parametrize("sizes", [[5] * 5, [2, 2], [3, 1, 7, 2]])
-@pytest.mark.parametrize("ties", [lambda x: x, lambda x: x.clip(0), np.round], ids=["none", "relu", "whole"])
+@pytest.mark.parametrize(
+    "ties", [lambda x: x, lambda x: x.clip(0), np.round], ids=["none", "relu", "whole"]
+)
 def test_it_equals_an_exact_reference(sizes, ties):
     features, labels = sample(sizes)
     expected = [reference(column, labels) for column in ties(features).T]
@@ -74,7 +76,10 @@ def test_bad_input():
         mutual_information(np.full((4, 2), np.nan), [0, 0, 1, 1])
 
 
-@given(arrays(float, st.integers(1, 30), elements=st.integers(0, 20).map(lambda n: n / 10)), st.sampled_from(mask_grid(Mask())))
+@given(
+    arrays(float, st.integers(1, 30), elements=st.integers(0, 20).map(lambda n: n / 10)),
+    st.sampled_from(mask_grid(Mask())),
+)
 def test_masks_are_never_empty_and_never_prefer_less_information(information, mask):
     weights = mask.weights(information)
     assert 0 <= weights.min() <= weights.max() == 1

@@ -29,7 +29,9 @@ def offer(tmp_path, home, serve, write_classes, monkeypatch):
                 self.wfile.write(body[: len(body) - cut])
 
         download = Download(f"{serve(Handler)}/{archive.name}", hashlib.md5(body).hexdigest())
-        monkeypatch.setitem(BENCHMARKS, "eurosat", replace(BENCHMARKS["eurosat"], downloads=(download,)))
+        monkeypatch.setitem(
+            BENCHMARKS, "eurosat", replace(BENCHMARKS["eurosat"], downloads=(download,))
+        )
 
     return offer
 

@@ -19,7 +19,13 @@ def dataset_of(sizes, group=lambda label, n: "", digest=lambda label, n: f"{labe
 
 @given(
     st.lists(st.integers(2, 12), min_size=2, max_size=8),
-    st.builds(Protocol, ways=st.integers(2, 8), shots=st.integers(1, 6), queries=st.integers(1, 6), seed=st.integers(0, 99)),
+    st.builds(
+        Protocol,
+        ways=st.integers(2, 8),
+        shots=st.integers(1, 6),
+        queries=st.integers(1, 6),
+        seed=st.integers(0, 99),
+    ),
 )
 def test_episodes_are_well_formed_and_repeatable(sizes, wanted):
     dataset = dataset_of(sizes)
@@ -49,7 +55,10 @@ def test_seeds_differ():
 def test_a_group_is_never_both_support_and_query(seed):
     dataset = dataset_of([18] * 4, group=lambda label, n: f"patient {(n + label) // 3}")
     protocol = Protocol(ways=3, shots=2, queries=4, episodes=10, seed=seed)
-    episodes, groups = sample_episodes(dataset, protocol), np.array([i.group for i in dataset.items])
+    episodes, groups = (
+        sample_episodes(dataset, protocol),
+        np.array([i.group for i in dataset.items]),
+    )
     for support, queries in zip(episodes.support, episodes.queries, strict=True):
         assert not set(groups[support].ravel()) & set(groups[queries].ravel())
 

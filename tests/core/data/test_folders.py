@@ -85,7 +85,9 @@ def test_a_damaged_zip_says_so(tmp_path):
         open_dataset(tmp_path / "a.zip")
 
 
-@pytest.mark.parametrize("words", [("Train", "valid", "TEST"), ("meta-train", "validation", "meta-test")])
+@pytest.mark.parametrize(
+    "words", [("Train", "valid", "TEST"), ("meta-train", "validation", "meta-test")]
+)
 def test_split_folders(tmp_path, write_classes, words):
     write_classes(tmp_path, [f"{word}/{name}" for word, name in zip(words, "abc", strict=True)])
     dataset = open_dataset(tmp_path)
@@ -109,7 +111,9 @@ def test_nested_classes_and_a_class_called_train(tmp_path, write_classes):
 
 
 def test_both_unicode_forms_name_one_class(tmp_path, write_classes):
-    write_classes(tmp_path, ["train/café", unicodedata.normalize("NFD", "test/café"), "train/猫"], 2)
+    write_classes(
+        tmp_path, ["train/café", unicodedata.normalize("NFD", "test/café"), "train/猫"], 2
+    )
     assert counts(tmp_path) == {"café": 4, "猫": 2}
 
 

@@ -23,7 +23,9 @@ def difference(path, expected):
 
 @pytest.mark.parametrize("name", ["a.png", "a.JPG", "a.webp", "a.avif", "a.heic", "a.bmp", "a.tif"])
 def test_formats(tmp_path, name):
-    Image.fromarray(COLOUR).save(tmp_path / name, quality=95) if name != "a.tif" else Image.fromarray(COLOUR).save(tmp_path / name)
+    Image.fromarray(COLOUR).save(
+        tmp_path / name, quality=95
+    ) if name != "a.tif" else Image.fromarray(COLOUR).save(tmp_path / name)
     assert difference(tmp_path / name, COLOUR) < 3
 
 
@@ -130,7 +132,10 @@ def test_broken_files_say_why(tmp_path, keep, reason):
 @pytest.mark.parametrize("side", [17_000, 100_000])
 def test_too_many_pixels_are_refused_from_the_header(tmp_path, side, depth):
     header = b"IHDR" + struct.pack(">IIBBBBB", side, side, depth, 2, 0, 0, 0)
-    chunks = [struct.pack(">I", len(c) - 4) + c + struct.pack(">I", zlib.crc32(c)) for c in (header, b"IDAT")]
+    chunks = [
+        struct.pack(">I", len(c) - 4) + c + struct.pack(">I", zlib.crc32(c))
+        for c in (header, b"IDAT")
+    ]
     (tmp_path / "a.png").write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(chunks))
     with pytest.raises(UnreadableImage, match="limit of 260 megapixels"):
         load_image(tmp_path / "a.png")

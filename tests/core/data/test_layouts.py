@@ -60,6 +60,7 @@ def test_a_wrong_or_missing_root(tiles, home):
 
 
 def test_a_damaged_pack_is_rebuilt(cifar, home):
+    cifar /= "cifar-100-python"
     path = open_dataset(cifar).items[0].ref.partition("#")[0]
     with open(path, "r+b") as file:
         file.seek(200)
@@ -75,7 +76,11 @@ def write_packed(folder, layout, split, pixels):
         dump(folder / f"mini-imagenet-cache-{split}.pkl", batch, 4)
     elif layout == "category":
         word = "train_phase_train" if split == "train" else split
-        dump(folder / f"miniImageNet_category_split_{word}.pickle", {"data": pixels, "labels": [3, 4]}, 5)
+        dump(
+            folder / f"miniImageNet_category_split_{word}.pickle",
+            {"data": pixels, "labels": [3, 4]},
+            5,
+        )
     elif layout == "npz":
         np.savez_compressed(folder / f"{split}_images.npz", images=pixels)
         dump(folder / f"{split}_labels.pkl", {"labels": [0, 1]})
@@ -144,7 +149,10 @@ def test_flowers(tmp_path):
 def test_omniglot(tmp_path):
     save(tmp_path / "images_background/Greek/character01/a.png", 0)
     save(tmp_path / "images_evaluation/Kannada/character01/a.png", 1)
-    assert open_dataset(tmp_path).splits == {"Greek/character01": "train", "Kannada/character01": "test"}
+    assert open_dataset(tmp_path).splits == {
+        "Greek/character01": "train",
+        "Kannada/character01": "test",
+    }
 
 
 def test_a_pickle_cannot_run_code(tmp_path):

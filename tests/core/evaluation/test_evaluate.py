@@ -5,7 +5,15 @@ import numpy as np
 import pytest
 import torch
 
-from helagui.core import Protocol, UserError, compare, evaluate, fit_classifier, load_encoder, open_dataset
+from helagui.core import (
+    Protocol,
+    UserError,
+    compare,
+    evaluate,
+    fit_classifier,
+    load_encoder,
+    open_dataset,
+)
 from helagui.core.classify.masks import Mask, mask_grid
 from helagui.core.classify.method import Method
 from helagui.core.data.catalogue import standard_splits
@@ -43,7 +51,9 @@ def test_the_bench_predicts_as_a_classifier_does_one_query_at_a_time(tiles, trai
     support = {str(way): list(own) for way, own in enumerate(refs[result.episodes.support[0]])}
     base = FeatureTable.of(tiles, encoder).base_information
     classifier = fit_classifier(support, encoder, mask=mask, base_information=base)
-    alone = [int(classifier.predict(ref).labels[0]) for ref in refs[result.episodes.queries].ravel()]
+    alone = [
+        int(classifier.predict(ref).labels[0]) for ref in refs[result.episodes.queries].ravel()
+    ]
     assert alone == result.predicted.ravel().tolist()
 
 
@@ -68,12 +78,15 @@ def test_training_classes_are_refused_or_marked_even_under_other_names(tiles, tr
 
 
 @pytest.mark.parametrize(
-    ("trained_on", "tested_on", "shared"), [("cifar-fs", "fc100", 11), ("mini-imagenet", "tiered-imagenet", 13)]
+    ("trained_on", "tested_on", "shared"),
+    [("cifar-fs", "fc100", 11), ("mini-imagenet", "tiered-imagenet", 13)],
 )
 def test_benchmarks_that_share_classes(trained_on, tested_on, shared):
     def benchmark(name):
         splits = standard_splits(name)
-        return Dataset(name, [Item(c, c, digest=f"{name[:4]}{n}") for n, c in enumerate(splits)], splits)
+        return Dataset(
+            name, [Item(c, c, digest=f"{name[:4]}{n}") for n, c in enumerate(splits)], splits
+        )
 
     training = describe_training(benchmark(trained_on), preset("quick"))
     assert len(seen_classes(training, benchmark(tested_on), "test")) == shared
@@ -88,7 +101,9 @@ def simulated_verdict(seed, classes, advantage=0.0):
     centres, predicted = torch.randn(classes, 12).repeat_interleave(25, 0), []
     for noise in (1.4 - advantage, 1.4):
         rows = centres + noise * torch.randn_like(centres)
-        bench = Bench(FeatureTable(dataset, rows.__getitem__, False), Protocol(ways=min(5, classes)))
+        bench = Bench(
+            FeatureTable(dataset, rows.__getitem__, False), Protocol(ways=min(5, classes))
+        )
         predicted.append([bench.predict(Method("prototype"))])
     return paired_difference(bench.episodes, *predicted).verdict
 
@@ -115,7 +130,9 @@ def test_tuning_ignores_the_test_classes(tiles):
     pixels, grid = load_encoder("pixels"), mask_grid(Mask())
     tests = [item for item in tiles.items if tiles.splits[item.label] == "test"]
     rotated = dict(zip(tests, tests[7:] + tests[:7], strict=True))
-    other = replace(tiles, items=[item._replace(ref=rotated.get(item, item).ref) for item in tiles.items])
+    other = replace(
+        tiles, items=[item._replace(ref=rotated.get(item, item).ref) for item in tiles.items]
+    )
     first, second = (tuned(dataset, pixels, FEW, "prototype", grid) for dataset in (tiles, other))
     assert first[-1].summary.mask == second[-1].summary.mask
     assert first[0].summary.accuracy != second[0].summary.accuracy

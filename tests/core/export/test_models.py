@@ -28,9 +28,15 @@ def queries(tmp_path, write_classes):
 
 @pytest.mark.parametrize(
     ("encoder", "head", "mask"),
-    [("pixels", "prototype", "exponential:0.5"), ("run", "own", "top:0.5"), ("vit", "hellinger", "none")],
+    [
+        ("pixels", "prototype", "exponential:0.5"),
+        ("run", "own", "top:0.5"),
+        ("vit", "hellinger", "none"),
+    ],
 )
-def test_both_formats_predict_as_the_app_does(support, queries, tmp_path, trained, vit_weights, encoder, head, mask):
+def test_both_formats_predict_as_the_app_does(
+    support, queries, tmp_path, trained, vit_weights, encoder, head, mask
+):
     name = {"run": trained, "vit": f"dinov2-small-layers@{vit_weights}"}.get(encoder, encoder)
     classifier = fit_classifier(support, name, head, mask)
     expected = classifier.predict(queries)
@@ -39,7 +45,10 @@ def test_both_formats_predict_as_the_app_does(support, queries, tmp_path, traine
     assert len(list((tmp_path / "out").iterdir())) == 2
 
     loaded = load_classifier(tmp_path / "out/model.safetensors").predict(queries)
-    for shares, known in ((loaded.probabilities, loaded.known), run_onnx(tmp_path / "out/model.onnx", queries)):
+    for shares, known in (
+        (loaded.probabilities, loaded.known),
+        run_onnx(tmp_path / "out/model.onnx", queries),
+    ):
         assert shares == pytest.approx(expected.probabilities, abs=0.02)
         assert (known == expected.known).all()
     session = onnxruntime.InferenceSession(tmp_path / "out/model.onnx")
@@ -56,7 +65,9 @@ def test_an_export_that_disagrees_is_not_put_in_place(support, tmp_path, monkeyp
     before = target.read_bytes()
     with pytest.raises(UserError, match="already exists"):
         export_classifier(classifier, target)
-    wrong = fit_classifier(dict(reversed({n: list((support / n).iterdir()) for n in NAMES}.items())), "pixels")
+    wrong = fit_classifier(
+        dict(reversed({n: list((support / n).iterdir()) for n in NAMES}.items())), "pixels"
+    )
     monkeypatch.setattr(models, "write_classifier", lambda _, path: write(wrong, path))
     with pytest.raises(UserError, match="did not match"):
         export_classifier(classifier, target, overwrite=True)
@@ -76,7 +87,9 @@ def test_sorting_into_folders(queries, tmp_path):
     shares = np.array([[0.9, 0.1], [0.95, 0.05], [0.4, 0.6], [0.1, 0.9]])
     said = Predictions(["../up", "b"], queries, shares, np.array([True, True, True, False]))
     sort_into_folders(said, tmp_path / "sorted")
-    found = sorted(path.relative_to(tmp_path / "sorted").as_posix() for path in tmp_path.glob("sorted/*/*"))
+    found = sorted(
+        path.relative_to(tmp_path / "sorted").as_posix() for path in tmp_path.glob("sorted/*/*")
+    )
     assert found == ["_doubtful/00.png", "_unknown/00.png", "_up/00-2.png", "_up/00.png"]
     assert len(list(tmp_path.glob("queries/*/*"))) == 4
     with pytest.raises(UserError, match="not empty"):

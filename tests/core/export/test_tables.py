@@ -19,7 +19,11 @@ def test_names_stay_text_in_every_format(tmp_path):
         sheet.save(tmp_path / f"t{suffix}")
     with (tmp_path / "t.csv").open() as file:
         assert list(csv.reader(file))[1] == ["'=SUM(A1)", "-1.5"]
-    cells = CalamineWorkbook.from_path(tmp_path / "t.xlsx").get_sheet_by_index(0).to_python()
+    cells = (
+        CalamineWorkbook.from_path(tmp_path / "t.xlsx")
+        .get_sheet_by_index(0, load_merged_cells=False)
+        .to_python()
+    )
     assert cells[1:] == sheet.rows
     assert b"<f>" not in zipfile.ZipFile(tmp_path / "t.xlsx").read("xl/worksheets/sheet1.xml")
     assert r"| a\|b \*c\* \<i\> | -1.5 |" in (tmp_path / "t.md").read_text()
@@ -47,12 +51,27 @@ def test_the_paper_table_averages_seeds_and_marks_reported_figures(result):
 
 def test_the_ablation_table_is_in_the_papers_order(result):
     results = [
-        result(encoder_title="quick (attention=False, divergence=kl, steps=9)", switches=(False, "kl"), accuracy=40, ci95=1),
+        result(
+            encoder_title="quick (attention=False, divergence=kl, steps=9)",
+            switches=(False, "kl"),
+            accuracy=40,
+            ci95=1,
+        ),
         result(encoder_title="quick (steps=9)", switches=(True, "hellinger"), accuracy=45, ci95=1),
     ]
     rows = result_table(results, "ablation", reported=True).records()
-    assert [row["FC100 5-way 5-shot"] for row in rows] == ["45.0 ± 1.0", "", "", "40.0 ± 1.0", "", ""]
-    assert (rows[3]["Configuration"], rows[3]["FC100 5-shot (reported)"]) == ("No attention + KL", "63.5 ± 0.7")
+    assert [row["FC100 5-way 5-shot"] for row in rows] == [
+        "45.0 ± 1.0",
+        "",
+        "",
+        "40.0 ± 1.0",
+        "",
+        "",
+    ]
+    assert (rows[3]["Configuration"], rows[3]["FC100 5-shot (reported)"]) == (
+        "No attention + KL",
+        "63.5 ± 0.7",
+    )
 
 
 @pytest.mark.parametrize("layout", ["rows", "paper"])

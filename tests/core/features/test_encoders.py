@@ -17,7 +17,9 @@ from helagui.core.features.encoder import Encoder
 def encoded(monkeypatch):
     """The size of every batch that goes through a network."""
     sizes, run = [], Encoder.run
-    monkeypatch.setattr(Encoder, "run", lambda self, pixels: sizes.append(len(pixels)) or run(self, pixels))
+    monkeypatch.setattr(
+        Encoder, "run", lambda self, pixels: sizes.append(len(pixels)) or run(self, pixels)
+    )
     return sizes
 
 
@@ -48,7 +50,9 @@ def test_a_damaged_cache_rebuilds_itself(refs, home, damage):
     for path in home.glob("cache/*/*.sqlite"):
         data = path.read_bytes()
         flipped = data.replace(expected[0].numpy().tobytes()[:16], bytes(16))
-        path.write_bytes({"garbage": b"x" * 999, "cut": data[:20_000], "one value": flipped}[damage])
+        path.write_bytes(
+            {"garbage": b"x" * 999, "cut": data[:20_000], "one value": flipped}[damage]
+        )
     assert load_encoder("pixels").encode(refs).mean.equal(expected)
 
 
@@ -137,7 +141,11 @@ def test_weights_download_once_and_can_be_cancelled(tmp_path, serve, spawn):
             self.do_HEAD()
             self.wfile.write(bytes(size))
 
-    environment = os.environ | {"HF_ENDPOINT": serve(Hub), "HF_HUB_CACHE": str(tmp_path), "HF_HOME": str(tmp_path)}
+    environment = os.environ | {
+        "HF_ENDPOINT": serve(Hub),
+        "HF_HUB_CACHE": str(tmp_path),
+        "HF_HOME": str(tmp_path),
+    }
     lines = spawn("-c", DOWNLOAD, env=environment).communicate()[0].splitlines()
     assert lines[:3] == ["Cancelled ", str(size), str(size)]
     assert "Check the network" in lines[3]

@@ -48,4 +48,6 @@ def test_pooling_gives_the_moments_of_the_mixture():
     classes = pool(images, torch.eye(2, dtype=torch.float64)[[0, 1, 1, 0, 1]])
     own = images[[1, 2, 4]]
     torch.testing.assert_close(classes.mean[1], own.mean.mean(0))
-    torch.testing.assert_close(classes.variance[1], own.variance.mean(0) + own.mean.var(0, correction=0))
+    torch.testing.assert_close(
+        classes.variance[1], own.variance.mean(0) + own.mean.var(0, correction=0)
+    )

@@ -17,7 +17,9 @@ def full_width():
 
 
 def test_the_full_encoder_has_twelve_million_parameters(full_width):
-    assert sum(p.numel() for p in full_width.backbone.parameters()) == pytest.approx(12.5e6, rel=0.02)
+    assert sum(p.numel() for p in full_width.backbone.parameters()) == pytest.approx(
+        12.5e6, rel=0.02
+    )
 
 
 @pytest.mark.parametrize(
@@ -29,7 +31,9 @@ def test_each_loss_has_a_gradient_at_full_width(full_width, name, divergence):
     images, heads = torch.rand(12, 3, 16, 16), TrainingHeads(640, 3)
     targets, turns = torch.eye(3).repeat(4, 1), torch.arange(12) % 4
     features = full_width.backbone(images)
-    step = Step(full_width, heads, divergence, 3, 2, images, features, targets, turns, torch.randn(12, 3))
+    step = Step(
+        full_width, heads, divergence, 3, 2, images, features, targets, turns, torch.randn(12, 3)
+    )
     first_filter = next(full_width.backbone.parameters())
     (gradient,) = torch.autograd.grad(LOSSES[name](step), first_filter)
     assert 1e-5 < gradient.norm() < 1e5
@@ -50,7 +54,11 @@ def test_attention_follows_equations_1_to_3():
 @pytest.mark.parametrize("gate", [False, True])
 def test_scores_are_the_likelihood_of_the_gated_query(gate):
     torch.manual_seed(0)
-    head, classes, z = Aggregation(6, 0.5, gate), Gaussian(torch.randn(3, 6), torch.rand(3, 6) + 0.1), torch.randn(4, 6)
+    head, classes, z = (
+        Aggregation(6, 0.5, gate),
+        Gaussian(torch.randn(3, 6), torch.rand(3, 6) + 0.1),
+        torch.randn(4, 6),
+    )
     opening = (classes.mean + classes.std).sigmoid() if gate else 1
     density = Gaussian(opening * classes.mean, classes.variance).log_density(opening * z[:, None])
     expected = density * head.log_temperature.exp() / 6
@@ -59,8 +67,16 @@ def test_scores_are_the_likelihood_of_the_gated_query(gate):
 
 def test_the_switches():
     settings = preset("paper", {"image_size": 16, "width": 4})
-    assert set(active_losses(settings)) == {"cross_entropy", "divergence", "bound", "reconstruction"}
-    assert set(active_losses(settings.but(divergence="none"))) == {"cross_entropy", "reconstruction"}
+    assert set(active_losses(settings)) == {
+        "cross_entropy",
+        "divergence",
+        "bound",
+        "reconstruction",
+    }
+    assert set(active_losses(settings.but(divergence="none"))) == {
+        "cross_entropy",
+        "reconstruction",
+    }
     images = torch.rand(2, 3, 16, 16)
     assert HelaVfa(settings).attention_maps(images).shape == (2, 16, 16)
     assert HelaVfa(settings.but(attention=False)).attention_maps(images) is None

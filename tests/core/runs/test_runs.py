@@ -74,7 +74,9 @@ def test_the_queue_keeps_each_device_busy_with_one_run(make_run, monkeypatch):
         line.add(run)
     runs[2].ask("cancel")
     with ThreadPoolExecutor(5) as pool:
-        states = [status.state for status in pool.map(lambda r: line.see_through(r, lambda _: None), runs)]
+        states = [
+            status.state for status in pool.map(lambda r: line.see_through(r, lambda _: None), runs)
+        ]
     assert states == ["finished", "finished", "cancelled", "finished", "finished"]
     assert all(len(set(devices)) == len(devices) for devices in most)
 
@@ -114,4 +116,8 @@ def test_a_bad_sweep_starts_nothing(tmp_path, text, words):
 
 def test_the_ablation_has_the_papers_six_rows(tiles, tmp_path):
     plans = ablation(tiles.source, "quick", {"attention": False}, [0]).plans(tmp_path).values()
-    assert len({(plan.settings.attention, plan.settings.divergence) for plan in plans}) == len(plans) == 6
+    assert (
+        len({(plan.settings.attention, plan.settings.divergence) for plan in plans})
+        == len(plans)
+        == 6
+    )

@@ -40,7 +40,9 @@ def test_it_learns(tmp_path):
     assert lines.keys() >= {"cross_entropy", "divergence", "bound", "reconstruction", "val_5_shot"}
     assert lines["train_accuracy"][-10:].mean() > 90
     assert lines["whole_class"][-1] < lines["whole_class"][0] / 4
-    assert run.status().best == pytest.approx(max((lines["val_1_shot"] + lines["val_5_shot"])[1:] / 2))
+    assert run.status().best == pytest.approx(
+        max((lines["val_1_shot"] + lines["val_5_shot"])[1:] / 2)
+    )
     assert len(run.snapshots()) == 3
 
 
@@ -52,12 +54,16 @@ def test_the_same_seed_gives_the_same_run(tiles, tiny, trained, tmp_path):
 def test_test_classes_have_no_say(tiles, tiny, trained, tmp_path, write_classes):
     root = shutil.copytree(tiles.source.root, tmp_path / "tiles")
     write_classes(root, tiles.classes("test"), 22, seed=5)
-    assert same_weights(trained, train(open_dataset(root), tmp_path / "run", **tiny), "best.safetensors")
+    assert same_weights(
+        trained, train(open_dataset(root), tmp_path / "run", **tiny), "best.safetensors"
+    )
 
 
 @pytest.mark.parametrize("name", [name for name in PRESETS if name != "adapt"])
 @pytest.mark.parametrize("request_", ["stop", "cancel"])
-def test_every_preset_resumes_to_the_weights_of_an_unbroken_run(tiles, tiny, tmp_path, monkeypatch, name, request_):
+def test_every_preset_resumes_to_the_weights_of_an_unbroken_run(
+    tiles, tiny, tmp_path, monkeypatch, name, request_
+):
     settings = tiny | {"shots": 2, "ways": 4}
     whole = train(tiles, tmp_path / "whole", name, **settings)
     run = Run.create(tmp_path / "broken", plan_run(tiles, name, settings))
@@ -82,7 +88,9 @@ def test_minutes_become_steps_once(tiles, tiny, tmp_path):
 def test_a_nan_loss_ends_the_run_and_keeps_its_best_weights(tiles, tiny, tmp_path, monkeypatch):
     from helagui.core.training import learner
 
-    at_step(monkeypatch, 6, lambda: monkeypatch.setattr(learner, "augment", lambda x, *_: x * torch.nan))
+    at_step(
+        monkeypatch, 6, lambda: monkeypatch.setattr(learner, "augment", lambda x, *_: x * torch.nan)
+    )
     with pytest.raises(UserError, match="lower learning rate"):
         train(tiles, tmp_path / "run", **tiny)
     assert Run(tmp_path / "run").status().state == "failed"
@@ -97,7 +105,9 @@ def test_changed_images_cannot_resume(tiles, tiny, tmp_path):
         loop.train(run)
 
 
-def test_adapting_starts_from_the_frozen_encoder_and_never_ends_below_it(tmp_path, write_classes, vit_weights):
+def test_adapting_starts_from_the_frozen_encoder_and_never_ends_below_it(
+    tmp_path, write_classes, vit_weights
+):
     dataset = open_dataset(write_classes(tmp_path / "data", "abcdef", 3, noise=120))
     backbone = f"dinov2-small@{vit_weights}"
     run = Run(train(dataset, tmp_path / "run", "adapt", backbone=backbone, steps=4, epochs=2))

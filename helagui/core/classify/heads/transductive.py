@@ -12,7 +12,6 @@ from helagui.core.classify.heads.hellinger import discriminant
 
 ROUNDS = 6
 SHARPNESS = 12.0
-QUERY_WEIGHT = 0.3
 
 
 def transductive(support: Support) -> Linear:
@@ -23,7 +22,7 @@ def transductive(support: Support) -> Linear:
         return scorer
     queries = normalize(support.unlabelled * support.query_weights, dim=-1)
     for _ in range(ROUNDS):
-        beliefs = QUERY_WEIGHT * (SHARPNESS * scorer(support.unlabelled)).softmax(-1)
+        beliefs = (SHARPNESS * scorer(support.unlabelled)).softmax(-1)
         totals = membership.T @ features + beliefs.mT @ queries
         means = totals / (membership.sum(0) + beliefs.sum(-2)).unsqueeze(-1)
         scorer = discriminant(support, means, precision)

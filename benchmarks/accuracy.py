@@ -1,0 +1,69 @@
+"""Encoders and heads on the accuracy suite, against DINOv2-S class tokens with prototypes.
+
+python benchmarks/accuracy.py FOLDER [tuning|reporting]
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import torch
+from suite import print_table, suite
+
+from helagui.core import Protocol, load_encoder
+from helagui.core.classify.method import Method
+from helagui.core.evaluation.bench import Bench, FeatureTable
+from helagui.core.evaluation.intervals import accuracy
+from helagui.core.features.names import DEFAULT_ENCODER
+
+HEADS = ("hellinger", "prototype", "cosine", "logistic", "transductive")
+METHODS = [
+    ("dinov2-small", "prototype"),
+    ("dinov2-small", "hellinger"),
+    *((DEFAULT_ENCODER, head) for head in HEADS),
+    ("dinov2-small-fast", "hellinger"),
+]
+
+
+def unbalanced(bench: Bench, head: str) -> float:
+    """Accuracy when the queries' class shares are drawn from Dirichlet(2) (Veilleux et al., 2021)."""
+    rng, right = np.random.default_rng(0), []
+    for support, queries in zip(bench.episodes.support, bench.episodes.queries, strict=True):
+        shares = rng.dirichlet([2] * len(queries))
+        counts = np.ceil(queries.shape[1] * (shares / shares.max())).astype(int)
+        chosen = np.concatenate([own[:count] for own, count in zip(queries, counts, strict=True)])
+        features = bench.table[chosen].mean
+        logits = Method(head).fit(bench.table[support.ravel()], bench.labels, features)(features)
+        truth = torch.arange(len(counts)).repeat_interleave(torch.from_numpy(counts))
+        right.append(float((logits.argmax(1) == truth).float().mean()))
+    return 100 * float(np.mean(right))
+
+
+def main(folder: str, half: str = "reporting") -> None:
+    sets = suite(Path(folder), half)
+    encoders = {name: load_encoder(name) for name, _ in METHODS}
+    tables = {
+        n: [FeatureTable.of(d, encoder) for d in sets.values()] for n, encoder in encoders.items()
+    }
+    for shots, queries in ((5, 15), (1, 15), (15, 5)):
+        protocol, rows, baseline = Protocol(shots=shots, queries=queries, split="all"), {}, 0.0
+        for encoder, head in METHODS:
+            scores = [
+                accuracy(Bench(t, protocol).predict(Method(head))).mean for t in tables[encoder]
+            ]
+            errors = sum(100 - score for score in scores)
+            baseline = baseline or errors
+            rows[f"`{encoder}`, `{head}`"] = [*scores, f"{errors / baseline - 1:+.1%}"]
+        print_table(f"5-way {shots}-shot", [*sets, "Errors"], rows)
+    rows = {}
+    for shots in (1, 5):
+        benches = [
+            Bench(table, Protocol(shots=shots, split="all")) for table in tables[DEFAULT_ENCODER]
+        ]
+        for head in ("hellinger", "transductive"):
+            rows[f"{shots}-shot, `{head}`"] = [unbalanced(bench, head) for bench in benches]
+    print_table("Unbalanced queries", list(sets), rows)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,115 @@
+import gc
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDragMoveEvent, QDropEvent, QImage
+from PySide6.QtWidgets import QApplication, QFileDialog
+
+from helagui.gui.tasks import Worker
+from helagui.gui.theme import theme
+from helagui.gui.window import Window
+
+
+@pytest.fixture
+def wait(qtbot):
+    return lambda condition: qtbot.waitUntil(lambda: bool(condition()), timeout=120_000)
+
+
+@pytest.fixture
+def window(qtbot, home):
+    """A window that must close without leaving a thread behind or anything in the log."""
+    gc.disable()  # As in the app: only this thread may collect Qt objects.
+    theme().apply()
+    window = Window()
+    window.show()
+    window.activateWindow()
+    yield window
+    if window.workspace:
+        for run in window.workspace.jobs.active:
+            run.ask("cancel")
+    window.leave()
+    assert not Worker.working
+    window.deleteLater()
+    qtbot.wait(10)
+    gc.collect()
+    gc.enable()
+    log = home / "logs/helagui.log"
+    assert not log.exists(), log.read_text()
+
+
+@pytest.fixture
+def open_workspace(window, wait):
+    """Opens a data set, or an empty project, with the encoder that needs no download."""
+    from helagui.core.project import Project
+
+    def open_(source=None):
+        project = Project.new("test")
+        project.choose(data=source, encoder="pixels")
+        project.close()
+        window.start(project.folder)
+        wait(lambda: window.workspace and window.workspace.session.encoder)
+        wait(lambda: not source or window.workspace.session.checked)
+        return window.workspace
+
+    return open_
+
+
+@pytest.fixture
+def click(qtbot):
+    def click(button):
+        assert button.isEnabled(), button.toolTip()
+        qtbot.mouseClick(button, Qt.MouseButton.LeftButton)
+
+    return click
+
+
+@pytest.fixture
+def drop():
+    """Sends a widget the events of a real drop, of paths or of any data."""
+
+    def drop(widget, data):
+        if not isinstance(data, QMimeData):
+            paths, data = data, QMimeData()
+            data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
+        state = (
+            Qt.DropAction.CopyAction | Qt.DropAction.MoveAction,
+            data,
+            Qt.MouseButton.LeftButton,
+            Qt.KeyboardModifier.NoModifier,
+        )
+        place = QPoint(5, 5)
+        for event in (
+            QDragEnterEvent(place, *state),
+            QDragMoveEvent(place, *state),
+            QDropEvent(QPointF(place), *state),
+        ):
+            QApplication.sendEvent(widget, event)
+            assert event.isAccepted()
+        assert event.dropAction() == Qt.DropAction.CopyAction
+
+    return drop
+
+
+@pytest.fixture
+def answer_dialogs(monkeypatch):
+    """The next file dialogs return this path."""
+
+    def answer(path):
+        monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(path), ""))
+        monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(path))
+        return path
+
+    return answer
+
+
+@pytest.fixture
+def coloured():
+    """How many of a widget's painted pixels are far from grey."""
+
+    def count(widget):
+        image = widget.grab().toImage().convertToFormat(QImage.Format.Format_RGBA8888)
+        pixels = np.frombuffer(image.constBits(), np.uint8).reshape(-1, 4)[:, :3]
+        return int((np.ptp(pixels, axis=1) > 60).sum())
+
+    return count

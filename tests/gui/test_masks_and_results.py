@@ -1,0 +1,94 @@
+import pytest
+from PIL import Image
+
+from helagui.core import Protocol, evaluate, load_encoder
+from helagui.core.classify.masks import Mask
+
+
+@pytest.fixture
+def space(open_workspace, tiles):
+    return open_workspace(tiles.source)
+
+
+def test_the_slider_drives_the_verdict_the_plots_and_the_episode(
+    space, tiles, wait, coloured, tmp_path
+):
+    space.show_pane("Masks")
+    pane, trials = space.pane("Masks"), space.trials
+    pane.kind.pick("top")
+    pane.slider.setValue(5)
+    mask = Mask("top", 0.05)
+    wait(
+        lambda: (
+            trials.trial
+            and trials.trial.finished
+            and trials.curves
+            and trials.curves.finished
+            and trials.ranking
+        )
+    )
+    expected = evaluate(tiles, load_encoder("pixels"), Protocol(split="val"), mask=str(mask))
+    assert trials.trial.accuracy(mask).mean == pytest.approx(expected.summary.accuracy)
+    assert pane.verdict.text() == "The mask hurts"
+    assert "22 of 432 kept" in pane.information.plot.titleLabel.text
+    assert min(coloured(pane.accuracy), coloured(pane.information)) > 300
+    wait(lambda: space.episodes.scene)
+    assert space.episodes.scene.method.mask == mask
+
+    pane.kind.pick("boolean")
+    pane.information.threshold.setValue(0.3)
+    pane.information.threshold.sigDragged.emit(pane.information.threshold)
+    assert (trials.mask, pane.slider.value()) == (Mask("boolean", 0.3), 30)
+    pane.show_feature(0)
+    assert f"{trials.ranking.information.max():.2f} nats" in pane.feature.title.text()
+    assert len(pane.feature.ends[0].refs) == 5
+
+    wait(lambda: space.latents.map.points)
+    for plot in (pane.accuracy, space.latents.map):
+        plot.save(tmp_path / "plot.png")
+        plot.save(tmp_path / "plot.svg")
+        assert len(Image.open(tmp_path / "plot.png").getcolors(10**6)) > 50
+        assert (tmp_path / "plot.svg").read_text().count("<path") > 5
+
+
+def test_auto_tune_reports_on_the_test_classes(space, wait, click):
+    space.show_pane("Masks")
+    pane = space.pane("Masks")
+    click(pane.tune)
+    wait(lambda: "validation classes chose" in pane.notice.text.text() and space.trials.trial)
+    assert "test classes" in pane.detail.text()
+
+
+def test_auto_tune_on_a_support_set_shows_no_gain(open_workspace, tiles, wait, click):
+    space = open_workspace()
+    space.sorting.label({name: refs[:4] for name, refs in list(tiles.refs.items())[:3]})
+    wait(lambda: space.sorting.scene)
+    space.show_pane("Masks")
+    pane = space.pane("Masks")
+    click(pane.tune)
+    wait(lambda: "Leave-one-out" in pane.notice.text.text() and space.trials.ranking)
+    assert "%" not in pane.notice.text.text() + pane.verdict.text() + pane.detail.text()
+
+
+def test_results_compare_filter_pivot_and_open(space, wait, click, answer_dialogs, tmp_path):
+    space.show_pane("Results")
+    pane = space.pane("Results")
+    for mask in ("none", "top:0.05"):
+        space.session.choose(mask=mask)
+        click(pane.run)
+    wait(lambda: len(pane.results) == 2 and pane.details.result)
+    assert len(pane.details.view.rows) == 5
+    pane.details.select_cell(0, 0)
+    assert {space.session.checked.labels[ref] for ref in space.session.selection} == {
+        pane.results[0].summary.tested_classes[0]
+    }
+    pane.table.selectAll()
+    wait(lambda: pane.line.text().startswith("The first is better"))
+    pane.filter.setText("top")
+    pane.layout_choice.pick("paper")
+    assert [row[0] for row in pane.table.sheet.rows] == ["Raw pixels, hellinger, mask top:0.05"]
+
+    wait(lambda: space.latents.map.points)
+    path = answer_dialogs(tmp_path / "map.csv")
+    space.latents.map.save_coordinates()
+    assert len(path.read_text().splitlines()) == 106

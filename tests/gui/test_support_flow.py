@@ -1,0 +1,165 @@
+import shutil
+from pathlib import Path
+
+import pytest
+from PySide6.QtCore import QMimeData, QPoint, Qt
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QApplication
+
+from helagui.core import load_classifier
+from helagui.gui.panes.queries import NEXT, UNKNOWN
+from helagui.gui.widgets.drops import mime_for
+
+NAMES = ["ant", "bee", "cow"]
+
+
+@pytest.fixture
+def space(open_workspace, tmp_path, write_classes, drop, wait):
+    """Three classes of five, and 24 queries with two strangers."""
+    space = open_workspace()
+    pane = space.pane("Support")
+    drop(pane.classes.zone, [write_classes(tmp_path / "support", NAMES, 5)])
+    write_classes(tmp_path / "queries", ["odd"], 2, seed=1)
+    drop(pane.queries, [write_classes(tmp_path / "queries", NAMES, 8, seed=1)])
+    wait(lambda: space.sorting.scene and len(space.sorting.scene.predictions.files) == 26)
+    return space
+
+
+def sizes(space):
+    return {name: len(card.grid.refs) for name, card in space.pane("Support").classes.cards.items()}
+
+
+def test_dropped_images_are_classified_and_exported(space, tmp_path, answer_dialogs, wait):
+    pane, said = space.pane("Support"), space.sorting.scene.predictions
+    assert sizes(space) == dict.fromkeys(NAMES, 5)
+    assert [pane.queries.grid.mark(ref).caption for ref in said.files[::8]] == [*NAMES, "Unknown"]
+    pane.queries.view.pick(UNKNOWN)
+    assert set(said.files[-2:]) <= set(pane.queries.grid.refs)
+    pane.queries.keep.setValue(pane.queries.keep.maximum())
+    wait(lambda: space.sorting.scene)
+    assert not pane.queries.grid.refs
+
+    model = answer_dialogs(tmp_path / "m.safetensors")
+    pane.export_classifier(".safetensors")
+    wait(model.exists)
+    assert load_classifier(model).predict(said.files).labels == said.labels
+    answer_dialogs(tmp_path)
+    pane.export_sorted()
+    pane.export_support()
+    wait((tmp_path / "classes").exists)
+    assert len(list(tmp_path.glob("sorted/*/*.png"))) == 26
+    assert len(list(tmp_path.glob("classes/*/*.png"))) == 15
+
+
+def test_zips_image_data_and_pasting(space, tmp_path, write_classes, drop, wait, qtbot):
+    classes = space.pane("Support").classes
+    drop(
+        classes.zone,
+        [
+            shutil.make_archive(
+                tmp_path / "more", "zip", write_classes(tmp_path / "z", ["doe", "elk"], 2)
+            )
+        ],
+    )
+    image, data = QImage(20, 20, QImage.Format.Format_RGB32), QMimeData()
+    image.fill(Qt.GlobalColor.red)
+    data.setImageData(image)
+    drop(classes.cards["ant"], data)
+    image.fill(Qt.GlobalColor.blue)
+    QApplication.clipboard().setImage(image)
+    classes.cards["bee"].grid.setFocus()
+    qtbot.keyClick(classes.cards["bee"].grid, Qt.Key.Key_V, Qt.KeyboardModifier.ControlModifier)
+    (tmp_path / "bad.jpg").write_text("")
+    drop(classes.cards["cow"], [tmp_path / "bad.jpg"])
+    wait(lambda: "bad.jpg (the file is empty)" in space.pane("Support").notice.text.text())
+    assert sizes(space) == {"ant": 6, "bee": 6, "cow": 5, "doe": 2, "elk": 2}
+    QApplication.clipboard().clear()
+
+
+def test_move_rename_merge_remove_undo_and_redo(window, space, drop, wait, qtbot):
+    cards = space.pane("Support").classes.cards
+    drop(cards["bee"], mime_for(cards["ant"].grid.refs[:2]))
+    wait(lambda: sizes(space) == {"ant": 3, "bee": 7, "cow": 5})
+    for old, new in (("ant", "emu"), ("cow", "bee")):
+        cards[old].title.setText(new)
+        qtbot.keyClick(cards[old].title, Qt.Key.Key_Return)
+    assert sizes(space) == {"emu": 3, "bee": 12}
+    cards["bee"].grid.show()
+    space.session.select(cards["bee"].grid.refs[:4])
+    cards["bee"].grid.setFocus()
+    qtbot.keyClick(cards["bee"].grid, Qt.Key.Key_Delete)
+    assert sizes(space) == {"emu": 3, "bee": 8}
+    for _ in range(4):
+        window.commands["Undo"].trigger()
+    assert sizes(space) == dict.fromkeys(NAMES, 5)
+    window.commands["Redo"].trigger()
+    assert sizes(space) == {"ant": 3, "bee": 7, "cow": 5}
+
+
+def test_one_key_accepts_or_corrects_and_health_notices(space, wait, qtbot):
+    pane = space.pane("Support")
+    grid = pane.queries.grid
+    grid.setFocus()
+    space.session.select(grid.refs[:1])
+    wait(lambda: space.inspector.nearest.refs)
+    assert space.inspector.bars.shares[0][0] == "ant"
+    qtbot.keyClick(grid, Qt.Key.Key_Return)
+    wait(lambda: sizes(space)["ant"] == 6 and grid.selected())
+    qtbot.keyClick(grid, Qt.Key.Key_3)  # The next query is an ant too.
+    wait(lambda: sizes(space)["cow"] == 6 and space.sorting.health)
+    assert len(grid.refs) == 24
+    assert list(space.sorting.health.flags.values()) == ["Looks more like ant"]
+    pane.tabs.setCurrentWidget(pane.health)
+    assert pane.health.figure.text().startswith("16 of 17 right")
+    pane.health.matrix.setCurrentIndex(pane.health.matrix.model().index(2, 0))
+    assert space.session.selection == list(space.sorting.health.flags)
+
+
+def test_how_good_is_it_is_blind_and_stays_out_of_the_support_set(space, wait, click):
+    pane = space.pane("Support")
+    pane.tabs.setCurrentWidget(pane.check)
+    for _ in range(20):
+        assert "%" not in pane.check.figure.text()
+        name = Path(pane.check.asking).parent.name
+        click(pane.check.buttons[name if name in NAMES else ""])
+    wait(lambda: "% right" in pane.check.figure.text())
+    assert space.sorting.scene.predictions.agreement(space.session.project.answers)[0] >= 16
+    assert sizes(space) == dict.fromkeys(NAMES, 5)
+    pane.queries.view.pick(NEXT)
+    assert len(pane.queries.grid.refs) == 6
+
+
+def test_a_lasso_selects_images_that_can_be_dragged_to_a_class(
+    space, wait, qtbot, drop, monkeypatch
+):
+    plot, cards = space.latents.map, space.pane("Support").classes.cards
+    wait(lambda: plot.points and len(plot.points.refs) == 44 and not space.latents.worker.busy)
+    qtbot.wait(50)
+    strangers = [n for n, ref in enumerate(plot.points.refs) if "/odd/" in ref]
+    places = plot.places()[strangers].astype(int)
+    (left, top), (right, bottom) = places.min(0) - 5, places.max(0) + 5
+    qtbot.mousePress(plot.viewport(), Qt.MouseButton.LeftButton, pos=QPoint(left, top))
+    for corner in ((right, top), (right, bottom), (left, bottom)):
+        qtbot.mouseMove(plot.viewport(), QPoint(*corner))
+    qtbot.mouseRelease(plot.viewport(), Qt.MouseButton.LeftButton, pos=QPoint(left, bottom))
+    assert space.session.selection == [plot.points.refs[n] for n in strangers]
+
+    monkeypatch.setattr(
+        "helagui.gui.widgets.drops.QDrag.exec", lambda drag, _: drop(cards["cow"], drag.mimeData())
+    )
+    qtbot.mousePress(plot.viewport(), Qt.MouseButton.LeftButton, pos=QPoint(*places[0]))
+    qtbot.mouseMove(plot.viewport(), QPoint(*(places[0] + 30)))
+    qtbot.mouseRelease(plot.viewport(), Qt.MouseButton.LeftButton)
+    wait(lambda: sizes(space)["cow"] == 7)
+
+
+def test_a_folder_dropped_on_the_welcome_view_and_found_again(
+    window, drop, tmp_path, write_classes, wait, click, monkeypatch
+):
+    monkeypatch.setattr("helagui.gui.session.DEFAULT_ENCODER", "pixels")
+    drop(window.welcome.zone, [write_classes(tmp_path / "pets", NAMES, 3)])
+    wait(lambda: window.workspace and window.workspace.sorting.scene)
+    window.close_project()
+    click(window.welcome.recent[0])
+    wait(lambda: window.workspace)
+    assert sizes(window.workspace) == dict.fromkeys(NAMES, 3)

@@ -1,0 +1,208 @@
+import shutil
+
+import pytest
+from PySide6.QtCore import QEvent, QPointF, Qt
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QApplication
+
+from helagui.core import load_encoder
+from helagui.gui import window as window_module
+from helagui.gui.panes.sweep_dialog import SweepDialog
+
+
+def fill(form, **settings):
+    for key, value in settings.items():
+        form.form.set_value(key, value)
+
+
+def test_open_a_sample_train_watch_evaluate_and_export(
+    window, wait, click, coloured, answer_dialogs, tmp_path, qtbot
+):
+    click(window.welcome.samples["digits"])
+    wait(lambda: window.workspace and window.workspace.episodes.scene)
+    space, data = window.workspace, window.workspace.pane("Data")
+    assert len(data.grid.refs) == 1797
+    data.tabs.setCurrentWidget(data.browser)
+    assert data.browser.score.text().endswith("of 75 correct")
+    first = space.episodes.rows
+    click(data.browser.next)
+    wait(lambda: space.episodes.scene and space.episodes.rows != first)
+
+    space.switches["Train"].trigger()
+    train = space.pane("Train")
+    fill(train.form, steps=40, epochs=4, width=4, threads=1)
+    wait(lambda: "about" in train.form.estimate.text())
+    click(train.form.start)
+    wait(
+        lambda: (
+            [s for s in space.jobs.statuses.values() if s.state == "finished"]
+            and not space.jobs.active
+        )
+    )
+    (run,) = space.jobs.statuses
+    wait(lambda: (run, "bound") in train.plots.lines and space.latents.epoch.text() == "Epoch 4")
+    assert coloured(train.plots) > 500
+    assert coloured(space.latents.map) > 500
+    last = space.latents.map.plane
+    space.latents.slider.setValue(0)
+    assert (space.latents.map.plane != last).any()
+    place, nothing = QPointF(*space.latents.map.places()[0]), Qt.MouseButton.NoButton
+    hover = QMouseEvent(QEvent.Type.MouseMove, place, place, nothing, nothing, Qt.KeyboardModifier.NoModifier)
+    QApplication.sendEvent(space.latents.map.viewport(), hover)
+    assert space.latents.map.hovered == 0
+
+    model = answer_dialogs(tmp_path / "model.safetensors")
+    click(train.runs.export)
+    wait(model.exists)
+    assert load_encoder(model).fingerprint == load_encoder(run.path).fingerprint
+    click(train.runs.evaluate)
+    results = space.pane("Results")
+    wait(lambda: "95% interval over 600 episodes" in results.line.text())
+    table = answer_dialogs(tmp_path / "results.csv")
+    click(results.export)
+    assert "quick" in table.read_text()
+
+    results.controls.split.pick("train")
+    click(results.run)
+    wait(lambda: "was trained on" in results.notice.text.text())
+    click(results.notice.remedy.buttons[0])
+    wait(lambda: len(results.results) == 2)
+    assert results.results[1].summary.seen_classes
+
+
+def test_queue_stop_resume_and_leave_running(
+    window, open_workspace, tiles, wait, click, monkeypatch
+):
+    space = open_workspace(tiles.source)
+    space.show_pane("Train")
+    train, statuses = space.pane("Train"), space.jobs.statuses
+    fill(train.form, steps=10**6, width=4, threads=1)
+    click(train.form.start)
+    click(train.form.start)
+    wait(lambda: len(statuses) == 2 and next(iter(statuses.values())).step)
+    first, second = statuses
+    assert (statuses[second].state, train.runs.current) == ("queued", second)
+    click(train.runs.cancel)
+    wait(lambda: statuses[second].state == "cancelled")
+    train.runs.choose(first)
+    click(train.runs.stop)
+    wait(lambda: statuses[first].state == "stopped" and not space.jobs.active)
+    stopped_at = statuses[first].step
+    click(train.runs.resume)
+    wait(lambda: statuses[first].step > stopped_at)
+
+    folder = space.session.project.folder
+    for answer, closes in ((None, False), (window_module.LEAVE, True)):
+        monkeypatch.setattr(window_module, "ask", lambda *_, answer=answer: answer)
+        assert window.close_project() == closes
+    assert first.status().state == "running"
+    window.start(folder)
+    wait(lambda: window.workspace and window.workspace.jobs.active == [first])
+    monkeypatch.setattr(window_module, "ask", lambda *_: window_module.STOP)
+    window.close_project()
+    wait(lambda: first.status().state == "stopped")
+
+
+def test_the_sweep_dialog_counts_runs_and_writes_the_file(
+    open_workspace, tiles, click, answer_dialogs, tmp_path, cli
+):
+    space = open_workspace(tiles.source)
+    space.show_pane("Train")
+    click(space.pane("Train").form.sweep)
+    dialog = space.findChild(SweepDialog)
+    dialog.grid.setPlainText("widht = 4")
+    assert "no setting named widht" in dialog.count.text()
+    dialog.grid.setPlainText("width = 4, 8\ndivergence = kl, none")
+    assert dialog.count.text().startswith("12 runs")
+    path = answer_dialogs(tmp_path / "sweep.toml")
+    click(dialog.save)
+    assert len(cli("sweep", path, "--dry-run", "--json")["runs"]) == 12
+
+
+def test_ablation_queues_six_runs(open_workspace, tiles, click, wait):
+    space = open_workspace(tiles.source)
+    space.show_pane("Train")
+    click(space.pane("Train").form.ablate)
+    wait(lambda: len(space.jobs.active) == 6)
+    assert len(space.pane("Train").runs.items) == 6
+
+
+def test_splits_can_be_changed_and_impossible_episodes_explain_themselves(
+    open_workspace, tiles, wait
+):
+    space = open_workspace(tiles.source)
+    data, name = space.pane("Data"), tiles.classes("train")[0]
+    data.classes.choose(tiles.classes().index(name))
+    assert data.grid.refs == tiles.refs[name]
+    data.move_classes("test")
+    wait(lambda: space.session.dataset.splits[name] == "test")
+    data.tabs.setCurrentWidget(data.browser)
+    data.browser.controls.numbers["ways"].setValue(9)
+    wait(lambda: "Use 5 ways" in data.browser.notice.text.text())
+
+
+def test_a_moved_data_set_is_relinked(
+    window, open_workspace, tiles, tmp_path, wait, click, answer_dialogs
+):
+    before = shutil.copytree(tiles.source.root, tmp_path / "before")
+    (before / "tile aaa/bad.png").write_text("")
+    folder = open_workspace(tiles.source.but(root=str(before))).session.project.folder
+    window.close_project()
+    answer_dialogs(before.rename(tmp_path / "after"))
+    window.start(folder)
+    wait(
+        lambda: (
+            window.workspace
+            and "no longer at" in window.workspace.pane("Data").placeholder.text.text()
+        )
+    )
+    data = window.workspace.pane("Data")
+    click(data.placeholder.remedy.buttons[0])
+    wait(lambda: window.workspace.session.checked)
+    assert window.workspace.session.checked.fingerprint == tiles.fingerprint
+    assert data.remarks.sheet.rows == [
+        ["Skipped", "the file is empty", str(tmp_path / "after/tile aaa/bad.png")]
+    ]
+
+
+def test_the_window_starts_without_torch(spawn):
+    code = "import sys; from helagui.gui.app import create; create(); import helagui.gui.workspace"
+    assert spawn("-c", f"{code}; print('torch' in sys.modules)").communicate()[0] == "False\n"
+
+
+@pytest.mark.parametrize("pane", ["Data", "Train", "Support", "Masks", "Results"])
+def test_every_pane_fits_1280_by_720(window, open_workspace, tiles, pane, qtbot):
+    open_workspace(tiles.source).show_pane(pane)
+    qtbot.wait(50)
+    assert window.minimumSizeHint().boundedTo(window.size()) == window.minimumSizeHint()
+    assert (window.width(), window.height()) == (1280, 720)
+
+
+def test_names_are_never_markup(window, open_workspace, tmp_path, write_classes, wait):
+    from PySide6.QtWidgets import QLabel
+
+    from helagui.core.data.sources import Source
+
+    space = open_workspace(Source(root=str(write_classes(tmp_path / "<b>set", ["<i>a", "b"], 4))))
+    for pane in space.switches:
+        space.show_pane(pane)
+    assert {label.textFormat() for label in window.findChildren(QLabel) if "<" in label.text()} == {
+        Qt.TextFormat.PlainText
+    }
+    assert "&lt;i&gt;a" in space.pane("Data").grid.tooltip(0)
+
+
+def test_an_unexpected_exception_is_logged_and_the_app_stays_up(spawn, home):
+    code = """
+from PySide6.QtCore import QTimer
+from helagui.gui import app, window
+
+def start(self, path):
+    QTimer.singleShot(0, lambda: 1 / 0)
+    QTimer.singleShot(200, lambda: (print(self.notice.text.text()), self.close()))
+
+window.Window.start = start
+app.run(None)
+"""
+    assert "Something unexpected went wrong" in spawn("-c", code).communicate(timeout=60)[0]
+    assert "ZeroDivisionError" in (home / "logs/helagui.log").read_text()
