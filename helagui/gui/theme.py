@@ -92,7 +92,11 @@ class Theme(QObject):
         if not name:
             return self["faint"]
         index = self._classes.setdefault(name, len(self._classes) % len(CLASS_COLOURS))
-        return QColor(CLASS_COLOURS[index])
+        return self.nth(index)
+
+    def nth(self, index: int) -> QColor:
+        index %= len(CLASS_COLOURS)
+        return QColor(CLASS_COLOURS[index]).lighter(125 if self.dark and index == 0 else 100)
 
 
 @cache

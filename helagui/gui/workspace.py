@@ -68,7 +68,7 @@ class Workspace(QWidget):
             LatentsPanel(session),
             Inspector(session),
         )
-        side = boxed(column(split("side", {self.latents: 350, self.inspector: 290}, vertical=True)))
+        side = boxed(column(split("side", {self.latents: 310, self.inspector: 320}, vertical=True)))
         side.setContentsMargins(0, 10, 10, 10)
         side.setMinimumWidth(285)
         body = split(

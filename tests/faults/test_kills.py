@@ -1,6 +1,7 @@
 """Real processes, ended without warning. --slow repeats each as often as CI does."""
 
 import random
+import re
 import signal
 import time
 from contextlib import closing
@@ -52,19 +53,22 @@ def test_killed_training_resumes_to_the_same_weights(request, tiles, tmp_path, s
     kills, rng = 20 if request.config.getoption("slow") else 3, random.Random(0)
     settings = {
         "width": 4,
-        "steps": 30 * kills,
-        "epochs": 6 * kills,
+        "steps": 100 + 20 * kills,
+        "epochs": 20 + 4 * kills,
         "validation_episodes": 5,
         "threads": 1,
     }
     whole = train(tiles, tmp_path / "whole", **settings)
     run = Run.create(tmp_path / "killed", plan_run(tiles, "quick", settings))
-    for number in range(kills):
+    for number, step in enumerate(sorted(rng.sample(range(1, 12 * kills), kills))):
         child = spawn(*train_command(run)[1:])
         wait_for(
             lambda n=number: run.events.exists() and run.events.read_text().count("resumed") > n
         )
-        time.sleep(rng.uniform(0, 0.25))
+        wait_for(
+            lambda step=step: int(re.findall(r'"step": (\d+)', run.events.read_text())[-1]) >= step
+        )
+        time.sleep(rng.uniform(0, 0.06))
         child.kill()
         child.wait()
         assert run.status().state == "interrupted"

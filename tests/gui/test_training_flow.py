@@ -47,7 +47,9 @@ def test_open_a_sample_train_watch_evaluate_and_export(
     space.latents.slider.setValue(0)
     assert (space.latents.map.plane != last).any()
     place, nothing = QPointF(*space.latents.map.places()[0]), Qt.MouseButton.NoButton
-    hover = QMouseEvent(QEvent.Type.MouseMove, place, place, nothing, nothing, Qt.KeyboardModifier.NoModifier)
+    hover = QMouseEvent(
+        QEvent.Type.MouseMove, place, place, nothing, nothing, Qt.KeyboardModifier.NoModifier
+    )
     QApplication.sendEvent(space.latents.map.viewport(), hover)
     assert space.latents.map.hovered == 0
 

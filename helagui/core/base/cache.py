@@ -85,7 +85,9 @@ class Store:
                 database.execute("CREATE TABLE IF NOT EXISTS items (key PRIMARY KEY, value, crc)")
                 return action(database)
         except sqlite3.DatabaseError as error:
-            code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
+            code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT)
+            # A write that a quota refuses comes as an I/O error.
+            code = sqlite3.SQLITE_FULL if code == sqlite3.SQLITE_IOERR_WRITE else code & 0xFF
             if code in _SYSTEM_ERRORS or rebuilt:
                 raise OSError(_SYSTEM_ERRORS.get(code, errno.EIO), str(error), str(path)) from error
             remove(path)

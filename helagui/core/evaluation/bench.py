@@ -84,6 +84,7 @@ class Bench:
         self.labels = torch.arange(protocol.ways).repeat_interleave(protocol.shots)
         self._support = self.episodes.support.reshape(len(self.episodes), -1)
         self._queries = self.episodes.queries.reshape(len(self.episodes), -1)
+        self._images = np.hstack([self._support, self._queries])
         self._information: dict[tuple[int, int], np.ndarray] = {}
         self._unmasked: dict[tuple[str, int, int], np.ndarray] = {}
 
@@ -115,11 +116,15 @@ class Bench:
 
     def parts(self) -> Iterator[slice]:
         """Runs of episodes whose features fit in a processor's cache."""
-        values = self.support(slice(1)).mean.shape[-1] * self.episodes[:1].images.size
+        values = self.support(slice(1)).mean.shape[-1] * self._images.shape[1]
         size = max(1, VALUES_AT_ONCE // values)
         for start in range(0, len(self.episodes), size):
-            report("Scoring episodes", start, len(self.episodes))
-            yield slice(start, min(start + size, len(self.episodes)))
+            stop = min(start + size, len(self.episodes))
+            # While images are still being encoded, each episode is worth showing as it comes.
+            step = size if self.table.has(self._images[start:stop]) else 1
+            for first in range(start, stop, step):
+                report("Scoring episodes", first, len(self.episodes))
+                yield slice(first, min(first + step, stop))
 
     def predict_part(self, method: Method, part: slice) -> np.ndarray:
         """Remembered without a mask, as every mask is compared with that."""
@@ -136,6 +141,5 @@ class Bench:
         """The way chosen for each query: (episodes, ways, queries)."""
         if method.mask:  # Refuse an impossible mask before a long encoding.
             self.information(method, slice(0, 1))
-        self.table.load(self._support)
-        self.table.load(self._queries)
+        self.table.load(self._images)
         return np.concatenate([self.predict_part(method, part) for part in self.parts()])

@@ -22,11 +22,8 @@ def study(
     """The result with no mask, then with each mask."""
     refuse_seen(encoder.card, dataset, protocol.split)
     bench, method = Bench(FeatureTable.of(dataset, encoder), protocol), Method.of(encoder, head)
-    trial = finish(try_masks(bench, method, masks))
-    return [
-        record(bench, encoder, replace(method, mask=mask), predicted)
-        for mask, predicted in trial.predicted.items()
-    ]
+    methods = [replace(method, mask=mask) for mask in dict.fromkeys([Mask(), *masks])]
+    return [record(bench, encoder, each, bench.predict(each)) for each in methods]
 
 
 def tuned(

@@ -24,7 +24,10 @@ class Inspector(QWidget):
         self._scene: Scene | None = None
         self._classes: dict[str, str] = {}
         self.name = label(role="heading", wrap=True)
-        self.picture, self.heat = Picture(session, "Selected image"), Picture(session, "Heat map")
+        self.picture, self.heat = (
+            Picture(session, "Selected image", sharp=True),
+            Picture(session, "Heat map"),
+        )
         self.bars = Bars(3)
         self.nearest = Grid(
             session, "Nearest support images", 58, self._mark, captions=True, most_rows=1

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import QSignalBlocker, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from helagui.core.evaluation.tsne import Points, snapshot_points, tsne
@@ -29,6 +29,7 @@ class LatentsPanel(QWidget):
         self._scene: Scene | None = None
         self._snapshots: list[Path] = []
         self._maps: dict[Path, Map] = {}
+        self._following = True
         self.map = LatentMap(session)
         self.placeholder = Placeholder(self.map, "chart-bubble")
         self.seed = Number("t-SNE seed", 0, 999, self._reseed)
@@ -40,7 +41,7 @@ class LatentsPanel(QWidget):
             "flat",
             "Save the map or its coordinates",
         )
-        self.slider, self.epoch = slider("Epoch", 0, 0, 0, lambda _: self._show_epoch()), label()
+        self.slider, self.epoch = slider("Epoch", 0, 0, 0, self._slide), label()
         self.epochs = boxed(row(self.slider, self.epoch, grow=self.slider))
         legend = label("■ support   ● query   ★ prototype", "muted")
         self.setLayout(
@@ -77,7 +78,7 @@ class LatentsPanel(QWidget):
     def show_epochs(self, snapshots: list[Path]) -> None:
         """Each epoch's map starts from the one before, so that points move only as they learn."""
         same_run = self._snapshots[:1] == snapshots[:1]
-        at_end = self.slider.value() == self.slider.maximum() or not same_run
+        self._following = self._following or not same_run
         self.worker.cancel()
         self._scene, self._snapshots = None, snapshots
         self.epochs.setVisible(bool(snapshots))
@@ -101,12 +102,19 @@ class LatentsPanel(QWidget):
         def keep(made: tuple[Path, Map]) -> None:
             fresh = made[0] not in self._maps
             self._maps[made[0]] = made[1]
-            if at_end and (fresh or made[0] == snapshots[-1]):
-                self.slider.setValue(snapshots.index(made[0]))
+            if self._following and (fresh or made[0] == snapshots[-1]):
+                with QSignalBlocker(self.slider):
+                    self.slider.setValue(snapshots.index(made[0]))
             self._show_epoch()
 
-        self.slider.setMaximum(len(snapshots) - 1)
+        with QSignalBlocker(self.slider):
+            self.slider.setMaximum(len(snapshots) - 1)
         self.worker.submit(chain, keep)
+
+    def _slide(self, position: int) -> None:
+        """At its end, the slider follows a run as new epochs arrive."""
+        self._following = position == self.slider.maximum()
+        self._show_epoch()
 
     def _show_epoch(self) -> None:
         if self.slider.value() < len(self._snapshots):

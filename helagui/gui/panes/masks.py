@@ -165,6 +165,7 @@ class MasksPane(QWidget):
         self.verdict.setEnabled(bool(trial and trial.finished))
         self.detail.setEnabled(trial is not None)
         if trial is None:
+            self.verdict.setText(self.verdict.text() or "Measuring…")
             return
         count = f"{len(trial.episodes):,}" + ("" if trial.finished else f" of {trial.planned:,}")
         where = f"{count} episodes, {protocol}"

@@ -22,6 +22,7 @@ from helagui.gui.widgets.drops import Dropped, DropTarget
 from helagui.gui.widgets.grid import Grid, Mark
 from helagui.gui.widgets.notices import Placeholder
 from helagui.gui.widgets.pickers import pick_files, pick_folder
+from helagui.gui.widgets.pictures import percent
 
 KEEPS = (0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.93, 0.95, 0.97, 0.98, 0.99, 0.995, 0.999, 1.0)
 VIEWS = {1: "All", 2: "Label these next", 3: "Doubtful", 4: "Unknown", 5: "Unreadable"}
@@ -159,7 +160,7 @@ class Queries(QFrame):
                 badge="?",
                 note=f"Unlike every class; the nearest is {said.labels[row]}",
             )
-        return Mark(said.labels[row], said.labels[row], f"{min(said.confidence[row], 0.99):.0%}")
+        return Mark(said.labels[row], said.labels[row], percent(said.confidence[row]))
 
     def _update_buttons(self, *_: object) -> None:
         nothing = "" if self.grid.selectionModel().hasSelection() else "Select some queries first."

@@ -104,6 +104,7 @@ class ResultsPane(QWidget):
 
         if not self._wanted:
             self.evaluator.enqueue(work, self._evaluated)
+            self.session.said.emit("Evaluating. The result will be listed when it is ready.")
 
     def export_table(self) -> None:
         if path := pick_target(self, "results", TABLES):

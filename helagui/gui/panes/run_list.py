@@ -11,7 +11,7 @@ from helagui.core.runs.folder import Run
 from helagui.gui.jobs import Jobs
 from helagui.gui.session import Session
 from helagui.gui.tasks import Worker
-from helagui.gui.theme import CLASS_COLOURS
+from helagui.gui.theme import theme
 from helagui.gui.widgets.basics import Button, boxed, column, menu_button, row, tip
 from helagui.gui.widgets.notices import Notice, ask
 from helagui.gui.widgets.pickers import pick_folder, pick_target
@@ -122,7 +122,7 @@ class RunList(QWidget):
 
     def _add(self, run: Run) -> QTreeWidgetItem:
         colour, swatch = (
-            QColor(CLASS_COLOURS[len(self.items) % len(CLASS_COLOURS)]),
+            theme().nth(len(self.items)),
             QPixmap(10, 10),
         )
         swatch.fill(colour)

@@ -22,7 +22,7 @@ class SpotCheck(QWidget):
         self.asking = ""
         self.buttons: dict[str, Button] = {}
         self.figure, self.note = label(role="figure"), label(role="muted", wrap=True)
-        self.picture = Picture(self.session, "Which class is this?")
+        self.picture = Picture(self.session, "Which class is this?", sharp=True)
         self._choices = QGridLayout()
         scroll = QScrollArea(widgetResizable=True)
         scroll.setMaximumHeight(140)

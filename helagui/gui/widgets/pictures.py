@@ -2,10 +2,12 @@
 
 import numpy as np
 from PySide6.QtCore import QRect, Qt
-from PySide6.QtGui import QPainter, QPaintEvent, QPixmap
+from PySide6.QtGui import QImage, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import QWidget
 
+from helagui.core.data.images import load_image
 from helagui.gui.session import Session
+from helagui.gui.tasks import Worker
 from helagui.gui.theme import theme
 from helagui.gui.widgets.grid import draw_picture
 from helagui.gui.widgets.plots import faded
@@ -14,20 +16,28 @@ from helagui.gui.widgets.thumbnails import to_qimage
 LINE = 19
 
 
+def percent(share: float) -> str:
+    """No classifier is ever certain, so it never rounds up to that."""
+    return f"{min(share, 0.99):.0%}"
+
+
 def heat_overlay(heat: np.ndarray) -> QPixmap:
     """Low values dim the picture, and the highest tint it yellow."""
     heat = (heat - heat.min()) / (np.ptp(heat) or 1)
-    channels = ((20, 120, 255), (10, 60, 225), (70, 90, 40), (205, 70, 95))
-    rgba = np.stack([np.interp(heat, (0.15, 0.6, 1), stops) for stops in channels], axis=-1)
+    channels = ((15, 15, 255), (10, 10, 225), (60, 60, 40), (215, 0, 110))
+    rgba = np.stack([np.interp(heat, (0.2, 0.7, 1), stops) for stops in channels], axis=-1)
     return QPixmap.fromImage(to_qimage(rgba.astype(np.uint8)))
 
 
 class Picture(QWidget):
     """The whole of an image, or some pixels in its place."""
 
-    def __init__(self, session: Session, name: str) -> None:
+    def __init__(self, session: Session, name: str, sharp: bool = False) -> None:
+        """A `sharp` one is large enough to need more than the thumbnail."""
         super().__init__()
         self.session = session
+        self._loader = Worker(self, torch=False) if sharp else None
+        self._large: QPixmap | None = None
         self.ref = ""
         self.overlay: QPixmap | None = None
         self.setAccessibleName(name)
@@ -35,11 +45,18 @@ class Picture(QWidget):
         session.thumbnails.loaded.connect(self.update)
 
     def show_image(self, ref: str, overlay: QPixmap | None = None) -> None:
+        if ref != self.ref and self._loader:
+            self._large = None
+            self._loader.submit(lambda: to_qimage(load_image(ref, at_least=600)), self._sharpen)
         self.ref, self.overlay = ref, overlay
         self.update()
 
+    def _sharpen(self, image: QImage) -> None:
+        self._large = QPixmap.fromImage(image)
+        self.update()
+
     def paintEvent(self, event: QPaintEvent) -> None:
-        picture = self.session.thumbnails.get(self.ref) if self.ref else None
+        picture = (self._large or self.session.thumbnails.get(self.ref)) if self.ref else None
         shape = picture if picture and not picture.isNull() else self.overlay
         if shape is None:
             return
@@ -82,5 +99,5 @@ class Bars(QWidget):
                 painter.drawText(
                     line,
                     Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight,
-                    f"{share:.0%}",
+                    percent(share),
                 )

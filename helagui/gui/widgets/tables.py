@@ -143,9 +143,12 @@ class ConfusionMatrix(QTableView):
         for header, size in ((self.horizontalHeader(), 38), (self.verticalHeader(), 24)):
             header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
             header.setDefaultSectionSize(size)
-        self.selectionModel().currentChanged.connect(
-            lambda index: index.isValid() and chosen(index.row(), index.column())
-        )
+        self._chosen = chosen
+        self.selectionModel().selectionChanged.connect(self._select)
+
+    def _select(self) -> None:
+        for index in self.selectedIndexes():
+            self._chosen(index.row(), index.column())
 
     def show_counts(self, names: Sequence[str], counts: np.ndarray) -> None:
         self._model.beginResetModel()

@@ -1,0 +1,55 @@
+"""The docs' examples, run in order as a reader would. The default encoder is swapped for pixels."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+from helagui.core import BACKBONES, HEADS, LOSSES
+from helagui.core.features.names import DEFAULT_ENCODER, ENCODERS
+from helagui.core.runs.settings import Settings
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+@pytest.mark.parametrize("page", ["first-classifier", "command-line", "library", "masks", "sweeps"])
+def test_examples(page, tmp_path, monkeypatch, write_classes, cli):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setitem(ENCODERS, DEFAULT_ENCODER, ENCODERS["pixels"])
+    for table in (BACKBONES, HEADS, LOSSES):
+        monkeypatch.setattr(table, "_entries", dict(table._entries))
+    write_classes(tmp_path / "examples", ["cat", "dog"])
+    shutil.copy(
+        "examples/cat/00.png", write_classes(tmp_path / "photos", ["dog"], 2, 1) / "one.png"
+    )
+    blocks = re.findall(
+        r"```(python|sh|toml)\n(.*?)```", (ROOT / f"docs/{page}.md").read_text(), re.S
+    )
+    assert blocks
+    for language, code in blocks:
+        if language == "toml" or ".register(" in code:
+            Path("sweep.toml" if language == "toml" else "mine.py").write_text(code)
+        elif language == "python":
+            exec(code, {})
+        else:
+            for program, *arguments in map(
+                shlex.split, code.replace("$PWD", str(tmp_path)).splitlines()
+            ):
+                if program == "export":
+                    monkeypatch.setenv(*arguments[0].split("="))
+                else:
+                    assert cli(*arguments)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target in re.findall(r"\]\(([^)#]+)", page.read_text()):
+        assert (page.parent / target).exists()
+
+
+def test_every_setting_is_documented():
+    text = (ROOT / "docs/training.md").read_text()
+    assert [name for name in Settings.model_fields if f"`{name}`" not in text] == ["preset"]
