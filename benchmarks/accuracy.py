@@ -26,7 +26,7 @@ METHODS = [
 
 
 def unbalanced(bench: Bench, head: str) -> float:
-    """Accuracy when the queries' class shares are drawn from Dirichlet(2) (Veilleux et al., 2021)."""
+    """Accuracy when the classes' shares of the queries are drawn from a Dirichlet(2)."""
     rng, right = np.random.default_rng(0), []
     for support, queries in zip(bench.episodes.support, bench.episodes.queries, strict=True):
         shares = rng.dirichlet([2] * len(queries))

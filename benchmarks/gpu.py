@@ -89,7 +89,7 @@ class PillowImages(torch.utils.data.Dataset):
 
 
 def speed(dataset: Dataset, changes: dict) -> Figures:
-    """Images a second, against a DataLoader with Pillow transforms in float32 on the same losses."""
+    """Images a second, against a DataLoader with Pillow transforms, in float32."""
     setup, tiny = network_only(dataset, changes), bool(changes)
     settings, device, classes = setup.settings, setup.device, len(dataset.classes("train"))
     count = settings.ways * (settings.shots + settings.queries)

@@ -43,7 +43,7 @@ def calibration_error(confidence: np.ndarray, right: np.ndarray, bins: int = 15)
 
 
 def trust(encoder: Encoder, table: FeatureTable, case: str, count: int) -> list[float]:
-    """Accuracy, calibration error, known kept, unknown refused and AUROC, with five unknown classes."""
+    """Accuracy, calibration error, known kept, unknown refused and AUROC."""
     sizes, spoilt = CASES[case]
     ways = len(sizes)
     episodes = sample_episodes(table.dataset, Protocol(ways=ways + 5, episodes=count, split="all"))

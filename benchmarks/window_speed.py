@@ -155,7 +155,10 @@ def browse(scratch: Path, launched: float, count: int) -> dict[str, str]:
         "scrolling" * (count > 10_000),
     )
     memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-    text = f"first thumbnails {first:.2f} s after the window; all checked in {checked:.0f} s; {memory:.2f} GB"
+    text = (
+        f"first thumbnails {first:.2f} s after the window; all checked in {checked:.0f} s; "
+        f"{memory:.2f} GB"
+    )
     return driver.finish() | {f"A folder of {count:,} images": text}
 
 

@@ -101,7 +101,7 @@ def vit_weights(tmp_path_factory):
 
 @pytest.fixture
 def cli(capsys):
-    """Runs a command in this process. Returns its JSON, its text, or the message that it failed with."""
+    """Runs a command in this process, and returns its JSON, its text or its error."""
     from helagui.cli import main
 
     def run(*arguments, fails=False):

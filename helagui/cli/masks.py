@@ -21,7 +21,8 @@ def masks(
     preset: Annotated[
         str | None,
         Option(
-            help="study: both DINOv2 sizes, with the prototypes alone weighted, on all classes of whichever of the study's five data sets are here."
+            help="study: both DINOv2 sizes, with the prototypes alone weighted, on all classes "
+            "of whichever of the study's five data sets are here."
         ),
     ] = None,
     encoder: Annotated[

@@ -95,7 +95,8 @@ class MaskTrials(QObject):
             return (
                 chosen,
                 test,
-                f"The validation classes chose {_words(chosen)}. What is shown now is measured on the test classes, and is kept in Results.",
+                f"The validation classes chose {_words(chosen)}. What is shown now is measured on "
+                "the test classes, and is kept in Results.",
             )
 
         def on_support() -> tuple[Mask, Protocol | None, str]:
@@ -109,7 +110,8 @@ class MaskTrials(QObject):
             return (
                 chosen,
                 None,
-                f"Leave-one-out on your support set chose {_words(chosen)}. The same images cannot also measure it: use “How good is it?” in Support.",
+                f"Leave-one-out on your support set chose {_words(chosen)}. The same images "
+                "cannot also measure it: use “How good is it?” in Support.",
             )
 
         self.tuner.submit(on_support if self.on_support else on_classes, self._tuned)

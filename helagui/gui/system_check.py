@@ -39,7 +39,10 @@ def missing_libraries(x11: bool = True) -> str:
     for column, (manager, command) in enumerate(_MANAGERS.items()):
         if shutil.which(manager):
             packages = " ".join(dict.fromkeys(row[column] for row in missing.values()))
-            return f"The window needs some system libraries. Install them with:\n\n{command} {packages}"
+            return (
+                f"The window needs some system libraries. Install them with:\n\n{command} "
+                f"{packages}"
+            )
     return f"The window needs these system libraries: {', '.join(missing)}."
 
 

@@ -105,7 +105,9 @@ class Window(QMainWindow):
         if workspace.jobs.active and not self._leaving:
             answer = ask(
                 self,
-                "Training is under way. It can go on without the window, and is found again when you next open this project. Runs that have not started wait until you resume them.",
+                "Training is under way. It can go on without the window, and is found again when "
+                "you next open this project. Runs that have not started wait until you resume "
+                "them.",
                 [LEAVE, STOP],
             )
         if answer is None:

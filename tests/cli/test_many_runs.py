@@ -85,12 +85,12 @@ step = learner.Learner.step
 
 def spying(self, number, inputs, labels):
     values = step(self, number, inputs, labels)
-    tensors = {name: value.detach().contiguous() for name, value in self.objective.named_parameters()}
+    tensors = {name: p.detach().contiguous() for name, p in self.objective.named_parameters()}
     save_file(tensors | {"inputs": inputs.contiguous()}, f"{sys.argv[1]}/rank{os.environ['RANK']}")
     return values
 
 learner.Learner.step = spying
-main(["train", "digits", "--out", f"{sys.argv[1]}/run", "--minutes", "0.02", "--set", "width=4", "--set", "epochs=2"])
+main(["train", "digits", "--out", f"{sys.argv[1]}/run", "--minutes=0.02", "--set=width=4"])
 """
 
 

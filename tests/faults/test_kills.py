@@ -24,7 +24,8 @@ from helagui.gui.session import Session
 
 app, window = create()
 session = Session(project := Project(Path(sys.argv[1])), window)
-session.labels_changed.connect(lambda: print(len(project.labels.classes), len(project.queries), flush=True))
+confirm = lambda: print(len(project.labels.classes), len(project.queries), flush=True)
+session.labels_changed.connect(confirm)
 while True:
     number = len(project.labels.classes)
     image = sys.argv[2 + number % (len(sys.argv) - 2)]

@@ -37,7 +37,7 @@ def splits(labels: Tensor, held: list[Tensor]) -> Iterator[tuple[Tensor, Tensor]
 def held_out_logits(
     methods: Sequence[Method], features: Features, labels: Tensor, held: list[Tensor]
 ) -> Tensor:
-    """(methods, S, C), with NaN for images in no fold. The masks are estimated anew in each fold."""
+    """(methods, S, C), with NaN for images in no fold. Each fold estimates its own masks."""
     logits = torch.full((len(methods), len(labels), int(labels.max()) + 1), torch.nan)
     masked = next((method for method in methods if method.mask), None)
     for kept, out in splits(labels, held):

@@ -65,7 +65,7 @@ class Method:
         unlabelled: Tensor | None = None,
         information: np.ndarray | None = None,
     ) -> Scorer:
-        """Features of (..., S, D), with labels from 0 to C - 1. `information` saves estimating it."""
+        """Features of (..., S, D), labelled 0 to C - 1. `information` saves estimating it."""
         weights = torch.ones(1, features.mean.shape[-1])
         if self.mask:
             if self.mask.prototypes_only and self.head not in ("prototype", "cosine"):

@@ -31,7 +31,7 @@ class Novelty:
     reach: Tensor
     """(C,): each class's squared distance from the centre."""
     inflation: Tensor
-    """(C,): 1 + 1 / n. A mean of n images is itself uncertain, so its class seems that much wider."""
+    """(C,): 1 + 1 / n. A mean of n images is uncertain, so its class seems that much wider."""
 
     @classmethod
     def fit(cls, features: Tensor, labels: Tensor) -> "Novelty":

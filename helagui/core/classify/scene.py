@@ -1,4 +1,4 @@
-"""A classifier together with what it says about some queries: an episode, or a user's own images."""
+"""A classifier with what it says about some queries: an episode, or a user's own images."""
 
 import time
 from collections.abc import Iterator, Mapping, Sequence

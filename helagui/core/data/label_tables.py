@@ -67,7 +67,7 @@ def read_label_table(path: Path, tree: Tree | None = None) -> Dataset:
 
 
 class FileIndex:
-    """Finds a file from the way a table spells it: any slash or case, even another machine's path."""
+    """Finds a file as a table spells it: any slash or case, even another machine's path."""
 
     def __init__(self, folder: Path, tree: Tree) -> None:
         self.folder = folder

@@ -42,7 +42,7 @@ def _digits() -> Iterator[Chunk]:
 
 
 def _shapes() -> Iterator[Chunk]:
-    """Every mix of pattern, range of colours and outline is a class; pose, light and clutter vary."""
+    """Every mix of pattern, colours and outline is a class; pose, light and clutter vary."""
     rng = np.random.default_rng(0)
     for names in product(PATTERNS, HUES, OUTLINES):
         images = [_draw_scene(rng, *names) for _ in range(PER_CLASS)]

@@ -29,7 +29,7 @@ def study(
 def tuned(
     dataset: Dataset, encoder: Encoder, protocol: Protocol, head: str | None, masks: Sequence[Mask]
 ) -> list[Result]:
-    """Test results with no mask, then with the mask that validation classes chose, if they chose one."""
+    """Test results with no mask, then with any mask that the validation classes chose."""
     if protocol.split != "test":
         raise UserError("Tuning chooses on the validation classes and reports on the test classes.")
     validation = largest_fit(dataset, protocol.but(split="val"))

@@ -79,7 +79,7 @@ class Encoder:
 
     @torch.no_grad()
     def heat_map(self, ref: str, direction: Tensor) -> np.ndarray | None:
-        """Where in an image the encoder looks, or finds evidence for `direction`: (H, W) in [0, 1]."""
+        """Where the encoder looks, or finds evidence for `direction`: (H, W) in [0, 1]."""
         images = self._images(load_pixels(ref, self.network.size)[None])
         with self._lock:
             heat = self.network.heat(images, direction.to(self.device))

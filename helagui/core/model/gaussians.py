@@ -52,7 +52,7 @@ def bhattacharyya(p: Gaussian, q: Gaussian) -> Tensor:
 
 
 def hellinger(p: Gaussian, q: Gaussian) -> Tensor:
-    """Eq. 9, the squared Hellinger distance in one dimension, summed over them: (..., D) -> (...)."""
+    """Eq. 9, each dimension's squared Hellinger distance, summed: (..., D) -> (...)."""
     return -torch.expm1(-_bhattacharyya_by_dimension(p, q)).sum(-1)
 
 

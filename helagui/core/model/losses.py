@@ -1,4 +1,4 @@
-"""The loss terms. Each takes one training step's tensors, and is weighted by name in the settings."""
+"""The loss terms. Each takes one training step, and is weighted by name in the settings."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

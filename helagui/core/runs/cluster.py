@@ -1,4 +1,4 @@
-"""Sending runs to Slurm through submitit. The run folders must be on a disk that the nodes share."""
+"""Sending runs to Slurm through submitit. The nodes must share the run folders' disk."""
 
 import subprocess
 import time

@@ -58,6 +58,6 @@ class Curves:
 
 
 def read_pictures(snapshot: Path) -> tuple[list[str], np.ndarray | None, np.ndarray | None]:
-    """A few validation images, with their reconstructions and attention maps if the run has them."""
+    """A few validation images, with any reconstructions and attention maps of them."""
     with np.load(snapshot) as saved:
         return saved["shown"].tolist(), saved.get("reconstructions"), saved.get("attention")

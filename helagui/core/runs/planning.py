@@ -80,6 +80,6 @@ def training_protocol(settings: Settings) -> Protocol:
 
 
 def validation_protocols(dataset: Dataset, settings: Settings) -> list[Protocol]:
-    """1 and 5 shots on the validation classes, the same for every run. Their mean picks the best."""
+    """1 and 5 shots on the validation classes, the same for every run."""
     usual = Protocol(split="val", episodes=settings.validation_episodes)
     return list(dict.fromkeys(largest_fit(dataset, usual.but(shots=shots)) for shots in (1, 5)))

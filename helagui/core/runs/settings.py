@@ -90,7 +90,7 @@ class Settings(Architecture):
         return Architecture.checked(self.model_dump(include=set(Architecture.model_fields)))
 
     def changed(self, changes: dict[str, Any]) -> "Settings":
-        """With `losses.NAME` setting one weight, and a step count or a budget replacing the other."""
+        """`losses.NAME` sets one weight. Steps and minutes replace each other."""
         plain = {key: value for key, value in changes.items() if not key.startswith("losses.")}
         weights = {key.partition(".")[2]: changes[key] for key in changes if key not in plain}
         length = {"steps": 0, "minutes": 0} if {"steps", "minutes"} & plain.keys() else {}

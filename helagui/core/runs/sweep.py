@@ -125,7 +125,7 @@ class Sweep(Record):
 
 
 def _folded(table: dict[str, Any]) -> dict[str, Any]:
-    """Keys in lower case with underscores, however they were typed. Class names stay as they are."""
+    """Keys in lower case with underscores, however they were typed. Class names are kept."""
     return {
         key.strip().lower().replace("-", "_").replace(" ", "_"): (
             _folded(value) if isinstance(value, dict) and key != "moved" else value

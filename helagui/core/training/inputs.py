@@ -116,7 +116,7 @@ class Feed:
     _draw: int = -1
 
     def __call__(self, step: int) -> tuple[Tensor, Tensor]:
-        """The episode's images, support first and cycling through its classes, and their classes."""
+        """The images, support first and cycling through the ways, and their classes."""
         draw, index = divmod(step, STEPS_A_DRAW)
         if draw != self._draw:
             episodes = self.sampler.draw(STEPS_A_DRAW, (self.seed, self.rank, draw))

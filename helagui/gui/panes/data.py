@@ -67,7 +67,8 @@ class DataPane(QWidget):
             "Add to Support",
             self._to_support,
             "tray-arrow-down",
-            hint="Add the selected images to the support set, under their classes. You can also drag them onto Support.",
+            hint="Add the selected images to the support set, under their classes. You can also "
+            "drag them onto Support.",
         )
         self.browser = episode_view.EpisodeBrowser(episodes)
         self.remarks = SheetView("Files that were skipped or need a look")
@@ -101,7 +102,8 @@ class DataPane(QWidget):
         sizes = " / ".join(str(len(dataset.classes(part))) for part in SPLITS)
         self.title.setText(dataset.name)
         self.summary.setText(
-            f"{len(dataset.items):,} images in {len(dataset.members):,} classes\n{sizes} train / validation / test"
+            f"{len(dataset.items):,} images in {len(dataset.members):,} classes\n{sizes} train / "
+            "validation / test"
         )
         self.seed.setMinimum(
             -1 if dataset.given_splits or source.split_seed is not None or source.moved else 0

@@ -43,7 +43,8 @@ class HealthView(QWidget):
         how = "in turn (leave-one-out)" if health.one_at_a_time else "in one of ten folds"
         self.figure.setText(f"{health.right} of {health.tested} right ({low:.0f}–{high:.0f}%)")
         self.note.setText(
-            f"Each support image was held out {how}; the range is a 95% interval. Rows are true classes. Click a cell to select its images."
+            f"Each support image was held out {how}; the range is a 95% interval. Rows are true "
+            "classes. Click a cell to select its images."
         )
         counts = np.zeros((len(health.classes),) * 2, int)
         for cell, refs in health.cells.items():

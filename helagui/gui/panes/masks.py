@@ -53,7 +53,8 @@ class MasksPane(QWidget):
         self.both = QCheckBox("Queries too")
         self.both.setToolTip(
             tip(
-                "Weight the queries as well as the prototypes. The study weights prototypes alone, which only the prototype and cosine heads can."
+                "Weight the queries as well as the prototypes. The study weights prototypes "
+                "alone, which only the prototype and cosine heads can."
             )
         )
         self.both.clicked.connect(lambda both: self.change(prototypes_only=not both))
@@ -159,7 +160,8 @@ class MasksPane(QWidget):
         if self.trials.on_support:
             self.verdict.setText("Your support set")
             self.detail.setText(
-                "The mask applies to the predictions in Support. It is made from these images, so they cannot also measure it: use “How good is it?” there."
+                "The mask applies to the predictions in Support. It is made from these images, "
+                "so they cannot also measure it: use “How good is it?” there."
             )
             return
         self.verdict.setEnabled(bool(trial and trial.finished))
@@ -173,12 +175,15 @@ class MasksPane(QWidget):
             gain = trial.gain(mask)
             self.verdict.setText(VERDICTS[gain.verdict] if trial.finished else "Measuring…")
             self.detail.setText(
-                f"{trial.accuracy(mask)}% against {trial.accuracy(Mask())}% with no mask: {gain} points, resampling classes and images. {where}. The best value found by sliding flatters itself; Auto-tune does not."
+                f"{trial.accuracy(mask)}% against {trial.accuracy(Mask())}% with no mask: {gain} "
+                f"points, resampling classes and images. {where}. The best value found by sliding "
+                "flatters itself; Auto-tune does not."
             )
         else:
             self.verdict.setText(f"{trial.accuracy(mask)}%")
             self.detail.setText(
-                f"With no mask, over {where}. Dashed below, with bands for 95% intervals over episodes."
+                f"With no mask, over {where}. Dashed below, with bands for 95% intervals over "
+                "episodes."
             )
 
     def _offer_scopes(self) -> None:

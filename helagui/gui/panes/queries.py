@@ -46,7 +46,8 @@ class Queries(QFrame):
             "Accept",
             self.accept_selected,
             "check",
-            hint="Add the selected images to their predicted classes (Enter). 1 to 9 put them in another.",
+            hint="Add the selected images to their predicted classes (Enter). 1 to 9 put them in "
+            "another.",
         )
         self.menu = QMenu(self)
         self.menu.aboutToShow.connect(self._fill_menu)

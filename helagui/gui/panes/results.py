@@ -163,7 +163,8 @@ class ResultsPane(QWidget):
             self.line.setText(
                 " ".join(sheet.notes)
                 if sheet.rows
-                else "There is nothing for this table yet. Ablation, in Train, fills the ablation table."
+                else "There is nothing for this table yet. Ablation, in Train, fills the "
+                "ablation table."
             )
             return
         chosen, among = [self.shown[position] for position in self.table.chosen()], self.results
