@@ -34,7 +34,7 @@ def evaluate(
     from helagui.core.export.result_tables import result_table
     from helagui.core.features.loading import load_encoder
     from helagui.core.features.names import DEFAULT_ENCODER
-    from helagui.core.project import project_folder
+    from helagui.core.project import working_project
 
     with showing_progress():
         dataset = open_data(data, root, download, split_seed=split_seed, per_class=per_class)
@@ -46,7 +46,7 @@ def evaluate(
             dataset, ways, shots=shots, queries=queries, episodes=episodes, seed=seed, split=split
         )
         result = evaluation.evaluate(dataset, model, protocol, head, mask or "none", allow_seen)
-    result.save(project_folder(project) / "results")
+    result.save(working_project(project) / "results")
     summary = result.summary
     exact = {"accuracy": summary.accuracy, "ci95": summary.ci95}
     answer(as_json, result_table([result]).records()[0] | exact, summary.sentence)

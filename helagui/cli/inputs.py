@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 from helagui.cli.terminal import remark, tell
 from helagui.core.base.errors import UserError
-from helagui.core.base.home import prefer, preferences
 from helagui.core.data.catalogue import BENCHMARKS
 from helagui.core.data.dataset import Dataset
 from helagui.core.data.downloads import download_benchmark
@@ -30,8 +29,7 @@ def open_data(
     if download and source.name in BENCHMARKS and not root:
         source = source.but(root=str(download_benchmark(source.name)))
     dataset = source.open().check()
-    if source.name and source.root:
-        prefer(roots=preferences().roots | {source.name: source.root})
+    source.remember()
     if not quiet:
         remark("Skipped", dataset.skipped)
         if dataset.warnings:

@@ -60,7 +60,7 @@ def masks(
     from helagui.core.export.sheets import check_table_target
     from helagui.core.export.study_table import study_table
     from helagui.core.features.loading import load_encoder
-    from helagui.core.project import project_folder
+    from helagui.core.project import working_project
 
     if preset not in (None, "study") or not (data or preset):
         raise UserError("Name some data, or pass --preset study.")
@@ -87,7 +87,7 @@ def masks(
             )
             trials.append((tuned if tune else study)(dataset, model, protocol, head, grid))
             for result in trials[-1]:
-                result.save(project_folder(project) / "results")
+                result.save(working_project(project) / "results")
     sheet = study_table(trials)
     if out:
         sheet.save(out, overwrite)

@@ -28,10 +28,10 @@ def sweep(
     as_json: options.Json = False,
 ) -> None:
     """Train and evaluate a grid of runs. Starting it again finishes what is left."""
-    from helagui.core.project import project_folder
+    from helagui.core.project import working_project
     from helagui.core.runs.sweep import Sweep
 
-    folder = out or project_folder(project) / "runs" / file.stem
+    folder = out or working_project(project) / "runs" / file.stem
     run_sweep(Sweep.from_toml(file), file.absolute().parent, folder, on, dry_run, "paper", as_json)
 
 

@@ -37,10 +37,9 @@ def train(
     """Train HELA-VFA. Ctrl+C stops the run and keeps it; a second one cancels at once."""
     from helagui.cli.inputs import open_data, setting_changes
     from helagui.core.base.errors import UserError
-    from helagui.core.base.files import free_name, safe_name
-    from helagui.core.project import project_folder
+    from helagui.core.project import working_project
     from helagui.core.runs.folder import Run
-    from helagui.core.runs.planning import plan_run
+    from helagui.core.runs.planning import new_run_folder, plan_run
     from helagui.core.training import loop
     from helagui.core.training.distributed import agreed, process_group, rank
     from helagui.core.training.preparation import check_settings
@@ -49,24 +48,26 @@ def train(
     resuming = resume and out is not None and (out / "run.json").exists()
     if data is None and not resuming:
         raise UserError("Name the data to train on, or pass --resume with a run's folder as --out.")
-    with showing_progress(), process_group(device or "auto"):
+    planned = Run(out).plan.settings.device if out and resuming else asked.get("device", "auto")
+    with showing_progress(), process_group(device or planned):
         dataset = None
         if data is not None:
             dataset = open_data(data, root, download, split_seed=split_seed, per_class=per_class)
         if agreed(resuming):
             run = Run.open(out or Path())
             _refuse_changes(run, asked | ({"preset": preset} if preset else {}))
-            if dataset and rank() == 0:
-                loop.relink(run, dataset)
-            dataset = None
+            if dataset and dataset.source:  # The data may have moved; its split is the run's.
+                place = dataset.source.model_dump(include={"name", "root"})
+                dataset = run.plan.data.but(**place).open().check()
         else:
             assert dataset is not None
             plan = plan_run(dataset, preset or "quick", asked | setting_changes([], device=device))
             check_settings(plan.settings)
-            name = safe_name(f"{dataset.name}-{plan.settings.preset}".lower())
-            path = out or free_name(project_folder(project) / "runs" / name)
+            path = out or new_run_folder(working_project(project) / "runs", dataset, plan)
             run = agreed(Run.create(path, plan) if rank() == 0 else Run(path))
-        if rank() > 0:
+        if rank() > 0:  # Rank 0 hears a signal too, and brings all of them to a stop.
+            for number in (signal.SIGINT, signal.SIGTERM):
+                signal.signal(number, signal.SIG_IGN)
             loop.train(run, dataset, device)
             return
         if not queued:  # The queue has done this, and a request made since must stand.

@@ -77,6 +77,14 @@ def project_folder(path: Path | None) -> Path:
     return path or (Path.cwd() if Path(FILE).exists() else projects_folder() / "Default")
 
 
+def working_project(path: Path | None) -> Path:
+    """The same, made if need be, so that the window can open what commands keep there."""
+    folder = project_folder(path)
+    if not (folder / FILE).exists():
+        State().save(folder / FILE)
+    return folder
+
+
 class Project:
     """Every change is on disk before it is in memory, so whatever was shown survives a crash."""
 

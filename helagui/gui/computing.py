@@ -1,11 +1,10 @@
 """Everything of the core's that needs torch. Import it only inside work given to a `Worker`."""
 
-from helagui.core.classify.classifier import Examples
 from helagui.core.classify.health import examine, explain_image
 from helagui.core.classify.method import Method
 from helagui.core.classify.scene import episode_scene, support_scenes
 from helagui.core.evaluation.bench import Bench, FeatureTable
-from helagui.core.evaluation.evaluate import evaluate, usual_split
+from helagui.core.evaluation.evaluate import evaluate
 from helagui.core.evaluation.mask_study import tuned
 from helagui.core.evaluation.mask_sweep import try_masks, tune_on_support
 from helagui.core.evaluation.ranking import Ranking
@@ -17,7 +16,6 @@ from helagui.core.training.preparation import check_settings, is_frozen, seconds
 
 __all__ = [
     "Bench",
-    "Examples",
     "FeatureTable",
     "Method",
     "Ranking",
@@ -39,6 +37,5 @@ __all__ = [
     "try_masks",
     "tune_on_support",
     "tuned",
-    "usual_split",
     "why_no_gpu",
 ]

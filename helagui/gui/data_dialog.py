@@ -6,10 +6,9 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QListWidget, QWidget
 
-from helagui.core.base.home import preferences
 from helagui.core.data.catalogue import CATALOGUE, SAMPLES
-from helagui.core.data.downloads import download_benchmark, download_folder
-from helagui.core.data.sources import Source
+from helagui.core.data.downloads import download_benchmark
+from helagui.core.data.sources import Source, known_root
 from helagui.gui.status_bar import Activity
 from helagui.gui.tasks import Worker, close_workers
 from helagui.gui.widgets.basics import Button, column, label, row
@@ -85,10 +84,7 @@ class DataDialog(QDialog):
         self.download.setVisible(bool(entry.downloads) and place is None)
 
     def _place(self) -> Path | None:
-        if self.name in SAMPLES:
-            return None
-        places = (preferences().roots.get(self.name), download_folder(self.name))
-        return next((Path(place) for place in places if place and Path(place).exists()), None)
+        return None if self.name in SAMPLES else known_root(self.name)
 
     def _open(self, root: Path | None) -> None:
         self._finish(Source(name=self.name, root=str(root or "")))

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, Signal
 
+from helagui.core.classify.masks import Mask
 from helagui.core.data.dataset import Dataset
 from helagui.core.data.episodes import Episodes, Protocol, largest_fit, sample_episodes
 from helagui.gui.session import Session
@@ -80,7 +81,7 @@ class EpisodeState(QObject):
         self._score()
 
     def _score(self) -> None:
-        tools, rows = self.session.tools, self.rows
+        tools, rows, split = self.session.tools, self.rows, self.protocol.split
         self.scorer.cancel()
         if not rows:
             return
@@ -90,6 +91,7 @@ class EpisodeState(QObject):
             from helagui.gui import computing
 
             assert tools
+            Mask.parse(tools.mask).require_unseen(split)
             support = {name: pair[0] for name, pair in rows.items()}
             truth = {ref: name for name, pair in rows.items() for ref in pair[1]}
             return computing.episode_scene(tools.encoder, tools.method(), support, truth)

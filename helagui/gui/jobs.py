@@ -77,6 +77,8 @@ class Jobs(QObject):
     def start(self, run: Run) -> None:
         if run in self._threads:
             return
+        if source := self.session.project.choices.data:
+            run.relink(source)
         self._queue.add(run)
         self._follow(run)
         self._update(run, run.status())

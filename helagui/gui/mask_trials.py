@@ -45,6 +45,7 @@ class MaskTrials(QObject):
         for worker in (self.trier, self.sweeper, self.ranker, self.tuner):
             worker.failed.connect(lambda message, _: self.said.emit(message))
         self.sweeper.stopped.connect(self.trier.cancel)
+        self.session.tools_changed.connect(self.tuner.cancel)
         self.session.tools_changed.connect(self.refresh)
         episodes.protocol_changed.connect(self.refresh)
         episodes.changed.connect(self._rank)

@@ -9,7 +9,6 @@ from PySide6.QtCore import QObject, Signal
 
 from helagui.core.base.crashes import describe_failure
 from helagui.core.base.errors import UserError
-from helagui.core.base.home import prefer, preferences
 from helagui.core.classify.masks import Mask
 from helagui.core.data.dataset import Dataset
 from helagui.core.data.sources import Source
@@ -76,7 +75,8 @@ class Session(QObject):
     @property
     def checked(self) -> Dataset | None:
         """The data set once every image in it has been read."""
-        return self.dataset if self.dataset and self.dataset.checked else None
+        dataset, wanted = self.dataset, self.project.choices.data
+        return dataset if dataset and dataset.checked and dataset.source == wanted else None
 
     @property
     def tools(self) -> Tools | None:
@@ -129,8 +129,7 @@ class Session(QObject):
             and self.dataset.source
             and ((self.dataset.source.name, self.dataset.source.root) == (source.name, source.root))
         )
-        if not same:
-            self._set_data(None)
+        self._set_data(self.dataset if same else None)
         if source is None:
             self.data_worker.cancel()
         else:
@@ -171,6 +170,5 @@ def _read(source: Source, list_first: bool) -> Iterator[Dataset]:
     dataset = source.open()
     if list_first:
         yield dataset.indexed()
-    if source.name and source.root:
-        prefer(roots=preferences().roots | {source.name: source.root})
+    source.remember()
     yield dataset.check().indexed()

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,7 +11,7 @@ from PySide6.QtCore import QObject, Signal
 from helagui.core.base.errors import UserError, listing
 from helagui.core.data.dataset import Remark
 from helagui.core.data.images import display_name
-from helagui.core.data.imports import gather_classes, gather_images
+from helagui.core.data.imports import Classes, gather_classes, gather_images
 from helagui.core.project import Example
 from helagui.gui.session import Session
 from helagui.gui.tasks import Worker
@@ -92,20 +93,13 @@ class Sorting(QObject):
         self.examined.emit()
 
     def add_to_class(self, name: str, dropped: Dropped) -> None:
-        self._import(dropped, lambda paths: {name: gather_images(paths)})
+        self._import(dropped, lambda paths: ({name: gather_images(paths)}, []))
 
     def add_classes(self, dropped: Dropped) -> None:
-        """Folders become classes, and loose images one new class."""
-        spare = self.spare_name()
+        self._import(dropped, partial(gather_classes, spare=self.spare_name()))
 
-        def gather(paths: Sequence[str]) -> dict[str, list[str]]:
-            classes, loose = gather_classes(paths)
-            return classes | ({spare: loose} if loose else {})
-
-        self._import(dropped, gather)
-
-    def label(self, classes: dict[str, list[str]]) -> None:
-        self._import(Dropped(), lambda _: classes)
+    def label(self, classes: Classes) -> None:
+        self._import(Dropped(), lambda _: (classes, []))
 
     def add_queries(self, dropped: Dropped) -> None:
         project = self.session.project
@@ -124,13 +118,13 @@ class Sorting(QObject):
         return next(n for i in range(len(names) + 1) if (n := f"Class {i + 1}") not in names)
 
     def _import(
-        self, dropped: Dropped, gather: Callable[[Sequence[str]], dict[str, list[str]]]
+        self, dropped: Dropped, gather: Callable[[Sequence[str]], tuple[Classes, list[Remark]]]
     ) -> None:
         project = self.session.project
 
         def copy() -> Imported:
             with tempfile.TemporaryDirectory() as scratch:
-                classes = gather(dropped.paths(Path(scratch)))
+                classes, skipped = gather(dropped.paths(Path(scratch)))
                 refs = [ref for own in classes.values() for ref in own]
                 if not 0 < len(refs) <= MOST_EXAMPLES:
                     raise UserError(
@@ -139,7 +133,9 @@ class Sorting(QObject):
                     )
                 copies, remarks = project.copy_in(refs)
             filed = {n: [copies[r] for r in own if r in copies] for n, own in classes.items()}
-            return {name: own for name, own in filed.items() if own}, remarks + _twins(filed)
+            return {name: own for name, own in filed.items() if own}, skipped + remarks + _twins(
+                filed
+            )
 
         self.importer.enqueue(copy, self._add)
 

@@ -69,7 +69,8 @@ def test_a_pre_empted_job_saves_and_is_queued_again(tmp_path, spawn, wait_for):
     sweep = spawn("-m", "helagui", "sweep", tmp_path / "s.toml", "--out", tmp_path, "--on", "local")
     (run,) = wait_for(lambda: [run for run in runs_below(tmp_path) if run.checkpoint.exists()])
     job = subprocess.run(["ps", "-o", "ppid=", "-p", str(trainer_of(run))], capture_output=True)
-    os.kill(int(job.stdout), signal.SIGUSR2)
+    for process in (trainer_of(run), int(job.stdout)):  # As Slurm does.
+        os.kill(process, signal.SIGUSR2)
     sweep.communicate()
     assert (sweep.returncode, run.status().step) == (0, 400)
     assert run.events.read_text().count("resumed") == 2

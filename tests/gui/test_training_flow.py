@@ -137,7 +137,9 @@ def test_splits_can_be_changed_and_impossible_episodes_explain_themselves(
     data.classes.choose(tiles.classes().index(name))
     assert data.grid.refs == tiles.refs[name]
     data.move_classes("test")
-    wait(lambda: space.session.dataset.splits[name] == "test")
+    assert space.session.checked is None
+    wait(lambda: space.session.checked)
+    assert space.session.checked.splits[name] == "test"
     data.tabs.setCurrentWidget(data.browser)
     data.browser.controls.numbers["ways"].setValue(9)
     wait(lambda: "Use 5 ways" in data.browser.notice.text.text())

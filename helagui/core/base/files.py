@@ -4,14 +4,17 @@ import hashlib
 import os
 import re
 import shutil
+import time
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
+from typing import TypeVar
 
 from helagui.core.base.errors import UserError
 
+T = TypeVar("T")
 _RESERVED_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 
 
@@ -25,13 +28,22 @@ def replacing(target: Path) -> Iterator[Path]:
         if scratch.is_file():
             with scratch.open("rb+") as file:
                 os.fsync(file.fileno())
-        scratch.replace(target)
+        patiently(lambda: scratch.replace(target))
     except OSError as error:
         if error.filename in (None, str(scratch)):
             error.filename = str(target)
         raise
     finally:
         remove(scratch)
+
+
+def patiently(action: Callable[[], T]) -> T:
+    """Windows refuses, for a moment, to replace a file that is being read, and the reverse."""
+    for _ in range(40 if os.name == "nt" else 0):
+        with suppress(PermissionError):
+            return action()
+        time.sleep(0.025)
+    return action()
 
 
 def write(target: Path, content: str | bytes) -> None:
@@ -72,7 +84,7 @@ def digest(*parts: str | bytes | memoryview) -> str:
     """A 32-character content hash."""
     hasher = hashlib.sha256()
     for part in parts:
-        hasher.update(os.fsencode(part) if isinstance(part, str) else part)
+        hasher.update(part.encode(errors="surrogateescape") if isinstance(part, str) else part)
         hasher.update(b"\0")
     return hasher.hexdigest()[:32]
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from helagui.core.base.errors import UserError
-from helagui.core.base.files import write
+from helagui.core.base.files import patiently, write
 
 FORMAT = 1
 
@@ -51,7 +51,7 @@ class Record(BaseModel):
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        return cls.parse(path.read_bytes(), path)
+        return cls.parse(patiently(path.read_bytes), path)
 
     def save(self, path: Path) -> None:
         write(path, self.text())

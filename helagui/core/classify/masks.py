@@ -53,6 +53,13 @@ class Mask:
         options = ":base" * self.base + ":prototypes" * self.prototypes_only
         return f"{self.kind}:{self.value:g}{options}" if self else "none"
 
+    def require_unseen(self, split: str) -> None:
+        if self.base and split in ("train", "all"):
+            raise UserError(
+                "A mask from the base classes would have seen these queries. Use the validation "
+                "or test classes, or take the mask from the support set."
+            )
+
     def weights(self, information: np.ndarray) -> np.ndarray:
         """(..., D) -> (..., D) in [0, 1].
 

@@ -77,6 +77,11 @@ class Dataset:
         """Changes with the images, their order, labels or groups, and not with their place."""
         return digest(*(f"{item.digest} {item.label} {item.group}" for item in self.items))
 
+    @property
+    def split_fingerprint(self) -> str:
+        """Changes with the class split too."""
+        return digest(self.fingerprint, *(self.splits[name] for name in self.members))
+
     def indexed(self) -> "Dataset":
         """Itself, with its look-ups made now rather than on first use."""
         _ = self.refs, self.labels, self.distinct, self.grouped, self.fingerprint

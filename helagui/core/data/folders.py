@@ -1,6 +1,7 @@
 """Finding images in folders as people keep them, and reading classes from the folder names."""
 
 import os
+import re
 import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,10 +16,10 @@ Tree = dict[tuple[str, ...], list[str]]
 """The images directly inside each folder, by the folder's names from the top down."""
 
 _CLUTTER = {"__macosx", "thumbs.db", "@eadir", "$recycle.bin", "__pycache__"}
-_SPLIT_WORDS: dict[Split, tuple[str, ...]] = {
-    "train": ("train", "training"),
-    "val": ("val", "valid", "validation"),
-    "test": ("test", "testing"),
+_SPLIT_WORDS: dict[Split, str] = {
+    "train": "train(ing)?",
+    "val": "val(id|idation)?|dev",
+    "test": "test(ing)?|eval(uation)?",
 }
 
 
@@ -28,12 +29,16 @@ def is_clutter(name: str) -> bool:
 
 def class_name(text: str) -> str:
     """One spelling for names that look the same: macOS stores accents apart from their letters."""
-    return unicodedata.normalize("NFC", os.fsencode(text).decode(errors="replace")).strip()
+    valid = text.encode(errors="surrogateescape").decode(errors="replace")
+    return unicodedata.normalize("NFC", " ".join(valid.replace("\0", "").split()))
 
 
 def split_named(name: str) -> Split | None:
-    word = name.strip().lower().removeprefix("meta-").removeprefix("meta_")
-    return next((split for split, words in _SPLIT_WORDS.items() if word in words), None)
+    """Also in names such as meta-train, seg_train and 'Training set'."""
+    for split, words in _SPLIT_WORDS.items():
+        if re.fullmatch(rf"(.*[-_ ])?({words})([-_ ]?(set|data|images))?", name.strip().lower()):
+            return split
+    return None
 
 
 def find_images(root: Path) -> Tree:

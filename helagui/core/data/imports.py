@@ -5,10 +5,13 @@ from pathlib import Path
 
 from helagui.core.base.errors import UserError
 from helagui.core.data.archives import as_folder
+from helagui.core.data.dataset import Dataset, Remark
 from helagui.core.data.folders import class_name, find_images
 from helagui.core.data.images import pack_row
 from helagui.core.data.label_tables import TABLE_SUFFIXES
 from helagui.core.data.layouts import Unlabelled, read_layout
+
+Classes = dict[str, list[str]]
 
 
 def gather_images(paths: Iterable[str | Path]) -> list[str]:
@@ -26,24 +29,30 @@ def gather_images(paths: Iterable[str | Path]) -> list[str]:
     return list(dict.fromkeys(refs))
 
 
-def gather_classes(paths: Iterable[str | Path]) -> tuple[dict[str, list[str]], list[str]]:
-    """The classes in some folders, archives and label tables, and the images that have none.
+def gather_classes(paths: Iterable[str | Path], spare: str) -> tuple[Classes, list[Remark]]:
+    """The classes in some folders, archives and label tables, and the files that are in none.
 
-    A folder of folders makes a class of each; a folder of images is one class.
+    A folder of folders makes a class of each, and any other folder is one class. Files that were
+    given by themselves make a class called `spare`.
     """
-    classes: dict[str, list[str]] = {}
-    loose: list[str] = []
+    classes: Classes = {}
+    skipped: list[Remark] = []
     for path in map(Path, paths):
-        if not (path.is_dir() or path.suffix.lower() in (".zip", *TABLE_SUFFIXES)):
-            loose += gather_images([path])
-            continue
-        try:
-            dataset = read_layout(path)
-        except Unlabelled:
-            found = {class_name(path.name if path.is_dir() else path.stem): gather_images([path])}
+        if path.suffix.lower() in TABLE_SUFFIXES and path.is_file():
+            dataset: Dataset | None = read_layout(path)
         else:
-            found = dataset.refs
-            loose += [remark.file for remark in dataset.skipped if Path(remark.file).is_file()]
-        for name, refs in found.items():
-            classes.setdefault(name, []).extend(refs)
-    return classes, loose
+            whole = path.is_dir() or path.suffix.lower() == ".zip"
+            dataset = _several_classes(path) if whole else None
+            name = class_name(path.name if path.is_dir() else path.stem) if whole else spare
+        skipped += dataset.skipped if dataset else []
+        for label, refs in (dataset.refs if dataset else {name: gather_images([path])}).items():
+            classes.setdefault(label, []).extend(refs)
+    return classes, skipped
+
+
+def _several_classes(path: Path) -> Dataset | None:
+    try:
+        dataset = read_layout(path)
+    except Unlabelled:
+        return None
+    return dataset if len(dataset.members) > 1 else None

@@ -6,6 +6,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 
 import charset_normalizer
@@ -13,7 +14,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from helagui.core.base.errors import UserError, listing
 from helagui.core.data.dataset import Dataset, Item, Remark
-from helagui.core.data.folders import Tree, class_name, find_images, split_named
+from helagui.core.data.folders import class_name, find_images, split_named
 from helagui.core.data.limits import MAX_TABLE_BYTES
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
@@ -32,10 +33,14 @@ _HEADERS = {
 }
 
 
-def read_label_table(path: Path, tree: Tree | None = None) -> Dataset:
-    """The images are looked for beside and below the table, unless `tree` lists them."""
+class NoHeader(UserError):
+    """A table that is not one of labels."""
+
+
+def read_label_table(path: Path) -> Dataset:
+    """The images are looked for beside and below the table."""
     rows, start, columns = _find_header(path)
-    index = FileIndex(path.parent, find_images(path.parent) if tree is None else tree)
+    index = FileIndex(path.parent)
     items: dict[str, Item] = {}
     skipped = []
     for line, row in enumerate(rows[start + 1 :], start + 2):
@@ -69,13 +74,17 @@ def read_label_table(path: Path, tree: Tree | None = None) -> Dataset:
 class FileIndex:
     """Finds a file as a table spells it: any slash or case, even another machine's path."""
 
-    def __init__(self, folder: Path, tree: Tree) -> None:
+    def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.by_name: dict[str, list[str]] = defaultdict(list)
-        for file in (file for files in tree.values() for file in files):
+
+    @cached_property
+    def by_name(self) -> dict[str, list[str]]:
+        by_name = defaultdict(list)
+        for file in (file for files in find_images(self.folder).values() for file in files):
             name = class_name(os.path.basename(file)).casefold()
             for key in {name, os.path.splitext(name)[0]}:
-                self.by_name[key].append(file)
+                by_name[key].append(file)
+        return by_name
 
     def find(self, text: str) -> list[str]:
         spelled = text.replace("\\", "/")
@@ -101,7 +110,7 @@ def _find_header(path: Path) -> tuple[Rows, int, dict[str, int]]:
             columns = _columns(row, path)
             if {"file", "label"} <= columns.keys():
                 return rows, start, columns
-    raise UserError(
+    raise NoHeader(
         f"{path.name} has no header row that names a file column and a label column. "
         "Head them 'file' and 'label'."
     )
@@ -157,10 +166,10 @@ def _refuse_near_twins(labels: set[str], path: Path) -> None:
     """'Oak' and 'oak' are a slip or two classes; single letters in both cases are an alphabet."""
     spellings = defaultdict(list)
     for label in sorted(labels):
-        spellings[" ".join(label.casefold().split())].append(label)
+        spellings[label.casefold()].append(label)
     for key, twins in spellings.items():
         if len(twins) > 1 and len(key) > 1:
             raise UserError(
                 f"The labels {listing([repr(twin) for twin in twins])} in {path.name} differ only "
-                "in case or spacing. Spell them alike, or give them distinct names."
+                "in case. Spell them alike, or give them distinct names."
             )

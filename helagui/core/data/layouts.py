@@ -1,13 +1,15 @@
 """Recognising a data set from its folder alone."""
 
+import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from helagui.core.base.errors import UserError, listing
 from helagui.core.data.archives import as_folder
 from helagui.core.data.dataset import SPLITS, Dataset, Item
-from helagui.core.data.folders import find_images, from_class_folders, is_clutter
-from helagui.core.data.label_tables import TABLE_SUFFIXES, read_label_table
+from helagui.core.data.folders import find_images, from_class_folders, is_clutter, split_named
+from helagui.core.data.label_tables import TABLE_SUFFIXES, NoHeader, read_label_table
 from helagui.core.data.packed_layouts import PACKED_LAYOUTS
 
 
@@ -33,6 +35,8 @@ def find_benchmark(root: Path, wanted: tuple[str, ...], depth: int = 3) -> Datas
     for name, marker, read in _FILE_LAYOUTS:
         if any(root.glob(marker)) and (not wanted or name in wanted):
             return Dataset(name, read(root))
+    if (not wanted or "mini-imagenet" in wanted) and (dataset := _split_tables(root)):
+        return dataset
     folders = [child for child in root.iterdir() if not is_clutter(child.name) and child.is_dir()]
     # Go down through wrappers and collections of downloads, but not through classes.
     if depth and len(folders) <= (20 if wanted else 1):
@@ -49,15 +53,11 @@ def _plain(folder: Path) -> Dataset:
     dataset = from_class_folders(folder.name, tree)
     if len(dataset.members) >= 2:
         return dataset
-    tables = [
-        path
-        for path in sorted([*folder.glob("*"), *folder.glob("*/*")])
-        if path.suffix.lower() in TABLE_SUFFIXES and not path.name.startswith((".", "~$"))
-    ]
+    tables = _label_tables([*folder.glob("*"), *folder.glob("*/*")])
     if len(tables) > 1:
         raise UserError(f"{folder} holds {listing([t.name for t in tables])}. Open one of them.")
     if tables:
-        return read_label_table(tables[0])
+        return next(iter(tables.values()))
     if dataset.items:
         return dataset
     raise Unlabelled(
@@ -70,15 +70,24 @@ class Unlabelled(UserError):
     """A folder of images with nothing to say what they show."""
 
 
-def _split_tables(root: Path) -> list[Item]:
-    tree = find_images(root)
-    tables = {split: root / f"{split}.csv" for split in SPLITS}
-    return [
-        item._replace(split=split)
-        for split, table in tables.items()
-        if table.exists()
-        for item in read_label_table(table, tree).items
-    ]
+def _label_tables(paths: list[Path]) -> dict[Path, Dataset]:
+    """Those of some files that are tables of labels; a folder may hold other tables too."""
+    tables = {}
+    for path in sorted(paths):
+        if path.suffix.lower() in TABLE_SUFFIXES and not path.name.startswith((".", "~$")):
+            with suppress(NoHeader, FileNotFoundError):
+                tables[path] = read_label_table(path)
+    return tables
+
+
+def _split_tables(root: Path) -> Dataset | None:
+    """train.csv, val.csv and test.csv, as miniImageNet comes."""
+    tables = _label_tables([root / f"{split}.csv" for split in SPLITS])
+    if len(tables) < 2:
+        return None
+    items = [i._replace(split=split_named(p.stem)) for p, own in tables.items() for i in own.items]
+    name = "mini-imagenet" if re.fullmatch(r"n\d{8}", items[0].label) else root.name
+    return Dataset(name, items, skipped=[r for own in tables.values() for r in own.skipped])
 
 
 def _cub(root: Path) -> list[Item]:
@@ -116,7 +125,6 @@ def _omniglot(root: Path) -> list[Item]:
 
 
 _FILE_LAYOUTS: tuple[tuple[str, str, Callable[[Path], list[Item]]], ...] = (
-    ("mini-imagenet", "val.csv", _split_tables),
     ("cub", "images/001.Black_footed_Albatross", _cub),
     ("aircraft", "images_variant_*.txt", _aircraft),
     ("flowers102", "imagelabels.mat", _flowers),

@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import Field
 
 from helagui.core.base.errors import UserError, listing
-from helagui.core.base.home import preferences
+from helagui.core.base.home import prefer, preferences
 from helagui.core.base.records import Record
 from helagui.core.data.catalogue import BENCHMARKS, CATALOGUE, SAMPLES, standard_splits, title
 from helagui.core.data.dataset import Dataset, Split, seeded_splits, with_splits
@@ -63,21 +63,19 @@ class Source(Record):
         dataset = replace(dataset, name=name, splits=splits, given_splits=given, source=self)
         return dataset.first(self.per_class)
 
+    def remember(self) -> None:
+        """So that the benchmark next opens by its name alone."""
+        if self.name and self.root:
+            prefer(roots=preferences().roots | {self.name: self.root})
+
     def _read(self) -> Dataset:
         if not self.name:
             if not os.path.exists(self.root):
                 raise DataNotFound(f"{self.root} is no longer there. Choose its new place.")
-            dataset = read_layout(Path(self.root))
-            # A folder that looks like a benchmark's is named after it only if the classes agree.
-            if dataset.name == "mini-imagenet" and not _is_standard(dataset):
-                return replace(dataset, name=self.title)
-            return dataset
+            return read_layout(Path(self.root))
         entry = BENCHMARKS[self.name]
-        places = [self.root or preferences().roots.get(self.name), download_folder(self.name)]
-        root = next(
-            (Path(p) for p in places[: 1 if self.root else 2] if p and Path(p).exists()), None
-        )
-        if root is None:
+        root = Path(self.root) if self.root else known_root(self.name)
+        if root is None or not root.exists():
             fetch = "or fetch it with --download" if entry.downloads else f"({entry.where})"
             where = f"at {self.root}" if self.root else "on this computer"
             raise DataNotFound(f"{entry.title} is not {where}. Give its folder as --root, {fetch}.")
@@ -88,6 +86,12 @@ class Source(Record):
                 f"{listing(list(dataset.members))}."
             )
         return dataset
+
+
+def known_root(name: str) -> Path | None:
+    """Where a benchmark was last opened from, or downloaded to."""
+    places = (preferences().roots.get(name), download_folder(name))
+    return next((Path(place) for place in places if place and Path(place).exists()), None)
 
 
 def open_dataset(data: str | Path, root: str | Path | None = None, **options: object) -> Dataset:

@@ -97,11 +97,7 @@ class Bench:
     def information(self, method: Method, part: slice) -> np.ndarray:
         """What the method's mask is made from, remembered so that a slider need not wait for it."""
         if method.mask.base:
-            if self.protocol.split in ("train", "all"):
-                raise UserError(
-                    "A mask from the base classes would have seen these queries. Evaluate on the "
-                    "val or test classes, or take the mask from the support set."
-                )
+            method.mask.require_unseen(self.protocol.split)
             return self.table.base_information
         key = (part.start, part.stop)
         if key not in self._information:

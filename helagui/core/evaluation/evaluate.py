@@ -58,6 +58,7 @@ def record(bench: Bench, encoder: Encoder, method: Method, predicted: np.ndarray
         encoder_title=card.title,
         encoder_fingerprint=encoder.fingerprint,
         pretrained_on=card.pretrained_on,
+        trained_on=card.training.dataset if card.training else "",
         training_seed=card.training.seed if card.training else None,
         switches=card.training.switches if card.training else None,
         head=method.head,

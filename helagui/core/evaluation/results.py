@@ -31,6 +31,7 @@ class Summary(Record):
     encoder_title: str
     encoder_fingerprint: str
     pretrained_on: str
+    trained_on: str
     training_seed: int | None
     switches: tuple[bool, str] | None
     """A run's attention and divergence settings, which the ablation varies."""
@@ -47,6 +48,7 @@ class Summary(Record):
     def method(self) -> str:
         """A row's name in a paper's table."""
         parts = [self.encoder_title]
+        parts += [] if self.trained_on in ("", self.dataset) else [f"trained on {self.trained_on}"]
         parts += [] if self.head == "own" else [self.head]
         parts += [] if self.mask == "none" else [f"mask {self.mask}"]
         return ", ".join(parts) + (" (trained on tested classes)" if self.seen_classes else "")

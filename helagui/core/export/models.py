@@ -39,13 +39,14 @@ def export_classifier(
     refs = [ref for group in groups for ref in group[:: len(group) // CHECKED_IMAGES + 1]]
     if not refs:
         raise UserError("An export is checked on some images. Pass a few as `queries`.")
-    expected = classifier.score(classifier.encoder.encode(refs).mean)[0].numpy()
+    expected = classifier.predict_refs(refs)
+    refs = expected.files
     report(f"Writing {path.name}")
     with replacing(path) as scratch:
         if path.suffix.lower() == ".onnx":
             write_onnx(classifier, scratch)
             report("Checking the export")
-            actual = run_onnx(scratch, refs)[0]
+            shares, known = run_onnx(scratch, refs)
         else:
             write_classifier(classifier, scratch)
             report("Checking the export")
@@ -53,8 +54,10 @@ def export_classifier(
             rows = loaded.encoder.run(
                 np.stack([load_pixels(r, loaded.encoder.network.size) for r in refs])
             )
-            actual = loaded.score(Features.of(rows, loaded.encoder.gaussian).mean)[0].numpy()
-        if not np.abs(actual - expected).max(1).mean() <= TOLERANCE:
+            features = Features.of(rows, loaded.encoder.gaussian).mean
+            shares, known = (part.numpy() for part in loaded.score(features))
+        close = np.abs(shares - expected.probabilities).max(1).mean() <= TOLERANCE
+        if not close or np.sum(known != expected.known) > 1:  # One may lie on the threshold.
             raise UserError(f"{path.name} did not match the app's predictions, and was not saved.")
 
 

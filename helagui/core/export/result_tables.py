@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from statistics import fmean, stdev
 
 from helagui.core.evaluation.reported import ABLATION_ROWS, REPORTED, REPORTED_ABLATIONS, Figures
@@ -29,6 +30,8 @@ _COLUMNS: dict[str, Callable[[Summary], Cell]] = {
     "pretrained_on": lambda s: s.pretrained_on,
     "trained_on_tested_classes": lambda s: bool(s.seen_classes),
     "transductive": lambda s: s.transductive,
+    "run": lambda s: Path(s.encoder).name if s.trained_on else "",
+    "trained_on": lambda s: s.trained_on,
     "training_seed": lambda s: s.training_seed,
     "queries": lambda s: s.protocol.queries,
     "seed": lambda s: s.protocol.seed,

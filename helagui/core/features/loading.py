@@ -81,5 +81,7 @@ def _from_disk(path: Path) -> Encoder:
     if not run.weights.exists():
         raise UserError(f"{run.name} has no weights yet. They are saved after its first epoch.")
     encoder = read_model(run.weights)[0]
-    encoder.name = str(run.path)
+    encoder.name, status = str(run.path), run.status()
+    if status.step < status.steps:  # Or tables would average it with runs that took every step.
+        encoder.card = encoder.card.but(title=f"{encoder.card.title} up to step {status.step}")
     return encoder

@@ -1,6 +1,5 @@
 """Diagonal Gaussians and the distances between them (Lee et al., WACV 2024, section 3.2)."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,11 +24,6 @@ class Gaussian:
     def sample(self) -> Tensor:
         """The reparameterisation trick: z = mu + sigma * eps, differentiable in mu and sigma."""
         return self.mean + self.std * torch.randn_like(self.mean)
-
-    def log_density(self, z: Tensor) -> Tensor:
-        """(..., D) -> (...)"""
-        squared = (z - self.mean).square() / self.variance
-        return -0.5 * (squared + torch.log(2 * math.pi * self.variance)).sum(-1)
 
 
 def pool(images: Gaussian, membership: Tensor) -> Gaussian:

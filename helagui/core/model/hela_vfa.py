@@ -77,7 +77,7 @@ class HelaVfa(nn.Module):
         maps: list[Tensor] = []
         hooks = [
             module.register_forward_hook(
-                lambda _module, _inputs, output: maps.append(output[..., 0])
+                lambda _module, _inputs, output: maps.append(output[..., 0].cpu())
             )
             for module in self.backbone.modules()
             if isinstance(module, SpatialAttention)

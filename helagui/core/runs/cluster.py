@@ -1,8 +1,10 @@
 """Sending runs to Slurm through submitit. The nodes must share the run folders' disk."""
 
+import signal
 import subprocess
 import time
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +25,11 @@ class Job:
     def __call__(self) -> None:
         with self.run.output.open("ab") as output:
             command = train_command(self.run, "--queued")
-            _children.append(subprocess.Popen(command, stdout=output, stderr=output))
+            # Slurm warns every process of a job; the child hears of it through its run folder.
+            deaf = partial(signal.signal, signal.SIGUSR2, signal.SIG_IGN)
+            _children.append(
+                subprocess.Popen(command, stdout=output, stderr=output, preexec_fn=deaf)
+            )
         _children[-1].wait()
 
     def checkpoint(self) -> Any:
@@ -33,6 +39,7 @@ class Job:
             time.sleep(POLL_SECONDS)
         if self.run.status().state in ("finished", "failed", "cancelled"):
             return None
+        self.run.clear_requests()
         self.run.say(state="queued", message="Pre-empted; waiting for the cluster", host="cluster")
         return _submitit().helpers.DelayedSubmission(Job(self.run))
 
@@ -83,8 +90,12 @@ def _is_live(run: Run) -> bool:
     command = ["squeue", "--noheader", "--format=%T", f"--jobs={job}"]
     if kind == "local":
         command = ["ps", "-o", "stat=", "-p", job]
-    state = subprocess.run(command, capture_output=True, text=True).stdout.strip()
-    return bool(state) and not state.startswith("Z")
+    reply = subprocess.run(command, capture_output=True, text=True)
+    if (
+        reply.stderr and "Invalid job id" not in reply.stderr
+    ):  # The controller is just not answering.
+        return True
+    return reply.stdout.strip()[:1] not in ("", "Z")
 
 
 def _parameters(cluster: Cluster, executor_name: str) -> dict[str, Any]:

@@ -103,6 +103,12 @@ class Run:
     def replan(self, **changes: Any) -> None:
         self.plan.but(**changes).save(self.path / "run.json")
 
+    def relink(self, source: Source) -> None:
+        """If the run's data has gone, look at this place instead. Resuming checks the images."""
+        own = self.plan.data
+        if own.root and source.root and not Path(own.root).exists():
+            self.replan(data=own.but(root=source.root))
+
     @property
     def weights(self) -> Path:
         return self.path / "best.safetensors"

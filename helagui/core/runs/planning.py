@@ -1,9 +1,11 @@
 """From a preset and a user's changes to a plan that fits the data."""
 
 import tomllib
+from pathlib import Path
 from typing import Any
 
 from helagui.core.base.errors import UserError
+from helagui.core.base.files import free_name, safe_name
 from helagui.core.data.catalogue import CATALOGUE
 from helagui.core.data.dataset import Dataset
 from helagui.core.data.episodes import Protocol, Sampler, largest_fit
@@ -45,8 +47,13 @@ def plan_run(dataset: Dataset, name: str, changes: dict[str, Any], evaluate: boo
         data=dataset.source,
         settings=settings,
         evaluations=tuple(dict.fromkeys(tests)),
-        label=method_label(name, settings, changes),
+        label=method_label(settings.preset, settings, changes),
     )
+
+
+def new_run_folder(runs: Path, dataset: Dataset, plan: Plan) -> Path:
+    name = f"{dataset.name.partition(' (')[0]} {plan.settings.preset}"
+    return free_name(runs / safe_name(name.lower().replace(" ", "-").replace(".", "-")))
 
 
 def parse_value(text: str) -> Any:

@@ -93,6 +93,7 @@ PRESETS = {
 
 
 def preset(name: str, changes: dict[str, Any] | None = None) -> Settings:
+    name = name.strip().lower()
     if name not in PRESETS:
         raise UserError(f"There is no preset named {name!r}. Choose from: {', '.join(PRESETS)}.")
     return PRESETS[name].settings.but(preset=name).changed(changes or {})

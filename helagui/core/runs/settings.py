@@ -85,6 +85,11 @@ class Settings(Architecture):
         "auto", description="torch.compile; auto uses it for long runs on CUDA"
     )
 
+    @field_validator("divergence", "optimiser", "schedule", "precision", "device", mode="before")
+    @classmethod
+    def _in_any_case(cls, value: object) -> object:
+        return value.strip().lower() if isinstance(value, str) else value
+
     @property
     def architecture(self) -> Architecture:
         return Architecture.checked(self.model_dump(include=set(Architecture.model_fields)))

@@ -90,7 +90,7 @@ class Sweep(Record):
     def _source(self, data: str | Source, base: Path) -> Source:
         if isinstance(data, Source):
             return data.but(root=str(base / data.root)) if data.root else data
-        if data.lower() in CATALOGUE:
+        if data.lower() in CATALOGUE and (self.root or not (base / data).exists()):
             return Source(
                 name=data.lower(), root=self.root and str(base / Path(self.root).expanduser())
             )
@@ -109,8 +109,7 @@ class Sweep(Record):
             plan = plan_run(dataset, preset, changes).but(evaluations=tests)
             # Any change to a run gives it a new name, so that old results are never taken for it.
             key = digest(
-                dataset.fingerprint,
-                str(sorted(dataset.splits.items())),
+                dataset.split_fingerprint,
                 plan.settings.text(),
                 *(t.text() for t in tests),
             )
@@ -145,9 +144,9 @@ def ablation(source: Source, preset: str, changes: dict[str, Any], seeds: list[i
 
 def make_runs(plans: dict[str, Plan], folder: Path) -> list[Run]:
     """The runs of a sweep, created where they do not exist yet."""
-    return [
-        Run.open(folder / name)
-        if (folder / name / "run.json").exists()
-        else Run.create(folder / name, plan)
-        for name, plan in plans.items()
-    ]
+    runs = []
+    for name, plan in plans.items():
+        path = folder / name
+        runs.append(Run.open(path) if (path / "run.json").exists() else Run.create(path, plan))
+        runs[-1].relink(plan.data)
+    return runs

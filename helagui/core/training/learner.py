@@ -17,7 +17,6 @@ from helagui.core.training.muon import Muon
 from helagui.core.training.objective import Objective
 
 WARM_UP = 0.03
-COMPILE_FROM_STEPS = 3000
 WHOLE_EVERY = 8
 """While pretraining, one step in this many still takes every loss."""
 
@@ -41,7 +40,8 @@ class Learner:
             self.forward = nn.parallel.DistributedDataParallel(
                 self.objective, find_unused_parameters=True
             )
-        worth_it = device.type == "cuda" and settings.steps >= COMPILE_FROM_STEPS
+        long = settings.minutes >= 3 if settings.minutes else settings.steps >= 3000
+        worth_it = device.type == "cuda" and long
         self._compile = settings.compile == "on" or (settings.compile == "auto" and worth_it)
 
     @property
@@ -95,6 +95,7 @@ class Learner:
         try:
             with torch.random.fork_rng([self.device] if cuda else []):
                 compiled(*batch)[0].backward()
+            torch._dynamo.config.suppress_errors = True  # For variants compiled later on.
             self.forward = compiled  # type: ignore[assignment]
         except Exception as error:  # No compiler, no Triton, or an operator it cannot lower.
             logging.warning("torch.compile failed, so training goes on without it: %s", error)
@@ -141,8 +142,9 @@ def _optimisers(
     if settings.optimiser == "adam":
         optimisers = [torch.optim.Adam(parameters, rate, weight_decay=decay, fused=True)]
     elif settings.optimiser == "sgd":
+        fused = not settings.pretraining  # It fails on weights whose first gradient comes late.
         optimisers = [
-            torch.optim.SGD(parameters, rate, 0.9, weight_decay=decay, nesterov=True, fused=True)
+            torch.optim.SGD(parameters, rate, 0.9, weight_decay=decay, nesterov=True, fused=fused)
         ]
     else:
         backbone = objective.model.backbone.parameters()

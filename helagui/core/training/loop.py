@@ -25,7 +25,9 @@ from helagui.core.training.learner import Learner
 from helagui.core.training.preparation import Setup, is_frozen
 
 SAY_SECONDS, SAVE_SECONDS = 0.5, 60
-CHANGED_DATA = "These are not the images that this run began with, so it cannot resume on them."
+CHANGED_DATA = (
+    "These are not the images or the split that this run began with, so it cannot resume."
+)
 DIVERGED = (
     "The loss stopped being a number at step {}. The best weights so far are kept. "
     "Start a new run with a lower learning rate."
@@ -47,23 +49,20 @@ def train(run: Run, dataset: Dataset | None = None, device: str | None = None) -
             trainer = Trainer(run, dataset or run.plan.data.open().check(), device)
             trainer.work()
             return trainer.learner
-        except (Cancelled, KeyboardInterrupt):
+        except (Cancelled, KeyboardInterrupt) as ending:
             if leader:
-                run.say(state="cancelled", message="", seconds_left=None)
+                state = (
+                    "stopped"
+                    if run.request() == "stop" and not isinstance(ending, KeyboardInterrupt)
+                    else "cancelled"
+                )
+                run.say(state=state, message="", seconds_left=None)
             return None
         except Exception as error:
             if leader:
                 with suppress(OSError):
                     run.say(state="failed", message=describe_failure(error), seconds_left=None)
             raise
-
-
-def relink(run: Run, dataset: Dataset) -> None:
-    """Point a run at the new place of its own images."""
-    if run.plan.fingerprint not in ("", dataset.fingerprint):
-        raise UserError(CHANGED_DATA)
-    if dataset.source:
-        run.replan(data=run.plan.data.but(root=dataset.source.root, name=dataset.source.name))
 
 
 def _telling(run: Run) -> Listener:
@@ -85,7 +84,7 @@ class Trainer:
     def __init__(self, run: Run, dataset: Dataset, device_name: str | None) -> None:
         self.run, self.dataset, self.leader = run, dataset, rank() == 0
         plan, settings = run.plan, run.plan.settings
-        if plan.fingerprint not in ("", dataset.fingerprint):
+        if plan.fingerprint not in ("", dataset.split_fingerprint):
             raise UserError(CHANGED_DATA)
         settings = settings.but(threads=settings.threads or torch.get_num_threads())
         torch.set_num_threads(settings.threads)
@@ -97,7 +96,9 @@ class Trainer:
         self.setup = Setup(settings.but(device=str(device)), dataset, device, rank())
         self.settings = settings.but(steps=settings.steps or self.setup.steps_in(settings.minutes))
         if self.leader:
-            run.replan(settings=self.settings, fingerprint=dataset.fingerprint)
+            run.replan(
+                data=dataset.source, settings=self.settings, fingerprint=dataset.split_fingerprint
+            )
 
         training = describe_training(dataset, settings)
         self.card = self.setup.card.but(title=plan.label or run.name, training=training)
@@ -119,6 +120,7 @@ class Trainer:
             # A frozen encoder is good before any step, so its first weights may stay the best.
             self.validate(0, candidate=is_frozen(self.settings))
         finished = self.learn()
+        self.say(step=self.step)
         if self.leader and finished:
             for protocol in self.run.plan.evaluations:
                 result = evaluate(self.dataset, load_encoder(self.run.path), protocol)

@@ -72,7 +72,7 @@ class Validation:
             decoded = model.decoder(model(inputs).mean).permute(0, 2, 3, 1)
             arrays["reconstructions"] = (255 * decoded).byte().cpu().numpy()
         if (attention := model.attention_maps(inputs)) is not None:
-            arrays["attention"] = attention.cpu().numpy()
+            arrays["attention"] = attention.numpy()
         buffer = io.BytesIO()
         np.savez_compressed(buffer, allow_pickle=False, **arrays)
         return buffer.getvalue()

@@ -1,10 +1,12 @@
 """The Data pane: classes and their splits, every image, episodes, and what could not be read."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 from PySide6.QtWidgets import QLineEdit, QTabWidget, QWidget
 
 from helagui.core.data.dataset import SPLITS, Dataset
+from helagui.core.data.label_tables import TABLE_SUFFIXES
 from helagui.core.data.sources import DataNotFound
 from helagui.core.export.sheets import Cell, Sheet
 from helagui.gui.episodes import EpisodeState
@@ -23,7 +25,7 @@ from helagui.gui.widgets.basics import (
 )
 from helagui.gui.widgets.grid import Grid, Mark
 from helagui.gui.widgets.notices import Placeholder
-from helagui.gui.widgets.pickers import pick_folder
+from helagui.gui.widgets.pickers import pick_file, pick_folder
 from helagui.gui.widgets.tables import SheetView
 
 MOST_REMARKS = 5000
@@ -126,9 +128,14 @@ class DataPane(QWidget):
             )
 
     def relink(self) -> None:
-        source = self.session.project.choices.data
-        if source and (folder := pick_folder(self, f"Where is {source.title} now?")):
-            self.session.choose(data=source.but(root=str(folder)))
+        if source := self.session.project.choices.data:
+            question, suffix = f"Where is {source.title} now?", Path(source.root).suffix.lower()
+            is_file = suffix in (".zip", *TABLE_SUFFIXES)
+            place = (
+                pick_file(self, question, f"*{suffix}") if is_file else pick_folder(self, question)
+            )
+            if place:
+                self.session.choose(data=source.but(root=str(place)))
 
     def _failed(self, message: str, error: Exception | None) -> None:
         remedies = {"Try again": self.session.open_data, "Open other data…": self.choose_data}

@@ -79,6 +79,7 @@ class LatentsPanel(QWidget):
         """Each epoch's map starts from the one before, so that points move only as they learn."""
         same_run = self._snapshots[:1] == snapshots[:1]
         self._following = self._following or not same_run
+        self._maps = {path: made for path, made in self._maps.items() if path.exists()}
         self.worker.cancel()
         self._scene, self._snapshots = None, snapshots
         self.epochs.setVisible(bool(snapshots))

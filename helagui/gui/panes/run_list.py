@@ -144,13 +144,9 @@ class RunList(QWidget):
     def _update_buttons(self, *_: object) -> None:
         status = self.jobs.statuses.get(self.current) if self.current else None
         state = status.state if status else ""
-        going = (
-            state == "running"
-            or self.current in self.jobs.active
-            or bool(status and state == "queued" and status.host)
-        )
+        going = state == "running" or self.current in self.jobs.active
         for button in (self.stop, self.cancel):
-            button.allow("" if going else "The selected run is not going.")
+            button.allow("" if going or state == "queued" else "The selected run is not going.")
         self.resume.allow(
             "Select a run that was stopped or broke off."
             if going or state in ("", "finished")

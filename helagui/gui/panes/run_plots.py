@@ -40,7 +40,7 @@ class RunPlots(Plots):
         """Call it often: it reads only what is new, and draws only if there was any."""
         if self._worker.busy:
             return
-        readers = {run: self._readers.setdefault(run, Curves(run)) for run in colours}
+        readers = self._readers = {run: self._readers.get(run) or Curves(run) for run in colours}
         same, self._colours = colours == self._colours, colours
 
         def read() -> Drawn | None:

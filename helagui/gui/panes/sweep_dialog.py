@@ -44,7 +44,7 @@ class SweepDialog(QDialog):
         )
         self.partition = QLineEdit(placeholderText="The cluster's default")
         self.gpus, self.limit = (
-            Number("GPUs a run", 0, 8),
+            Number("GPUs a run", 0, 1),
             Number("Time limit in minutes", 2, 100_000),
         )
         self.gpus.setValue(Cluster().gpus)

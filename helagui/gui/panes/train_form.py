@@ -8,11 +8,11 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QScrollArea, QWidget
 
 from helagui.core.base.errors import UserError
-from helagui.core.base.files import free_name, safe_name
+from helagui.core.base.files import safe_name
 from helagui.core.data.dataset import Dataset
 from helagui.core.runs import cluster
 from helagui.core.runs.folder import Plan, Run, duration
-from helagui.core.runs.planning import plan_run
+from helagui.core.runs.planning import new_run_folder, plan_run
 from helagui.core.runs.presets import PRESETS, preset
 from helagui.core.runs.sweep import Sweep, ablation, make_runs
 from helagui.gui.jobs import Jobs
@@ -99,8 +99,7 @@ class TrainForm(QWidget):
 
         def create() -> list[Run]:
             plan, dataset = planned()
-            name = safe_name(f"{dataset.name.partition(' (')[0]}-{plan.settings.preset}".lower())
-            return [Run.create(free_name(runs / name.replace(" ", "-")), plan)]
+            return [Run.create(new_run_folder(runs, dataset, plan), plan)]
 
         self._estimator.cancel()
         self._settle.stop()

@@ -7,6 +7,7 @@ from PIL import Image
 
 from helagui.core import UserError, open_dataset
 from helagui.core.data import archives, folders
+from helagui.core.data.imports import gather_classes
 
 
 def counts(path, **options):
@@ -86,7 +87,12 @@ def test_a_damaged_zip_says_so(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "words", [("Train", "valid", "TEST"), ("meta-train", "validation", "meta-test")]
+    "words",
+    [
+        ("Train", "valid", "TEST"),
+        ("meta-train", "validation", "meta-test"),
+        ("seg_train", "dev", "Test set"),
+    ],
 )
 def test_split_folders(tmp_path, write_classes, words):
     write_classes(tmp_path, [f"{word}/{name}" for word, name in zip(words, "abc", strict=True)])
@@ -142,3 +148,32 @@ def test_samples():
     shapes, digits = open_dataset("shapes"), open_dataset("digits")
     assert (len(shapes.members), len(digits.items)) == (60, 1797)
     assert "synthetic" in shapes.name
+
+
+def test_dropped_folders_keep_their_own_names(tmp_path, write_classes):
+    write_classes(
+        tmp_path, ["cats/images", "dogs", "dogs/old", "set/train/a", "set/train/b", "set/test"], 1
+    )
+    (tmp_path / "dogs/predictions.csv").write_text("file,prediction\n00.png,dog\n")
+    paths = [tmp_path / name for name in ("cats", "dogs", "set", "dogs/00.png")]
+    classes, skipped = gather_classes(paths, spare="new")
+    assert {name: len(refs) for name, refs in classes.items()} == {
+        "cats": 1,
+        "dogs": 2,
+        "a": 1,
+        "b": 1,
+        "new": 1,
+    }
+    assert [file for file, _ in skipped] == [str(tmp_path / "set/test/00.png")]
+
+
+def test_split_tables_of_ones_own(tmp_path, write_classes):
+    write_classes(tmp_path / "mine", ["images"], 3)
+    for name, text in (
+        ("train", "file,label\n00.png,0"),
+        ("val", "file,label\n01.png,1"),
+        ("test", "file\n02.png"),
+    ):
+        (tmp_path / f"mine/{name}.csv").write_text(text)
+    dataset = open_dataset(tmp_path / "mine")
+    assert (dataset.name, dataset.splits) == ("mine", {"0": "train", "1": "val"})

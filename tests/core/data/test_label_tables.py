@@ -39,10 +39,11 @@ def read(tmp_path, write_classes):
         CLEAN.replace(".png", ".PNG"),
         CLEAN.replace("è", "e\u0300"),
         "My labels, 2026\n\n" + CLEAN.replace("file,label", "File Name,CLASS"),
+        CLEAN.replace("e b", "e\xa0b"),
         "sep=;\n" + CLEAN.replace(",", ";"),
         "Label,notes,Image\n" + "".join(f'"{label}","x, y",{file}\n' for file, label in ROWS[::-1]),
     ],
-    ids=range(17),
+    ids=range(18),
 )
 def test_every_spelling_gives_the_same_data_set(read, content):
     assert read(content) == ROWS

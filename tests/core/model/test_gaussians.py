@@ -31,7 +31,6 @@ def test_closed_forms_match_torch_distributions():
     p, q = random_gaussian(0, 5, 7), random_gaussian(1, 5, 7)
     a, b = Normal(p.mean, p.std), Normal(q.mean, q.std)
     torch.testing.assert_close(kullback_leibler(p, q), kl_divergence(a, b).sum(-1))
-    torch.testing.assert_close(p.log_density(q.mean), a.log_prob(q.mean).sum(-1))
 
 
 def test_samples_have_the_right_moments_and_carry_gradients():

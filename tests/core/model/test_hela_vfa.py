@@ -60,7 +60,11 @@ def test_scores_are_the_likelihood_of_the_gated_query(gate):
         torch.randn(4, 6),
     )
     opening = (classes.mean + classes.std).sigmoid() if gate else 1
-    density = Gaussian(opening * classes.mean, classes.variance).log_density(opening * z[:, None])
+    density = (
+        torch.distributions.Normal(opening * classes.mean, classes.std)
+        .log_prob(opening * z[:, None])
+        .sum(-1)
+    )
     expected = density * head.log_temperature.exp() / 6
     torch.testing.assert_close(head.likelihood(classes)(z).softmax(1), expected.softmax(1))
 

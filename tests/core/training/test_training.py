@@ -72,6 +72,7 @@ def test_every_preset_resumes_to_the_weights_of_an_unbroken_run(
         loop.train(run)
     assert run.status().state == {"stop": "stopped", "cancel": "cancelled"}[request_]
     assert load_encoder(run.path).card.head == PRESETS[name].settings.head
+    assert "up to step" in load_encoder(run.path).card.title
     loop.train(run)
     assert run.status().state == "finished"
     assert same_weights(whole, run.path)
@@ -101,7 +102,7 @@ def test_changed_images_cannot_resume(tiles, tiny, tmp_path):
     root = shutil.copytree(tiles.source.root, tmp_path / "tiles")
     run = Run(train(open_dataset(root), tmp_path / "run", **tiny))
     next(root.glob("*/00.png")).unlink()
-    with pytest.raises(UserError, match="not the images that this run began with"):
+    with pytest.raises(UserError, match="that this run began with"):
         loop.train(run)
 
 
@@ -161,3 +162,13 @@ def test_mixup_mixes_images_and_targets_alike():
     torch.testing.assert_close(images[:, 0, 0], targets)
     assert np.all(targets.diagonal().numpy() >= 0.5)
     assert not targets.equal(torch.eye(8))
+
+
+def test_a_changed_split_cannot_resume(tiles, trained, tmp_path):
+    run = Run(shutil.copytree(trained, tmp_path / "run"))
+    with pytest.raises(UserError, match="or the split"):
+        loop.train(run, open_dataset(tiles.source.root, split_seed=1))
+
+
+def test_sgd_takes_on_attention_after_pretraining(tiles, tiny, tmp_path):
+    assert Run(train(tiles, tmp_path / "run", **tiny, optimiser="sgd")).status().state == "finished"
