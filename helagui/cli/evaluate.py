@@ -36,6 +36,7 @@ def evaluate(
     from helagui.core.features.names import DEFAULT_ENCODER
     from helagui.core.project import working_project
 
+    results = working_project(project) / "results"
     with showing_progress():
         dataset = open_data(data, root, download, split_seed=split_seed, per_class=per_class)
         model = load_encoder(encoder or DEFAULT_ENCODER)
@@ -46,7 +47,7 @@ def evaluate(
             dataset, ways, shots=shots, queries=queries, episodes=episodes, seed=seed, split=split
         )
         result = evaluation.evaluate(dataset, model, protocol, head, mask or "none", allow_seen)
-    result.save(working_project(project) / "results")
+    result.save(results)
     summary = result.summary
     exact = {"accuracy": summary.accuracy, "ci95": summary.ci95}
     answer(as_json, result_table([result]).records()[0] | exact, summary.sentence)

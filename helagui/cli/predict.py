@@ -33,7 +33,7 @@ def predict(
     from helagui.cli.inputs import fit_support
     from helagui.core.base.errors import UserError
     from helagui.core.base.files import require_free
-    from helagui.core.data.imports import gather_images
+    from helagui.core.data.imports import gather_images, with_more_pages
     from helagui.core.export.images import prediction_table, sort_into_folders
     from helagui.core.export.sheets import check_table_target
 
@@ -57,6 +57,7 @@ def predict(
                 support, base, refs, encoder=encoder, head=head, mask=mask, keep=keep
             )
         predictions = classifier.predict_refs(refs)
+        remark("Note:", with_more_pages(refs))
         remark("Skipped", predictions.skipped.items())
         if not predictions.files:
             raise UserError("None of the images could be read.")

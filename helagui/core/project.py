@@ -101,7 +101,7 @@ class Project:
             raise UserError(f"{folder.name} is open in another window. Use that one.") from None
         try:
             self.state = self._read()
-            self._lists = {"": Queries()}
+            self._lists: dict[str, dict[str, str]] = {"": {}}
             self._queries(self.labels.queries)
             self._save(self.state)
         except BaseException:
@@ -120,7 +120,7 @@ class Project:
     def tidy(self) -> None:
         """Delete the copies that only undo could have brought back."""
         files = [e.file for own in self.labels.classes.values() for e in own]
-        files += [*self._queries(self.labels.queries).files, *self.labels.answers]
+        files += [*self._queries(self.labels.queries), *self.labels.answers]
         used = {part for file in files for part in Path(file).parts[1:2]} | {self.labels.queries}
         self.undos, self.redos = [], []
         for folder in (self.folder / "images", self.folder / "queries"):
@@ -147,7 +147,8 @@ class Project:
         taken = {
             key for own in self.labels.classes.values() for e in own for key in (e.origin, e.file)
         }
-        return [self.resolve(f) for f in self._queries(self.labels.queries).files if f not in taken]
+        listed = self._queries(self.labels.queries)
+        return [ref for file, ref in listed.items() if file not in taken]
 
     @property
     def answers(self) -> dict[str, str]:
@@ -225,16 +226,14 @@ class Project:
         self._change(
             "Remove images",
             classes=self._without(files),
-            queries=self._list(
-                f for f in self._queries(self.labels.queries).files if f not in queries
-            ),
+            queries=self._list(f for f in self._queries(self.labels.queries) if f not in queries),
             answers={file: a for file, a in self.labels.answers.items() if file not in files},
         )
 
     def add_queries(self, refs: Iterable[str]) -> None:
         """A support image that is added here leaves its class."""
         examples = {e.file: e for own in self.labels.classes.values() for e in own}
-        old = self._queries(self.labels.queries).files
+        old = self._queries(self.labels.queries)
         files = [self.stored(ref) for ref in refs]
         returning = {file for file in files if file in examples and examples[file].origin in old}
         queries = self._list([*old, *(file for file in files if file not in returning)])
@@ -273,16 +272,18 @@ class Project:
         }
 
     def _list(self, files: Iterable[str]) -> str:
-        queries = Queries(files=tuple(dict.fromkeys(files)))
-        key = digest(*queries.files)[:16] if queries.files else ""
+        unique = tuple(dict.fromkeys(files))
+        key = digest("\0".join(unique))[:16] if unique else ""
         if key not in self._lists:
-            queries.save(self.folder / "queries" / f"{key}.json")
-            self._lists[key] = queries
+            Queries(files=unique).save(self.folder / "queries" / f"{key}.json")
+            self._lists[key] = {file: self.resolve(file) for file in unique}
         return key
 
-    def _queries(self, key: str) -> Queries:
+    def _queries(self, key: str) -> dict[str, str]:
+        """Each query as it is stored, and where that is."""
         if key not in self._lists:
-            self._lists[key] = Queries.read(self.folder / "queries" / f"{key}.json")
+            files = Queries.read(self.folder / "queries" / f"{key}.json").files
+            self._lists[key] = {file: self.resolve(file) for file in files}
         return self._lists[key]
 
     def _read(self) -> State:

@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, Signal
 from helagui.core.base.errors import UserError, listing
 from helagui.core.data.dataset import Remark
 from helagui.core.data.images import display_name
-from helagui.core.data.imports import Classes, gather_classes, gather_images
+from helagui.core.data.imports import Classes, gather_classes, gather_images, with_more_pages
 from helagui.core.project import Example
 from helagui.gui.session import Session
 from helagui.gui.tasks import Worker
@@ -104,14 +104,18 @@ class Sorting(QObject):
     def add_queries(self, dropped: Dropped) -> None:
         project = self.session.project
 
-        def gather() -> list[str]:
+        def gather() -> tuple[list[str], list[Remark]]:
             with tempfile.TemporaryDirectory() as scratch:
                 refs = gather_images(dropped.paths(Path(scratch)))
                 if not refs:
                     raise UserError("There are no images in what was added.")
-                return project.lasting(refs, scratch)
+                return project.lasting(refs, scratch), with_more_pages(refs)
 
-        self.importer.enqueue(gather, lambda refs: self.session.edit(lambda p: p.add_queries(refs)))
+        def add(found: tuple[list[str], list[Remark]]) -> None:
+            self.session.edit(lambda project: project.add_queries(found[0]))
+            self._tell(found[1])
+
+        self.importer.enqueue(gather, add)
 
     def spare_name(self) -> str:
         names = self.session.project.labels.classes
@@ -142,6 +146,9 @@ class Sorting(QObject):
     def _add(self, imported: Imported) -> None:
         examples, remarks = imported
         self.session.edit(lambda project: project.add(examples))
+        self._tell(remarks)
+
+    def _tell(self, remarks: list[Remark]) -> None:
         notes = [f"{display_name(file)} ({reason})" for file, reason in remarks]
         self.remarked.emit(f"Note: {listing(notes)}." if notes else "")
 

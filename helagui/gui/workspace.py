@@ -189,5 +189,10 @@ class Workspace(QWidget):
     def _run_ended(self, run: Run) -> None:
         self.session.said.emit(f"{run.name}: {self.jobs.statuses[run].summary}")
         self.session.results_changed.emit()
-        if self.session.encoder and self.session.encoder.name == str(run.path):
+        finished = self.jobs.statuses[run].state == "finished"
+        project, encoder = self.session.project, self.session.encoder
+        if encoder and encoder.name == str(run.path):
             self.session.load_encoder()  # Its best weights may have changed.
+        elif finished and project.choices.encoder in ("", "pixels") and not project.labels.classes:
+            # Nothing else has been chosen, so this is what the user will want to look at.
+            self.session.choose(encoder=project.stored(str(run.path)))

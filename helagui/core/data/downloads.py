@@ -57,9 +57,10 @@ def _unpack(path: Path) -> None:
         unzip(path, path.parent)
     elif path.suffix in (".gz", ".tgz"):
         with tarfile.open(path) as archive:
+            archive.extraction_filter = getattr(tarfile, "data_filter", None)  # From Python 3.11.4.
             for number, member in enumerate(archive):
                 report(f"Unpacking {path.name}", number)
-                archive.extract(member, path.parent, filter="data")
+                archive.extract(member, path.parent)
     else:
         return
     path.unlink()

@@ -1,13 +1,16 @@
 """What a user drops or names, as images to classify or as classes to learn."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
+
+from PIL import Image
 
 from helagui.core.base.errors import UserError
 from helagui.core.data.archives import as_folder
-from helagui.core.data.dataset import Dataset, Remark
+from helagui.core.data.dataset import Dataset, Remark, first_page_only
 from helagui.core.data.folders import class_name, find_images
-from helagui.core.data.images import pack_row
+from helagui.core.data.images import FORMATS, pack_row
 from helagui.core.data.label_tables import TABLE_SUFFIXES
 from helagui.core.data.layouts import Unlabelled, read_layout
 
@@ -56,3 +59,14 @@ def _several_classes(path: Path) -> Dataset | None:
     except Unlabelled:
         return None
     return dataset if len(dataset.members) > 1 else None
+
+
+def with_more_pages(refs: Iterable[str]) -> list[Remark]:
+    """The images of which only a first page will be used, told from their headers."""
+    remarks = []
+    for ref in refs:
+        if ref.lower().endswith((".tif", ".tiff", ".gif")):
+            with suppress(Exception), Image.open(ref, formats=FORMATS) as image:  # Reported later.
+                if (pages := getattr(image, "n_frames", 1)) > 1:
+                    remarks.append(Remark(ref, first_page_only(pages)))
+    return remarks

@@ -19,7 +19,9 @@ class Architecture(Record):
     )
     image_size: int = Field(0, ge=0, le=1024, description="Side in pixels; 0 suits the data")
     attention: bool = Field(True, description="Channel and spatial attention in every block")
-    latent: int = Field(0, ge=0, description="Size of the latent; 0 keeps the backbone's features")
+    latent: int = Field(
+        0, ge=0, le=8192, description="Size of the latent; 0 keeps the backbone's features"
+    )
     centre: bool = Field(True, description="Centre the means and scale them to one length")
     mirror: bool = Field(False, description="Once trained, average each image with its mirror")
     gate: bool = Field(False, description="Gate each query by the class, as VFA does")

@@ -1,5 +1,6 @@
 """The Results pane: evaluate the current choices, and lay out, compare and export what is kept."""
 
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtGui import QShowEvent
@@ -10,6 +11,7 @@ from helagui.core.evaluation.leakage import SeenClasses
 from helagui.core.evaluation.results import Result, describe_comparison, read_results
 from helagui.core.export.result_tables import LAYOUTS, matching, result_table
 from helagui.gui.panes.result_details import ResultDetails
+from helagui.gui.panes.run_list import export_model
 from helagui.gui.session import Session
 from helagui.gui.tasks import Worker
 from helagui.gui.widgets.basics import Button, Choice, boxed, column, label, row, split, tip
@@ -48,13 +50,25 @@ class ResultsPane(QWidget):
         )
         self.reported.toggled.connect(self._lay_out)
         self.export = Button(
-            "Export…",
+            "Export table…",
             self.export_table,
             "export-variant",
             hint="Save the table as shown: CSV, Excel, Markdown, LaTeX or JSON",
         )
+        self.export_model = Button(
+            "Export model…",
+            self._export_model,
+            hint="Save the run chosen as the encoder as one file",
+        )
         self.table, self.details = SheetView("Results", self._select), ResultDetails(session)
-        bar = row(self.layout_choice, self.filter, self.reported, self.export, grow=self.filter)
+        bar = row(
+            self.layout_choice,
+            self.filter,
+            self.reported,
+            self.export,
+            self.export_model,
+            grow=self.filter,
+        )
         top = boxed(column(bar, self.table, self.line, grow=self.table))
         self.placeholder = Placeholder(
             split("results", {top: 270, self.details: 310}, vertical=True), "table"
@@ -111,6 +125,10 @@ class ResultsPane(QWidget):
             self.table.sheet.save(path, overwrite=True)
             self.session.said.emit(f"Saved {path}.")
 
+    def _export_model(self) -> None:
+        if self.session.encoder:
+            export_model(self, self.session, self.evaluator, Path(self.session.encoder.name))
+
     def _set_protocol(self, **changes: Any) -> None:
         self.protocol = self.protocol.but(**changes)
 
@@ -121,6 +139,8 @@ class ResultsPane(QWidget):
             self.protocol = largest_fit(dataset, Protocol())
         self.controls.show_protocol(self.protocol)
         self.run.allow("" if dataset else "Open a data set first.")
+        trained = self.session.encoder and self.session.encoder.card.training
+        self.export_model.allow("" if trained else "Choose a run as the encoder first.")
         if self._wanted:
             self.evaluate()
 

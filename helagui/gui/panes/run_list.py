@@ -1,6 +1,7 @@
 """The queue and the finished runs, with what can be done to each."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QIcon, QPixmap
@@ -17,6 +18,18 @@ from helagui.gui.widgets.notices import Notice, ask
 from helagui.gui.widgets.pickers import pick_folder, pick_target
 
 OVERLAID_AT_FIRST = 6
+
+
+def export_model(parent: QWidget, session: Session, worker: Worker, model: Path) -> None:
+    if path := pick_target(parent, model.stem, {".safetensors": "Model"}):
+
+        def export() -> str:
+            from helagui.gui import computing
+
+            computing.export_encoder(computing.load_encoder(model), path, overwrite=True)
+            return f"Saved {path}. It works as an encoder here and after --encoder."
+
+        worker.enqueue(export, session.said.emit)
 
 
 class RunList(QWidget):
@@ -175,15 +188,7 @@ class RunList(QWidget):
         self._evaluate()
 
     def _export(self, run: Run) -> None:
-        if path := pick_target(self, run.name, {".safetensors": "Model"}):
-
-            def export() -> str:
-                from helagui.gui import computing
-
-                computing.export_encoder(computing.load_encoder(run.path), path, overwrite=True)
-                return f"Saved {path}. It works as an encoder here and after --encoder."
-
-            self._exporter.enqueue(export, self.session.said.emit)
+        export_model(self, self.session, self._exporter, run.path)
 
     def _delete(self, run: Run) -> None:
         if run in self.jobs.active or run.status().state == "running":
