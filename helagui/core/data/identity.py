@@ -18,6 +18,10 @@ class Check(NamedTuple):
     pages: int = 1
 
 
+KEPT_IN_MEMORY = 50_000
+_recent: dict[str, dict[str, Check]] = {"digests": {}, "checks": {}}
+
+
 def digests(refs: Sequence[str]) -> list[str]:
     """A content hash for each image, without decoding any. Empty for a file that will not open."""
     return [found.digest for found in _remembered(refs, "digests", _hash, "Reading images")]
@@ -55,7 +59,9 @@ def stamp(ref: str) -> str:
 def _remembered(
     refs: Sequence[str], name: str, examine: Callable[[str], Check], stage: str
 ) -> list[Check]:
-    store = Store("files", name)
+    store, recent = Store("files", name), _recent[name]
+    if len(recent) > KEPT_IN_MEMORY:
+        recent.clear()
     found: dict[str, Check] = {}
     for number, batch in enumerate(batches(refs, 2048)):
         report(stage, number * 2048, len(refs))
@@ -63,8 +69,10 @@ def _remembered(
         for ref in batch:
             if row := pack_row(ref):
                 found[ref] = Check(row_digests(row[0])[row[1]])
+            elif remembered := recent.get(key := stamp(ref)):
+                found[ref] = remembered
             else:
-                stamps[ref] = stamp(ref)
+                stamps[ref] = key
         known = store.get(list(stamps.values())) if stamps else {}
         found |= {r: Check(*json.loads(known[s])) for r, s in stamps.items() if s in known}
         fresh: dict[str, Check] = {}
@@ -76,4 +84,5 @@ def _remembered(
         finally:
             store.put({stamps[r]: json.dumps(c).encode() for r, c in fresh.items() if c.digest})
         found |= fresh
+        recent |= {key: found[ref] for ref, key in stamps.items() if found[ref].digest}
     return [found[ref] for ref in refs]

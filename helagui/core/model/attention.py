@@ -6,7 +6,7 @@ usual axes instead makes the backward pass copy them, and doubles the time of a 
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import adaptive_max_pool2d
+from torch.nn.functional import max_pool2d
 
 
 class ChannelAttention(nn.Module):
@@ -21,7 +21,7 @@ class ChannelAttention(nn.Module):
 
     def forward(self, maps: Tensor) -> Tensor:
         average = maps.sum((1, 2)) / (maps.shape[1] * maps.shape[2])
-        peak = adaptive_max_pool2d(maps.permute(0, 3, 1, 2), 1).flatten(1)
+        peak = max_pool2d(maps.permute(0, 3, 1, 2), maps.shape[1:3]).flatten(1)
         return self.mlp(torch.stack([average, peak])).sum(0).sigmoid()[:, None, None]
 
 
