@@ -142,7 +142,8 @@ class ConvolvedLinear(nn.Linear):
         if not (_HAS_MKL and input.is_cpu) or torch.compiler.is_exporting():
             return super().forward(input)
         column = input.reshape(1, -1, 1, self.in_features).permute(0, 3, 1, 2)
-        output = conv2d(column, self.weight[:, :, None, None], self.bias)
+        # Dilating one pixel changes nothing, but keeps torch on oneDNN when it has one thread.
+        output = conv2d(column, self.weight[:, :, None, None], self.bias, dilation=2)
         return output.permute(0, 2, 3, 1).reshape(*input.shape[:-1], -1)
 
 
