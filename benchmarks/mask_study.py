@@ -23,7 +23,7 @@ MASKS = (
     "top:0.25",
     "top:0.75",
 )
-SATURATED = 97
+SATURATED = 96
 SIGNS = {"helps": " ▲", "hurts": " ▼", "no clear difference": ""}
 
 

@@ -27,7 +27,7 @@ from helagui.core.runs.queue import train_command
 from helagui.core.runs.sweep import ablation, make_runs
 from helagui.core.training.preparation import Setup
 
-RECIPES, SEEDS, MINUTES, ABLATION_STEPS = ("quick", "pretrain", "protonet"), range(3), 5, 1000
+RECIPES, SEEDS, MINUTES, ABLATION_STEPS = ("quick", "pretrain", "protonet"), range(3), 5, 800
 
 
 def equal_time(dataset: Dataset, out: Path) -> dict[str, Plan]:
