@@ -41,6 +41,7 @@ def main() -> None:
     space.pane("Train").runs.choose(quick)
     space.session.choose(encoder=space.session.project.stored(str(quick.path)))
     until(lambda: not space.latents.worker.busy, 2000)
+    space.latents.slider.setValue(6)
     space.session.select(space.latents.map.points.refs[:1])
     window.status.clearMessage()
     until(lambda: True, 1500)

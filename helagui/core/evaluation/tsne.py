@@ -43,13 +43,14 @@ def tsne(
         points, perplexity=min(30, count / 6), method="exact", n_jobs=jobs, random_state=seed
     )
     embedding = TSNEEmbedding(
-        1e-4 * plane if start is None else start.copy(),
+        # Shrunk first, or a chain of maps would push its clusters ever further apart.
+        1e-4 * plane if start is None else 2 * start / (start.std() + 1e-12),
         neighbours,
         negative_gradient_method="bh",
         random_state=seed,
         n_jobs=jobs,
     )
-    exaggerations = [12 if count > 500 else 4] * 4 * (start is None) + [1] * 12
+    exaggerations = [12 if count > 500 else 4] * 4 + [1] * 12 if start is None else [1] * 5
     for number, exaggeration in enumerate(exaggerations):
         report("Placing points", number, len(exaggerations))
         embedding.optimize(25, exaggeration=exaggeration, momentum=0.8, inplace=True)

@@ -45,13 +45,14 @@ class Curves:
         for name, value in event.items():
             self._points[name].extend((step, value))
 
-    def thinned(self, most: int = 400) -> dict[str, Curve]:
-        """Each curve as (steps, values), averaged down to at most `most` points."""
+    def thinned(self, most: int = 120) -> dict[str, Curve]:
+        """Each curve as (steps, values), averaged over `most` equal runs of steps."""
         curves = {}
         for name, points in self._points.items():
             if points:
                 table = np.frombuffer(points).reshape(-1, 2)
-                starts = np.arange(0, len(table), -(-len(table) // most))
+                bins = np.ceil(table[:, 0] * most / max(table[-1, 0], 1))
+                starts = np.flatnonzero(np.diff(bins, prepend=-1))
                 means = np.add.reduceat(table, starts) / np.diff(starts, append=len(table))[:, None]
                 curves[name] = (means[:, 0], means[:, 1])
         return curves
