@@ -165,6 +165,8 @@ def main() -> None:
                 stored.write_text(json.dumps(figures, indent=1))
             if not arguments.tiny:
                 break
+    if arguments.tiny:
+        print("A rehearsal on the built-in shapes. These figures mean nothing.")
     print(json.dumps(figures, indent=1))
     print("Done." if figures.keys() >= checks.keys() else "Run it again for the next step.")
 
