@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
-from helagui.core.base.progress import report
 from helagui.core.classify.masks import Mask, mask_grid
 from helagui.core.data.episodes import Protocol, largest_fit
 from helagui.gui.episodes import EpisodeState
@@ -140,9 +139,9 @@ class MaskTrials(QObject):
             bench, computing.Method.of(tools.encoder, tools.head), masks
         ):
             yield trial
-            while len(masks) > 1 and self.trier.busy:
-                time.sleep(0.02)  # The slider's answer comes first.
-                report("Trying masks")
+            patience = time.monotonic() + 0.3  # The slider's answer comes first, for a moment.
+            while len(masks) > 1 and self.trier.busy and time.monotonic() < patience:
+                time.sleep(0.02)
 
     def _rank(self) -> None:
         scene = self.sorting.scene if self.on_support else self.episodes.scene

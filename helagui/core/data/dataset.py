@@ -11,6 +11,7 @@ import numpy as np
 from helagui.core.base.errors import UserError
 from helagui.core.base.files import digest
 from helagui.core.data.identity import check_images
+from helagui.core.data.images import display_name, pack_row
 
 if TYPE_CHECKING:
     from helagui.core.data.sources import Source
@@ -110,7 +111,7 @@ class Dataset:
             if found.pages > 1:
                 warnings.append(Remark(item.ref, first_page_only(found.pages)))
             if (twin := firsts.setdefault(found.digest, item)) is not item:
-                warnings.append(Remark(item.ref, _describe_twin(item, twin)))
+                warnings.append(Remark(_place(item), _describe_twin(item, twin)))
             items.append(Item(*item[:4], found.digest))
         if not items:
             example = f" For one, {skipped[-1].file}: {skipped[-1].reason}." if skipped else ""
@@ -136,11 +137,16 @@ def first_page_only(pages: int) -> str:
     return f"only the first of its {pages} pages is used"
 
 
+def _place(item: Item) -> str:
+    """A packed image's path is in the cache, and would tell a user nothing."""
+    return f"{display_name(item.ref)} ({item.label})" if pack_row(item.ref) else item.ref
+
+
 def _describe_twin(item: Item, twin: Item) -> str:
     if twin.label != item.label:
-        return f"identical to {twin.ref}, which is labelled {twin.label}; episodes use neither"
+        return f"identical to {_place(twin)}, which is labelled {twin.label}; episodes use neither"
     where = f" in the {twin.split} split" if twin.split != item.split else ""
-    return f"identical to {twin.ref}{where}; episodes use one copy"
+    return f"identical to {_place(twin)}{where}; episodes use one copy"
 
 
 def seeded_splits(classes: Iterable[str], seed: int) -> dict[str, Split]:

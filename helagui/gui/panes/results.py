@@ -150,6 +150,7 @@ class ResultsPane(QWidget):
 
     def _evaluated(self, result: Result) -> None:
         self._newest = result.summary.id
+        self.session.said.emit("The evaluation is kept in Results.")
         self.reload()
 
     def _loaded(self, found: tuple[list[Result], list[str]]) -> None:
