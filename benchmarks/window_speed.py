@@ -5,7 +5,6 @@ It uses the display if there is one. The last line printed is its figures, as JS
 
 import json
 import os
-import resource
 import sys
 import time
 from collections.abc import Callable
@@ -154,7 +153,8 @@ def browse(scratch: Path, launched: float, count: int) -> dict[str, str]:
         lambda: bar.setValue(bar.value() + 40) or bar.value() > 12_000,
         "scrolling" * (count > 10_000),
     )
-    memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    # Not getrusage, whose peak a child inherits from its parent.
+    memory = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 2**20
     text = (
         f"first thumbnails {first:.2f} s after the window; all checked in {checked:.0f} s; "
         f"{memory:.2f} GB"
