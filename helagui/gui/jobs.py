@@ -56,6 +56,7 @@ class Job(QThread):
 class Jobs(QObject):
     changed = Signal()
     ended = Signal(object)
+    emptied = Signal()
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -135,6 +136,8 @@ class Jobs(QObject):
         job.wait()
         del self._threads[job.training]
         self.changed.emit()
+        if not self._threads:
+            self.emptied.emit()
 
 
 def _statuses(folders: list[Path], skip: set[Run]) -> Iterator[tuple[Run, Status]]:

@@ -67,7 +67,7 @@ class TrainForm(QWidget):
         self._settle.timeout.connect(self._estimate)
         self.form.changed.connect(self.refresh)
         session.data_changed.connect(self.refresh)
-        jobs.ended.connect(lambda _: self._settle.start() if self.isVisible() else None)
+        jobs.emptied.connect(self.refresh)
         self._reset()
 
     def showEvent(self, event: QShowEvent) -> None:
