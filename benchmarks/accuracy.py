@@ -12,7 +12,8 @@ from suite import print_table, suite
 
 from helagui.core import Protocol, load_encoder
 from helagui.core.classify.method import Method
-from helagui.core.evaluation.bench import Bench, FeatureTable
+from helagui.core.evaluation.bench import Bench
+from helagui.core.evaluation.feature_table import FeatureTable
 from helagui.core.evaluation.intervals import accuracy
 from helagui.core.features.names import DEFAULT_ENCODER
 

@@ -29,7 +29,8 @@ from helagui.core.runs.folder import Run
 from helagui.core.runs.planning import plan_run, training_protocol
 from helagui.core.training import loop
 from helagui.core.training.objective import Objective
-from helagui.core.training.preparation import Setup, time_steps
+from helagui.core.training.preparation import Setup
+from helagui.core.training.timing import time_steps
 
 STEP_SECONDS = 7.5 * 60
 TINY = {"width": 4, "steps": 6, "epochs": 2, "ways": 4, "validation_episodes": 5}

@@ -17,7 +17,8 @@ from helagui.core import Protocol, mutual_information
 from helagui.core.classify.masks import Mask
 from helagui.core.classify.method import Method
 from helagui.core.data.dataset import Dataset, Item
-from helagui.core.evaluation.bench import Bench, FeatureTable
+from helagui.core.evaluation.bench import Bench
+from helagui.core.evaluation.feature_table import FeatureTable
 from helagui.core.evaluation.mask_sweep import finish, try_masks
 
 CLASSES, EACH, EPISODES = 20, 600, 600

@@ -19,7 +19,8 @@ import torch
 from helagui.cli.terminal import table_text
 from helagui.core import open_dataset
 from helagui.core.data.dataset import Dataset
-from helagui.core.evaluation.results import describe_comparison, read_results
+from helagui.core.evaluation.comparison import describe_comparison
+from helagui.core.evaluation.results import read_results
 from helagui.core.export.result_tables import result_table
 from helagui.core.runs.folder import Plan
 from helagui.core.runs.planning import plan_run

@@ -16,7 +16,7 @@ from helagui.core.classify.classifier import Examples
 from helagui.core.classify.method import Method
 from helagui.core.classify.predictions import Predictions
 from helagui.core.data.episodes import sample_episodes
-from helagui.core.evaluation.bench import FeatureTable
+from helagui.core.evaluation.feature_table import FeatureTable
 from helagui.core.features.encoder import Encoder
 
 CASES = {  # The size of each class, and whether one label is wrong.

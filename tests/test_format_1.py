@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 from helagui.core import load_classifier, load_encoder
+from helagui.core.evaluation.points import snapshot_points
 from helagui.core.evaluation.results import read_results
-from helagui.core.evaluation.tsne import snapshot_points
-from helagui.core.project import Project
+from helagui.core.projects.project import Project
 from helagui.core.runs.curves import Curves
 from helagui.core.runs.folder import runs_below
 from helagui.core.training import loop

@@ -23,10 +23,11 @@ def ablate(
     from helagui.cli.inputs import setting_changes
     from helagui.core.base.files import safe_name
     from helagui.core.data.sources import Source
-    from helagui.core.project import working_project
+    from helagui.core.projects.unopened import working_project
     from helagui.core.runs.sweep import ablation
 
-    source, asked = Source.of(data, root), setting_changes(changes, minutes=minutes)
+    source = Source.of(data, root)
+    asked = setting_changes(changes, minutes=minutes)
     grid = ablation(source, preset or "quick", asked, list(range(seeds)))
     folder = out or working_project(project) / "runs" / safe_name(
         f"{source.title}-ablation".lower()

@@ -34,7 +34,7 @@ def evaluate(
     from helagui.core.export.result_tables import result_table
     from helagui.core.features.loading import load_encoder
     from helagui.core.features.names import DEFAULT_ENCODER
-    from helagui.core.project import working_project
+    from helagui.core.projects.unopened import working_project
 
     results = working_project(project) / "results"
     with showing_progress():

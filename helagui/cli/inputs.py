@@ -11,7 +11,8 @@ from helagui.core.data.dataset import Dataset
 from helagui.core.data.downloads import download_benchmark
 from helagui.core.data.sources import Source
 from helagui.core.features.names import DEFAULT_ENCODER
-from helagui.core.project import FILE, Choices, read_support
+from helagui.core.projects.state import FILE, Choices
+from helagui.core.projects.unopened import read_support
 from helagui.core.runs.planning import parse_value
 
 if TYPE_CHECKING:
@@ -64,7 +65,7 @@ def fit_support(
 
     from helagui.core.classify.fitting import fit_classifier
     from helagui.core.classify.masks import Mask
-    from helagui.core.evaluation.bench import FeatureTable
+    from helagui.core.evaluation.feature_table import FeatureTable
     from helagui.core.features.loading import load_encoder
 
     encoder, information = load_encoder(choices.encoder or DEFAULT_ENCODER), None

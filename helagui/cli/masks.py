@@ -60,7 +60,7 @@ def masks(
     from helagui.core.export.sheets import check_table_target
     from helagui.core.export.study_table import study_table
     from helagui.core.features.loading import load_encoder
-    from helagui.core.project import working_project
+    from helagui.core.projects.unopened import working_project
 
     if preset not in (None, "study") or not (data or preset):
         raise UserError("Name some data, or pass --preset study.")

@@ -34,7 +34,8 @@ def predict(
     from helagui.core.base.errors import UserError
     from helagui.core.base.files import require_free
     from helagui.core.data.imports import gather_images, with_more_pages
-    from helagui.core.export.images import prediction_table, sort_into_folders
+    from helagui.core.export.image_folders import sort_into_folders
+    from helagui.core.export.image_tables import prediction_table
     from helagui.core.export.sheets import check_table_target
 
     if out:

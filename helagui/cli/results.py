@@ -26,9 +26,10 @@ def results(
 ) -> None:
     """List, compare and export the evaluations that a project has kept."""
     from helagui.core.base.errors import UserError
-    from helagui.core.evaluation.results import compare, describe_comparison, read_results
+    from helagui.core.evaluation.comparison import compare, describe_comparison
+    from helagui.core.evaluation.results import read_results
     from helagui.core.export.result_tables import LAYOUTS, matching, result_table
-    from helagui.core.project import project_folder
+    from helagui.core.projects.unopened import project_folder
 
     if layout not in LAYOUTS:
         raise UserError(f"--layout takes {', '.join(LAYOUTS)}.")

@@ -28,7 +28,7 @@ def sweep(
     as_json: options.Json = False,
 ) -> None:
     """Train and evaluate a grid of runs. Starting it again finishes what is left."""
-    from helagui.core.project import working_project
+    from helagui.core.projects.unopened import working_project
     from helagui.core.runs.sweep import Sweep
 
     folder = out or working_project(project) / "runs" / file.stem

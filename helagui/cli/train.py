@@ -37,7 +37,7 @@ def train(
     """Train HELA-VFA. Ctrl+C stops the run and keeps it; a second one cancels at once."""
     from helagui.cli.inputs import open_data, setting_changes
     from helagui.core.base.errors import UserError
-    from helagui.core.project import working_project
+    from helagui.core.projects.unopened import working_project
     from helagui.core.runs.folder import Run
     from helagui.core.runs.planning import new_run_folder, plan_run
     from helagui.core.training import loop
@@ -85,10 +85,8 @@ def _refuse_changes(run: "Run", asked: dict[str, Any]) -> None:
     from helagui.core.base.errors import UserError
     from helagui.core.runs.planning import flat_settings
 
-    before, after = (
-        flat_settings(run.plan.settings),
-        flat_settings(run.plan.settings.changed(asked)),
-    )
+    before = flat_settings(run.plan.settings)
+    after = flat_settings(run.plan.settings.changed(asked))
     if changed := [key for key in asked if before.get(key) != after.get(key)]:
         raise UserError(f"A run resumes with its own settings; {', '.join(changed)} would differ.")
 

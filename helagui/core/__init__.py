@@ -11,7 +11,7 @@ _HOMES = {
     "Linear": "classify.heads.base",
     "Protocol": "data.episodes",
     "UserError": "base.errors",
-    "compare": "evaluation.results",
+    "compare": "evaluation.comparison",
     "evaluate": "evaluation.evaluate",
     "export_classifier": "export.models",
     "fit_classifier": "classify.fitting",

@@ -9,7 +9,8 @@ from helagui.core.classify.heads import HEADS, TITLES
 from helagui.core.features.names import DEFAULT_ENCODER, ENCODERS
 from helagui.gui.jobs import Jobs
 from helagui.gui.session import Session
-from helagui.gui.widgets.basics import Choice, boxed, row
+from helagui.gui.widgets.basics import Choice
+from helagui.gui.widgets.layouts import boxed, row
 from helagui.gui.widgets.pickers import pick_file
 
 OTHER, TIMM, MODEL_FILE, WEIGHTS_FILE = range(4)

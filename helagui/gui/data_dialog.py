@@ -11,7 +11,8 @@ from helagui.core.data.downloads import download_benchmark
 from helagui.core.data.sources import Source, known_root
 from helagui.gui.status_bar import Activity
 from helagui.gui.tasks import Worker, close_workers
-from helagui.gui.widgets.basics import Button, column, label, row
+from helagui.gui.widgets.basics import Button, label
+from helagui.gui.widgets.layouts import column, row
 from helagui.gui.widgets.notices import Notice
 from helagui.gui.widgets.pickers import pick_file, pick_folder
 
@@ -29,7 +30,9 @@ class DataDialog(QDialog):
         self.list.setSpacing(2)
         self.list.setAccessibleName("Samples and benchmarks")
         self.list.addItems([entry.title for entry in CATALOGUE.values()])
-        self.title, self.about, self.notice = label(role="figure"), label(wrap=True), Notice()
+        self.title = label(role="figure")
+        self.about = label(wrap=True)
+        self.notice = Notice()
         self.open_known = Button("Open", lambda: self._open(self._place()), role="primary")
         self.locate = Button("Choose its folder…", self._locate, "folder-open-outline")
         self.download = Button("Download", self._download, "download")

@@ -39,8 +39,10 @@ class MaskTrials(QObject):
         self._lock = threading.Lock()
         self._curves_for: object = None
         self._ranking_for: object = None
-        self.trier, self.sweeper = Worker(self), Worker(self, "Trying masks")
-        self.ranker, self.tuner = Worker(self), Worker(self, "Tuning the mask")
+        self.trier = Worker(self)
+        self.sweeper = Worker(self, "Trying masks")
+        self.ranker = Worker(self)
+        self.tuner = Worker(self, "Tuning the mask")
         for worker in (self.trier, self.sweeper, self.ranker, self.tuner):
             worker.failed.connect(lambda message, _: self.said.emit(message))
         self.sweeper.stopped.connect(self.trier.cancel)

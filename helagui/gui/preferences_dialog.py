@@ -7,7 +7,8 @@ from helagui.core.base.cache import cache_bytes, trim_cache
 from helagui.core.base.home import cache_folder, prefer, preferences
 from helagui.gui.tasks import Worker, close_workers
 from helagui.gui.theme import theme
-from helagui.gui.widgets.basics import Button, Choice, Number, column, label, row
+from helagui.gui.widgets.basics import Button, Choice, Number, label
+from helagui.gui.widgets.layouts import column, row
 from helagui.gui.widgets.notices import Notice
 
 
@@ -28,11 +29,9 @@ class PreferencesDialog(QDialog):
         )
         self.limit.setSuffix(" GB")
         self.limit.show_value(preferences().cache_gigabytes)
-        self.used, self.why, self.notice = (
-            label(role="muted", wrap=True),
-            label(role="muted", wrap=True),
-            Notice(),
-        )
+        self.used = label(role="muted", wrap=True)
+        self.why = label(role="muted", wrap=True)
+        self.notice = Notice()
         self.clear = Button(
             "Clear the cache",
             self._clear,

@@ -13,13 +13,13 @@ from helagui.core.classify.masks import Mask
 from helagui.core.data.dataset import Dataset
 from helagui.core.data.sources import Source
 from helagui.core.features.names import DEFAULT_ENCODER
-from helagui.core.project import Project
+from helagui.core.projects.project import Project
 from helagui.gui.tasks import Worker
 from helagui.gui.widgets.thumbnails import Thumbnails
 
 if TYPE_CHECKING:
     from helagui.core.classify.method import Method
-    from helagui.core.evaluation.bench import FeatureTable
+    from helagui.core.evaluation.feature_table import FeatureTable
     from helagui.core.features.encoder import Encoder
 
 

@@ -12,7 +12,7 @@ from helagui.core.base.errors import UserError, listing
 from helagui.core.data.dataset import Remark
 from helagui.core.data.images import display_name
 from helagui.core.data.imports import Classes, gather_classes, gather_images, with_more_pages
-from helagui.core.project import Example
+from helagui.core.projects.state import Example
 from helagui.gui.session import Session
 from helagui.gui.tasks import Worker
 from helagui.gui.widgets.drops import Dropped

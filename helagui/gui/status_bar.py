@@ -7,7 +7,8 @@ from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar, QWidget
 
 from helagui.gui.tasks import Worker
-from helagui.gui.widgets.basics import Button, label, row
+from helagui.gui.widgets.basics import Button, label
+from helagui.gui.widgets.layouts import row
 
 if TYPE_CHECKING:
     from helagui.gui.jobs import Jobs
@@ -20,7 +21,8 @@ class _Meter(QWidget):
 
     def __init__(self, symbol: str, hint: str) -> None:
         super().__init__()
-        self.text, self.bar = label(role="muted"), QProgressBar(textVisible=False)
+        self.text = label(role="muted")
+        self.bar = QProgressBar(textVisible=False)
         self.bar.setFixedWidth(110)
         self.end = Button("", self.finish, symbol, "flat", hint)
         self.setLayout(row(self.text, self.bar, self.end))
@@ -91,7 +93,9 @@ class StatusBar(QStatusBar):
     def __init__(self, owner: QObject) -> None:
         super().__init__(sizeGripEnabled=False)
         self.setMinimumHeight(32)
-        self.activity, self.run, self.device = Activity(owner), RunMeter(), label(role="muted")
+        self.activity = Activity(owner)
+        self.run = RunMeter()
+        self.device = label(role="muted")
         self.device.setContentsMargins(8, 0, 8, 0)
         for widget in (self.activity, self.run, self.device):
             self.addPermanentWidget(widget)

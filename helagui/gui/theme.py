@@ -37,6 +37,10 @@ def resource(name: str) -> Path:
     return Path(str(resources.files("helagui.resources") / name))
 
 
+def faded(colour: QColor, alpha: int) -> QColor:
+    return QColor(colour.red(), colour.green(), colour.blue(), alpha)
+
+
 class Theme(QObject):
     changed = Signal()
 

@@ -10,8 +10,9 @@ from PySide6.QtWidgets import QFrame, QLabel, QWidget
 
 from helagui.core.base.home import preferences
 from helagui.gui.theme import resource
-from helagui.gui.widgets.basics import Button, boxed, column, label, row
+from helagui.gui.widgets.basics import Button, label
 from helagui.gui.widgets.drops import Dropped, DropTarget
+from helagui.gui.widgets.layouts import boxed, column, row
 
 RECENT_SHOWN = 4
 

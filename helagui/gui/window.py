@@ -26,14 +26,15 @@ from helagui.core.base.home import config_folder, log_file
 from helagui.gui.status_bar import StatusBar
 from helagui.gui.tasks import Worker, close_workers
 from helagui.gui.welcome import Welcome
-from helagui.gui.widgets.basics import boxed, column, without_arguments
+from helagui.gui.widgets.basics import without_arguments
 from helagui.gui.widgets.drops import Dropped
+from helagui.gui.widgets.layouts import boxed, column
 from helagui.gui.widgets.notices import Notice, ask
 from helagui.gui.widgets.pickers import pick_folder
 
 if TYPE_CHECKING:
     from helagui.core.data.sources import Source
-    from helagui.core.starting import Start
+    from helagui.core.projects.starting import Start
     from helagui.gui.workspace import Workspace
 
 Keys = QKeySequence.StandardKey
@@ -54,7 +55,9 @@ class Window(QMainWindow):
         )
         self.welcome.dropped.connect(self.open_dropped)
         self.welcome.sample_chosen.connect(self.open_sample)
-        self.notice, self.views, self.status = Notice(), QStackedWidget(), StatusBar(self)
+        self.notice = Notice()
+        self.views = QStackedWidget()
+        self.status = StatusBar(self)
         self.views.addWidget(self.welcome)
         self.setCentralWidget(boxed(column(self.notice, self.views, grow=self.views)))
         self.setStatusBar(self.status)
@@ -143,7 +146,7 @@ class Window(QMainWindow):
     def _open(self, start: Callable[[ModuleType], "Start"]) -> None:
         def work() -> "Start":
             import_module("helagui.gui.workspace")
-            starting = import_module("helagui.core.starting")
+            starting = import_module("helagui.core.projects.starting")
             made = start(starting)
             made.project.tidy()
             with suppress(OSError):

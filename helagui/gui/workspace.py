@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, QObject, QSize, Qt
 from PySide6.QtGui import QAction, QActionGroup
 from PySide6.QtWidgets import QStackedWidget, QToolBar, QWidget
 
-from helagui.core.project import Project
+from helagui.core.projects.project import Project
 from helagui.core.runs.folder import Run
 from helagui.gui.choices_bar import ChoicesBar
 from helagui.gui.episodes import EpisodeState
@@ -24,7 +24,8 @@ from helagui.gui.session import Session
 from helagui.gui.sorting import Sorting
 from helagui.gui.tasks import close_workers
 from helagui.gui.theme import theme
-from helagui.gui.widgets.basics import boxed, column, icon, row, split
+from helagui.gui.widgets.basics import icon
+from helagui.gui.widgets.layouts import boxed, column, row, split
 from helagui.gui.widgets.notices import Notice
 
 PANES = {
@@ -47,11 +48,9 @@ class Workspace(QWidget):
         super().__init__()
         self._restore = restore
         self.session = session = Session(project, self)
-        self.jobs, self.episodes, self.sorting = (
-            Jobs(session),
-            EpisodeState(session),
-            Sorting(session),
-        )
+        self.jobs = Jobs(session)
+        self.episodes = EpisodeState(session)
+        self.sorting = Sorting(session)
         self.trials = MaskTrials(self.episodes, self.sorting)
         self.current = ""
         self._panes: dict[str, QWidget] = {}
@@ -62,12 +61,11 @@ class Workspace(QWidget):
             "Masks": lambda: MasksPane(self.trials),
             "Results": lambda: ResultsPane(session),
         }
-        self.choices, self.notice = ChoicesBar(session, self.jobs, choose_data), Notice()
-        self.stack, self.latents, self.inspector = (
-            QStackedWidget(),
-            LatentsPanel(session),
-            Inspector(session),
-        )
+        self.choices = ChoicesBar(session, self.jobs, choose_data)
+        self.notice = Notice()
+        self.stack = QStackedWidget()
+        self.latents = LatentsPanel(session)
+        self.inspector = Inspector(session)
         side = boxed(column(split("side", {self.latents: 310, self.inspector: 320}, vertical=True)))
         side.setContentsMargins(0, 10, 10, 10)
         side.setMinimumWidth(285)

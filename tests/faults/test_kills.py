@@ -10,7 +10,7 @@ from pathlib import Path
 from safetensors.torch import load_file
 
 from helagui.core import train
-from helagui.core.project import Project
+from helagui.core.projects.project import Project
 from helagui.core.runs.folder import Run
 from helagui.core.runs.planning import plan_run
 from helagui.core.runs.queue import train_command
@@ -18,7 +18,7 @@ from helagui.core.runs.queue import train_command
 EDITING_WINDOW = """
 import sys
 from pathlib import Path
-from helagui.core.project import Project
+from helagui.core.projects.project import Project
 from helagui.gui.app import create
 from helagui.gui.session import Session
 

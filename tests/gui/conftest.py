@@ -41,7 +41,7 @@ def window(qtbot, home):
 @pytest.fixture
 def open_workspace(window, wait):
     """Opens a data set, or an empty project, with the encoder that needs no download."""
-    from helagui.core.project import Project
+    from helagui.core.projects.project import Project
 
     def open_(source=None):
         project = Project.new("test")

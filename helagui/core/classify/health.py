@@ -3,7 +3,6 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-import numpy as np
 import torch
 from torch.nn.functional import normalize
 
@@ -11,7 +10,6 @@ from helagui.core.classify.classifier import Examples
 from helagui.core.classify.held_out import folds, held_out_logits
 from helagui.core.classify.method import Method
 from helagui.core.data.images import display_name
-from helagui.core.features.encoder import Encoder
 
 SUSPECT_ABOVE = 0.8
 NEAR_COPY_BELOW = 0.02
@@ -43,7 +41,9 @@ def examine(examples: Examples, method: Method, scale: float) -> Health:
     confidence, guesses = (scale * logits).softmax(-1).max(-1)
     cells, flags = defaultdict(list), {}
     for image in (~confidence.isnan()).nonzero()[:, 0].tolist():
-        ref, label, guess = examples.refs[image], int(examples.labels[image]), int(guesses[image])
+        ref = examples.refs[image]
+        label = int(examples.labels[image])
+        guess = int(guesses[image])
         cells[label, guess].append(ref)
         if guess != label and confidence[image] > SUSPECT_ABOVE:
             flags[ref] = f"Looks more like {examples.classes[guess]}"
@@ -63,21 +63,3 @@ def _copies(examples: Examples) -> dict[str, str]:
             name, label = display_name(examples.refs[twin]), examples.classes[examples.labels[twin]]
             flags[examples.refs[image]] = f"{'A' if same else 'Nearly a'} copy of {name} in {label}"
     return flags
-
-
-@dataclass(frozen=True)
-class Explanation:
-    nearest: dict[str, str]
-    """The support images most like it, with their classes."""
-    heat: np.ndarray | None
-    """A HELA-VFA's spatial attention, or each patch's evidence for the class."""
-
-
-def explain_image(encoder: Encoder, examples: Examples, ref: str, label: str) -> Explanation:
-    features = examples.features.mean
-    similarity = normalize(features, dim=-1) @ encoder.encode([ref]).mean[0]
-    ranked = [i for i in similarity.argsort(descending=True).tolist() if examples.refs[i] != ref]
-    nearest = {examples.refs[i]: examples.classes[examples.labels[i]] for i in ranked[:4]}
-    own = examples.labels == examples.classes.index(label)
-    direction = features[own].mean(0) - features[~own].mean(0)
-    return Explanation(nearest, encoder.heat_map(ref, direction))

@@ -66,7 +66,8 @@ def _ross(
     count = rows.shape[1]
     scores = np.empty(len(rows))
     lows, highs = np.empty(count), np.empty(count)
-    below, above = np.empty(count, np.uint64), np.empty(count, np.uint64)
+    below = np.empty(count, np.uint64)
+    above = np.empty(count, np.uint64)
     for row in range(len(rows)):
         total = 0.0
         for label in range(len(edges) - 1):

@@ -35,7 +35,8 @@ class Novelty:
 
     @classmethod
     def fit(cls, features: Tensor, labels: Tensor) -> "Novelty":
-        features, membership = normalize(features, dim=-1), one_hot(labels).float()
+        features = normalize(features, dim=-1)
+        membership = one_hot(labels).float()
         means = (membership / membership.sum(0)).T @ features
         centre = means.mean(0, keepdim=True)
         precision = Precision.fit(features, membership)

@@ -102,7 +102,9 @@ class Dataset:
 
     def check(self) -> "Dataset":
         """Without the images that cannot be read, and with a hash on each of the rest."""
-        items, skipped, warnings = [], list(self.skipped), list(self.warnings)
+        items = []
+        skipped = list(self.skipped)
+        warnings = list(self.warnings)
         firsts: dict[str, Item] = {}
         for item, found in zip(self.items, check_images([i.ref for i in self.items]), strict=True):
             if found.problem:

@@ -112,7 +112,8 @@ def _is_standard(dataset: Dataset) -> bool:
 
 
 def _with_standard_classes(dataset: Dataset) -> Dataset:
-    splits, names = standard_splits(dataset.name), _standard_names(dataset.name)
+    splits = standard_splits(dataset.name)
+    names = _standard_names(dataset.name)
     if any(label in names for label in dataset.members):
         named = ((item, names[item.label]) for item in dataset.items if item.label in names)
         items = [item._replace(label=label, split=splits[label]) for item, label in named]

@@ -8,7 +8,8 @@ import numpy as np
 from helagui.core.classify.method import Method
 from helagui.core.data.dataset import Dataset
 from helagui.core.data.episodes import Protocol
-from helagui.core.evaluation.bench import Bench, FeatureTable
+from helagui.core.evaluation.bench import Bench
+from helagui.core.evaluation.feature_table import FeatureTable
 from helagui.core.evaluation.intervals import accuracy
 from helagui.core.evaluation.leakage import refuse_seen, seen_classes
 from helagui.core.evaluation.results import Result, Summary

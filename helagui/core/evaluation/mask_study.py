@@ -8,8 +8,9 @@ from helagui.core.classify.masks import Mask
 from helagui.core.classify.method import Method
 from helagui.core.data.dataset import Dataset
 from helagui.core.data.episodes import Protocol, largest_fit
-from helagui.core.evaluation.bench import Bench, FeatureTable
+from helagui.core.evaluation.bench import Bench
 from helagui.core.evaluation.evaluate import record
+from helagui.core.evaluation.feature_table import FeatureTable
 from helagui.core.evaluation.leakage import refuse_seen
 from helagui.core.evaluation.mask_sweep import finish, try_masks
 from helagui.core.evaluation.results import Result
@@ -21,7 +22,8 @@ def study(
 ) -> list[Result]:
     """The result with no mask, then with each mask."""
     refuse_seen(encoder.card, dataset, protocol.split)
-    bench, method = Bench(FeatureTable.of(dataset, encoder), protocol), Method.of(encoder, head)
+    bench = Bench(FeatureTable.of(dataset, encoder), protocol)
+    method = Method.of(encoder, head)
     methods = [replace(method, mask=mask) for mask in dict.fromkeys([Mask(), *masks])]
     return [record(bench, encoder, each, bench.predict(each)) for each in methods]
 

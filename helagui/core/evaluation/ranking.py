@@ -6,7 +6,7 @@ import numpy as np
 
 from helagui.core.classify.classifier import Examples
 from helagui.core.classify.method import require_pairs
-from helagui.core.evaluation.bench import FeatureTable
+from helagui.core.evaluation.feature_table import FeatureTable
 
 SHUFFLES = 5
 

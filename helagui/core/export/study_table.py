@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from helagui.core.evaluation.results import Result, compare
+from helagui.core.evaluation.comparison import compare
+from helagui.core.evaluation.results import Result
 from helagui.core.export.sheets import Cell, Sheet
 
 _NOTE = (

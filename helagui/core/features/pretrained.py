@@ -5,15 +5,15 @@ from pathlib import Path
 import timm
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import adaptive_avg_pool2d, conv2d, normalize
+from torch.nn.functional import adaptive_avg_pool2d, normalize
 
 from helagui.core.base.errors import UserError
+from helagui.core.features.convolved_linear import ConvolvedLinear
 from helagui.core.features.names import Blueprint
 from helagui.core.features.network import Network
 from helagui.core.model.adapter import GRID
 
 Blocks = dict[int, tuple[Tensor, Tensor]]
-_HAS_MKL = torch.backends.mkl.is_available()
 
 
 class Pretrained(Network):
@@ -130,21 +130,6 @@ class WithPatches(Network):
         blocks = self.encoder.blocks(images)
         patches = adaptive_avg_pool2d(torch.cat([blocks[8][0], blocks[12][0]], dim=1), GRID)
         return torch.cat([self.encoder.summary(blocks), patches.flatten(1)], dim=1)
-
-
-class ConvolvedLinear(nn.Linear):
-    """The same sums as a 1x1 convolution, which torch gives to oneDNN instead of MKL.
-
-    On AMD processors that nearly doubles the speed of a ViT.
-    """
-
-    def forward(self, input: Tensor) -> Tensor:
-        if not (_HAS_MKL and input.is_cpu) or torch.compiler.is_exporting():
-            return super().forward(input)
-        column = input.reshape(1, -1, 1, self.in_features).permute(0, 3, 1, 2)
-        # Dilating one pixel changes nothing, but keeps torch on oneDNN when it has one thread.
-        output = conv2d(column, self.weight[:, :, None, None], self.bias, dilation=2)
-        return output.permute(0, 2, 3, 1).reshape(*input.shape[:-1], -1)
 
 
 def timm_config(name: str) -> timm.models.PretrainedCfg:

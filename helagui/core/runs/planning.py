@@ -66,7 +66,8 @@ def parse_value(text: str) -> Any:
 
 def method_label(name: str, settings: Settings, changes: dict[str, Any]) -> str:
     """The preset and how it was changed, such as 'quick (attention=False)'."""
-    usual, own = flat_settings(preset(name)), flat_settings(settings)
+    usual = flat_settings(preset(name))
+    own = flat_settings(settings)
     keys = sorted(key for key in changes.keys() - _NOT_THE_METHOD if own[key] != usual.get(key))
     notes = [
         f"{k}={own[k]:g}" if type(own[k]) is float else f"{k}={own[k]}"

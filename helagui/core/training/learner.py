@@ -2,7 +2,6 @@
 
 import copy
 import logging
-import math
 
 import numpy as np
 import torch
@@ -13,10 +12,9 @@ from helagui.core.model.devices import has_fast_bfloat16
 from helagui.core.model.hela_vfa import HelaVfa
 from helagui.core.runs.settings import Settings
 from helagui.core.training.augmentation import augment, mix
-from helagui.core.training.muon import Muon
 from helagui.core.training.objective import Objective
+from helagui.core.training.optimisers import make_optimisers, rate_factor
 
-WARM_UP = 0.03
 WHOLE_EVERY = 8
 """While pretraining, one step in this many still takes every loss."""
 
@@ -34,7 +32,7 @@ class Learner:
         self.average = None
         if settings.averaging:
             self.average = copy.deepcopy(self.objective).eval().requires_grad_(False)
-        self.optimisers = _optimisers(self.objective, settings, mixed, device)
+        self.optimisers = make_optimisers(self.objective, settings, mixed, device)
         self.forward: nn.Module = self.objective
         if torch.distributed.is_initialized():
             self.forward = nn.parallel.DistributedDataParallel(
@@ -78,7 +76,7 @@ class Learner:
         loss.backward()
         for optimiser in self.optimisers:
             for group in optimiser.param_groups:
-                group["lr"] = group["peak"] * _schedule(settings, number)
+                group["lr"] = group["peak"] * rate_factor(settings, number)
             optimiser.step()
             optimiser.zero_grad()
         if self.average:
@@ -131,43 +129,6 @@ class Learner:
         return nn.ModuleDict(
             {"live": self.objective} | ({"average": self.average} if self.average else {})
         )
-
-
-def _optimisers(
-    objective: Objective, settings: Settings, mixed: bool, device: torch.device
-) -> list[torch.optim.Optimizer]:
-    rate, decay = settings.learning_rate, settings.weight_decay
-    parameters = list(objective.parameters())
-    optimisers: list[torch.optim.Optimizer]
-    if settings.optimiser == "adam":
-        optimisers = [torch.optim.Adam(parameters, rate, weight_decay=decay, fused=True)]
-    elif settings.optimiser == "sgd":
-        fused = not settings.pretraining  # It fails on weights whose first gradient comes late.
-        optimisers = [
-            torch.optim.SGD(parameters, rate, 0.9, weight_decay=decay, nesterov=True, fused=fused)
-        ]
-    else:
-        backbone = objective.model.backbone.parameters()
-        filters = {id(p): p for p in backbone if p.ndim == 4 and min(p.shape[:2]) > 3}
-        rest = [parameter for parameter in parameters if id(parameter) not in filters]
-        optimisers = [
-            torch.optim.AdamW(rest, rate / 5, (0.9, 0.99), weight_decay=decay, fused=True)
-        ]
-        if filters:
-            dtype = torch.bfloat16 if mixed else torch.float32
-            optimisers.append(Muon(filters.values(), rate, decay, dtype))
-    for optimiser in optimisers:
-        for group in optimiser.param_groups:
-            group["peak"] = group["lr"]
-    return optimisers
-
-
-def _schedule(settings: Settings, step: int) -> float:
-    if settings.schedule == "constant":
-        return 1.0
-    done = min(step / max(settings.steps, 1), 1)
-    fall = 1 - done if settings.schedule == "linear" else (1 + math.cos(math.pi * done)) / 2
-    return fall * min(1, (step + 1) / (WARM_UP * settings.steps + 1))
 
 
 def _seed(device: torch.device, *keys: int) -> None:

@@ -1,17 +1,12 @@
-"""From settings and a data set to everything that training needs, and how fast it will go."""
+"""From settings and a data set to everything that training needs."""
 
-import time
 import timeit
-from collections.abc import Callable
 from dataclasses import dataclass
-from statistics import median
 
 import torch
-from torch import Tensor
 
 from helagui.core.base.errors import UserError
 from helagui.core.base.files import digest
-from helagui.core.base.progress import report
 from helagui.core.classify.heads import HEADS
 from helagui.core.data.dataset import Dataset
 from helagui.core.data.episodes import Sampler
@@ -20,14 +15,15 @@ from helagui.core.features.encoder import Encoder
 from helagui.core.features.loading import find_pretrained, pretrained_fingerprint
 from helagui.core.features.names import ENCODERS, Blueprint, Card
 from helagui.core.model.adapter import Adapter
-from helagui.core.model.devices import pick_device, synchronise
+from helagui.core.model.devices import pick_device
 from helagui.core.model.hela_vfa import BACKBONES
 from helagui.core.runs.planning import training_protocol
 from helagui.core.runs.settings import Settings
 from helagui.core.training.distributed import agreed
 from helagui.core.training.inputs import Feed, feature_inputs, image_inputs
-from helagui.core.training.learner import WHOLE_EVERY, Learner
+from helagui.core.training.learner import Learner
 from helagui.core.training.objective import active_losses
+from helagui.core.training.timing import time_steps
 from helagui.core.training.validation import Validation
 
 
@@ -92,40 +88,3 @@ class Setup:
         validation = min(timeit.repeat(lambda: self.validate(learner.result), number=1, repeat=2))
         validations = validation * (self.settings.epochs + 1)
         return agreed(max(1, int(max(60 * minutes - validations, 30 * minutes) / step)))
-
-
-def seconds_a_step(settings: Settings, classes: int) -> float:
-    """Timed on random images, for an estimate before any data is packed."""
-    device, count = (
-        pick_device(settings.device),
-        settings.ways * (settings.shots + settings.queries),
-    )
-    model = Hela(Blueprint(kind="hela", architecture=settings.architecture)).model
-    learner = Learner(model, settings.but(compile="off", steps=10**6), classes, device)
-    images = torch.rand(count, 3, settings.image_size, settings.image_size, device=device)
-    labels = torch.zeros(count, dtype=torch.long, device=device)
-    return time_steps(learner, lambda _: (images, labels), 0.4)
-
-
-def time_steps(
-    learner: Learner, feed: Callable[[int], tuple[Tensor, Tensor]], seconds: float
-) -> float:
-    """The mean time of a step over a run, from some steps of pretraining and some after it."""
-    settings = learner.settings
-    # A GPU runs behind the host, so it is waited for only after several steps.
-    last = range(settings.steps - (1 if learner.device.type == "cpu" else 10), settings.steps)
-    total = 0.0
-    for numbers, share in (
-        (range(WHOLE_EVERY), settings.pretraining),
-        (last, 1 - settings.pretraining),
-    ):
-        times: list[float] = []  # The first compiles, and the allocator takes a few more to settle.
-        while share and agreed(len(times) < 3 or sum(times[1:]) < share * seconds):
-            report("Timing the device")
-            start = time.perf_counter()
-            for number in numbers:
-                learner.step(number, *feed(len(times)))
-            synchronise(learner.device)
-            times.append(time.perf_counter() - start)
-        total += share and share * median(times[len(times) // 2 :]) / len(numbers)
-    return total

@@ -11,7 +11,8 @@ from helagui.core.base.files import write
 from helagui.core.base.progress import listening
 from helagui.core.classify.method import Method
 from helagui.core.data.dataset import Dataset
-from helagui.core.evaluation.bench import Bench, FeatureTable
+from helagui.core.evaluation.bench import Bench
+from helagui.core.evaluation.feature_table import FeatureTable
 from helagui.core.evaluation.intervals import accuracy
 from helagui.core.runs.planning import validation_protocols
 from helagui.core.runs.settings import Settings

@@ -11,19 +11,10 @@ from helagui.core.data.sources import DataNotFound
 from helagui.core.export.sheets import Cell, Sheet
 from helagui.gui.episodes import EpisodeState
 from helagui.gui.session import Session
-from helagui.gui.widgets import episode_view
-from helagui.gui.widgets.basics import (
-    Button,
-    Number,
-    boxed,
-    column,
-    label,
-    menu_button,
-    row,
-    slider,
-    split,
-)
+from helagui.gui.widgets.basics import Button, Number, label, menu_button, slider
+from helagui.gui.widgets.episode_browser import SPLIT_TITLES, EpisodeBrowser
 from helagui.gui.widgets.grid import Grid, Mark
+from helagui.gui.widgets.layouts import boxed, column, row, split
 from helagui.gui.widgets.notices import Placeholder
 from helagui.gui.widgets.pickers import pick_file, pick_folder
 from helagui.gui.widgets.tables import SheetView
@@ -37,12 +28,13 @@ class DataPane(QWidget):
         self.session, self.choose_data = session, choose_data
         self._shown: list[str] = []
         self._labels: dict[str, str] = {}
-        self.title, self.summary = label(role="heading"), label(role="muted", wrap=True)
+        self.title = label(role="heading")
+        self.summary = label(role="muted", wrap=True)
         self.search = QLineEdit(placeholderText="Find a class", clearButtonEnabled=True)
         self.search.setAccessibleName("Find a class")
         self.search.textChanged.connect(self._list_classes)
         self.classes = SheetView("Classes", self._show_images)
-        moves = {episode_view.SPLITS[s]: lambda s=s: self.move_classes(s) for s in SPLITS}
+        moves = {SPLIT_TITLES[s]: lambda s=s: self.move_classes(s) for s in SPLITS}
         self.mover = menu_button(
             "Move to",
             moves,
@@ -72,7 +64,7 @@ class DataPane(QWidget):
             hint="Add the selected images to the support set, under their classes. You can also "
             "drag them onto Support.",
         )
-        self.browser = episode_view.EpisodeBrowser(episodes)
+        self.browser = EpisodeBrowser(episodes)
         self.remarks = SheetView("Files that were skipped or need a look")
         self.tabs = QTabWidget()
         self.tabs.addTab(

@@ -5,17 +5,19 @@ from PySide6.QtWidgets import QWidget
 
 from helagui.core.evaluation.intervals import wilson
 from helagui.gui.sorting import Sorting
-from helagui.gui.widgets.basics import boxed, column, label
+from helagui.gui.widgets.basics import label
+from helagui.gui.widgets.confusion import ConfusionMatrix
 from helagui.gui.widgets.grid import Grid, Mark
+from helagui.gui.widgets.layouts import boxed, column
 from helagui.gui.widgets.notices import Placeholder
-from helagui.gui.widgets.tables import ConfusionMatrix
 
 
 class HealthView(QWidget):
     def __init__(self, sorting: Sorting) -> None:
         super().__init__()
         self.sorting = sorting
-        self.figure, self.note = label(role="figure"), label(role="muted", wrap=True)
+        self.figure = label(role="figure")
+        self.note = label(role="muted", wrap=True)
         self.matrix = ConfusionMatrix(self.select_cell)
         self.flagged = Grid(
             sorting.session, "Images that need a look", 104, self._mark, True, most_rows=1

@@ -7,13 +7,14 @@ from PySide6.QtWidgets import QWidget
 from helagui.core.data.images import display_name
 from helagui.gui.session import Session
 from helagui.gui.tasks import Worker
-from helagui.gui.widgets.basics import boxed, column, label, row, tip
+from helagui.gui.widgets.basics import label, tip
 from helagui.gui.widgets.grid import Grid, Mark
+from helagui.gui.widgets.layouts import boxed, column, row
 from helagui.gui.widgets.notices import Placeholder
 from helagui.gui.widgets.pictures import Bars, Picture, heat_overlay
 
 if TYPE_CHECKING:
-    from helagui.core.classify.health import Explanation
+    from helagui.core.classify.explanation import Explanation
     from helagui.core.classify.scene import Scene
 
 
@@ -24,10 +25,8 @@ class Inspector(QWidget):
         self._scene: Scene | None = None
         self._classes: dict[str, str] = {}
         self.name = label(role="heading", wrap=True)
-        self.picture, self.heat = (
-            Picture(session, "Selected image", sharp=True),
-            Picture(session, "Heat map"),
-        )
+        self.picture = Picture(session, "Selected image", sharp=True)
+        self.heat = Picture(session, "Heat map")
         self.bars = Bars(3)
         self.nearest = Grid(
             session, "Nearest support images", 58, self._mark, captions=True, most_rows=1

@@ -8,11 +8,13 @@ import numpy as np
 from PySide6.QtCore import QSignalBlocker, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
-from helagui.core.evaluation.tsne import Points, snapshot_points, tsne
+from helagui.core.evaluation.points import Points, snapshot_points
+from helagui.core.evaluation.tsne import tsne
 from helagui.gui.session import Session
 from helagui.gui.tasks import Worker
-from helagui.gui.widgets.basics import Button, Number, boxed, column, label, row, slider
+from helagui.gui.widgets.basics import Button, Number, label, slider
 from helagui.gui.widgets.latent_map import LatentMap
+from helagui.gui.widgets.layouts import boxed, column, row
 from helagui.gui.widgets.notices import Placeholder
 
 if TYPE_CHECKING:
@@ -41,7 +43,8 @@ class LatentsPanel(QWidget):
             "flat",
             "Save the map or its coordinates",
         )
-        self.slider, self.epoch = slider("Epoch", 0, 0, 0, self._slide), label()
+        self.slider = slider("Epoch", 0, 0, 0, self._slide)
+        self.epoch = label()
         self.epochs = boxed(row(self.slider, self.epoch, grow=self.slider))
         legend = label("■ support   ● query   ★ prototype", "muted")
         self.setLayout(

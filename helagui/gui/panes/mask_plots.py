@@ -7,14 +7,10 @@ import numpy as np
 import pyqtgraph as pg
 from pyqtgraph.GraphicsScene.mouseEvents import MouseClickEvent
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QWidget
 
 from helagui.core.classify.masks import GRIDS, PARAMETERS, Mask
-from helagui.gui.session import Session
-from helagui.gui.theme import CLASS_COLOURS, theme
-from helagui.gui.widgets.basics import Number, boxed, column, label, row
-from helagui.gui.widgets.grid import Grid, Mark
-from helagui.gui.widgets.plots import Plots, faded, pen
+from helagui.gui.theme import CLASS_COLOURS, faded, theme
+from helagui.gui.widgets.plots import Plots, pen
 
 if TYPE_CHECKING:
     from helagui.core.evaluation.mask_sweep import Trial
@@ -114,76 +110,11 @@ class AccuracyPlots(Plots):
             for line, y in zip(lines, (mean - reach, mean, mean + reach), strict=True):
                 line.setData(x, y)
         if scores:
-            low, high = (
-                min(m - r for m, r in scores.values()),
-                max(m + r for m, r in scores.values()),
-            )
+            low = min(m - r for m, r in scores.values())
+            high = max(m + r for m, r in scores.values())
             self.plots["boolean"].setYRange(low, min(high, 100))
 
     def mark(self, mask: Mask) -> None:
         for kind, marker in self._markers.items():
             marker.setVisible(kind == mask.kind)
             marker.setValue(mask.value)
-
-
-class FeatureView(QWidget):
-    """One feature's values by class, and the images at its two ends."""
-
-    def __init__(self, session: Session) -> None:
-        super().__init__()
-        self._ranking: Ranking | None = None
-        self._labels: dict[str, str] = {}
-        self.rank = Number(
-            "The feature's rank, from the most informative", 1, 1, lambda _: self._draw()
-        )
-        self.title = label()
-        self.values = Plots("A feature's values by class")
-        self.plot = self.values.add_plot()
-        self.dots = pg.ScatterPlotItem(size=8, pen=None)
-        self.plot.addItem(self.dots)
-        self.plot.invertY()
-        self.ends = [
-            Grid(session, name, 56, self._mark, most_rows=1) for name in ("Lowest", "Highest")
-        ]
-        side = boxed(
-            column(
-                row("Rank", self.rank, self.title, None),
-                "Lowest values",
-                self.ends[0],
-                "Highest values",
-                self.ends[1],
-                None,
-            )
-        )
-        side.setFixedWidth(330)
-        self.setLayout(row(self.values, side, grow=self.values))
-
-    def show_ranking(self, ranking: "Ranking | None") -> None:
-        if ranking is not self._ranking:
-            self._ranking = ranking
-            self.rank.setMaximum(len(ranking.information) if ranking else 1)
-            self._draw()
-
-    def _draw(self) -> None:
-        if (ranking := self._ranking) is None:
-            self.dots.clear()
-            return
-        feature = np.argsort(-ranking.information, kind="stable")[self.rank.value() - 1]
-        values, names = ranking.values[:, feature], list(dict.fromkeys(ranking.labels))
-        brushes = {name: pg.mkBrush(faded(theme().of_class(name), 200)) for name in names}
-        rows = {name: row for row, name in enumerate(names)}
-        self.dots.setData(
-            values, [rows[n] for n in ranking.labels], brush=[brushes[n] for n in ranking.labels]
-        )
-        self.plot.getAxis("left").setTicks(
-            [[(row, name[:16]) for name, row in rows.items()][:: len(names) // 12 + 1]]
-        )
-        self.plot.setYRange(-0.5, len(names) - 0.5)
-        self.title.setText(f"Feature {feature}: {ranking.information[feature]:.2f} nats")
-        self._labels = dict(zip(ranking.refs, ranking.labels, strict=True))
-        order = [ranking.refs[image] for image in np.argsort(values)]
-        self.ends[0].show_images(order[:5])
-        self.ends[1].show_images(order[::-1][:5])
-
-    def _mark(self, ref: str) -> Mark:
-        return Mark(self._labels.get(ref, ""))

@@ -9,9 +9,11 @@ from PySide6.QtWidgets import QCheckBox, QTabWidget, QWidget
 
 from helagui.core.classify.masks import PARAMETERS, Mask
 from helagui.gui.mask_trials import MaskTrials
-from helagui.gui.panes.mask_plots import AccuracyPlots, FeatureView, InformationPlot
-from helagui.gui.widgets.basics import Button, Choice, boxed, column, label, row, slider, split, tip
-from helagui.gui.widgets.episode_view import EpisodeBrowser
+from helagui.gui.panes.feature_view import FeatureView
+from helagui.gui.panes.mask_plots import AccuracyPlots, InformationPlot
+from helagui.gui.widgets.basics import Button, Choice, label, slider, tip
+from helagui.gui.widgets.episode_browser import EpisodeBrowser
+from helagui.gui.widgets.layouts import boxed, column, row, split
 from helagui.gui.widgets.notices import Notice, Placeholder
 
 KINDS = {
@@ -76,15 +78,14 @@ class MasksPane(QWidget):
             grow=self.slider,
         )
 
-        self.verdict, self.detail, self.notice = (
-            label(role="figure"),
-            label(role="muted", wrap=True),
-            Notice(),
-        )
+        self.verdict = label(role="figure")
+        self.detail = label(role="muted", wrap=True)
+        self.notice = Notice()
         self.verdict.setMinimumWidth(200)
         self.detail.setMinimumHeight(2 * self.fontMetrics().lineSpacing() + 2)
         self.information = InformationPlot(self.drag_threshold, self.show_feature)
-        self.accuracy, self.feature = AccuracyPlots(), FeatureView(self.session)
+        self.accuracy = AccuracyPlots()
+        self.feature = FeatureView(self.session)
         self.browser = EpisodeBrowser(trials.episodes, compact=True)
         self.tabs = QTabWidget()
         self.tabs.addTab(self.browser, "Episode")

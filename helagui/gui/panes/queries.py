@@ -9,17 +9,16 @@ from helagui.gui.sorting import Sorting
 from helagui.gui.widgets.basics import (
     Button,
     Choice,
-    column,
     fill_menu,
     label,
     menu_button,
     on_key,
-    row,
     slider,
     tip,
 )
 from helagui.gui.widgets.drops import Dropped, DropTarget
 from helagui.gui.widgets.grid import Grid, Mark
+from helagui.gui.widgets.layouts import column, row
 from helagui.gui.widgets.notices import Placeholder
 from helagui.gui.widgets.pickers import pick_files, pick_folder
 from helagui.gui.widgets.pictures import percent
@@ -37,7 +36,8 @@ class Queries(QFrame):
         self._resume_at: int | None = None
         self.view = Choice("Which queries to show", VIEWS, self.refresh)
         self.view.setMaximumWidth(170)
-        self.count, self.status = label(role="muted"), label(role="muted", wrap=True)
+        self.count = label(role="muted")
+        self.status = label(role="muted", wrap=True)
         self.grid = Grid(self.session, "Queries", 104, self._mark, captions=True)
         self.placeholder = Placeholder(self.grid, "image-search-outline")
         self._sources = {"Add a folder…": self._add_folder, "Add images…": self._add_files}

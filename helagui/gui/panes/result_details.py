@@ -8,11 +8,12 @@ from helagui.core.export.sheets import Cell, Sheet
 from helagui.gui.episodes import rows_of
 from helagui.gui.session import Session
 from helagui.gui.tasks import Worker
-from helagui.gui.widgets.basics import split
+from helagui.gui.widgets.confusion import ConfusionMatrix
 from helagui.gui.widgets.episode_view import EpisodeView
 from helagui.gui.widgets.grid import Grid, Mark
+from helagui.gui.widgets.layouts import split
 from helagui.gui.widgets.notices import Placeholder
-from helagui.gui.widgets.tables import ConfusionMatrix, SheetView
+from helagui.gui.widgets.tables import SheetView
 
 WORST = 30
 
@@ -25,10 +26,8 @@ class ResultDetails(QTabWidget):
         self._worst = np.empty(0, int)
         self.matrix = ConfusionMatrix(self.select_cell)
         self.images = Grid(session, "The cell's images", 56, self._mark)
-        self.episodes, self.view = (
-            SheetView("Worst episodes", self._show_episode),
-            EpisodeView(session),
-        )
+        self.episodes = SheetView("Worst episodes", self._show_episode)
+        self.view = EpisodeView(session)
         self._boxes = [
             Placeholder(self.images, "image-outline"),
             Placeholder(self.view, "image-outline"),

@@ -7,15 +7,17 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from helagui.core.data.episodes import Protocol, largest_fit
+from helagui.core.evaluation.comparison import describe_comparison
 from helagui.core.evaluation.leakage import SeenClasses
-from helagui.core.evaluation.results import Result, describe_comparison, read_results
+from helagui.core.evaluation.results import Result, read_results
 from helagui.core.export.result_tables import LAYOUTS, matching, result_table
 from helagui.gui.panes.result_details import ResultDetails
 from helagui.gui.panes.run_list import export_model
 from helagui.gui.session import Session
 from helagui.gui.tasks import Worker
-from helagui.gui.widgets.basics import Button, Choice, boxed, column, label, row, split, tip
-from helagui.gui.widgets.episode_view import ProtocolControls
+from helagui.gui.widgets.basics import Button, Choice, label, tip
+from helagui.gui.widgets.episode_browser import ProtocolControls
+from helagui.gui.widgets.layouts import boxed, column, row, split
 from helagui.gui.widgets.notices import Notice, Placeholder
 from helagui.gui.widgets.pickers import TABLES, pick_target
 from helagui.gui.widgets.tables import SheetView
@@ -60,7 +62,8 @@ class ResultsPane(QWidget):
             self._export_model,
             hint="Save the run chosen as the encoder as one file",
         )
-        self.table, self.details = SheetView("Results", self._select), ResultDetails(session)
+        self.table = SheetView("Results", self._select)
+        self.details = ResultDetails(session)
         bar = row(
             self.layout_choice,
             self.filter,
@@ -85,7 +88,8 @@ class ResultsPane(QWidget):
 
         self.evaluator = self.notice.follow(Worker(self, "Evaluating"))
         self.evaluator.failed.connect(self._offer_anyway)
-        self._reader, self._comparer = Worker(self, torch=False), Worker(self, torch=False)
+        self._reader = Worker(self, torch=False)
+        self._comparer = Worker(self, torch=False)
         self._comparer.failed.connect(lambda message, _: self.line.setText(message))
         self.details.worker.failed.connect(lambda message, _: self.notice.say(message))
         session.results_changed.connect(self.reload)

@@ -13,7 +13,8 @@ from helagui.gui.jobs import Jobs
 from helagui.gui.session import Session
 from helagui.gui.tasks import Worker
 from helagui.gui.theme import theme
-from helagui.gui.widgets.basics import Button, boxed, column, menu_button, row, tip
+from helagui.gui.widgets.basics import Button, menu_button, tip
+from helagui.gui.widgets.layouts import boxed, column, row
 from helagui.gui.widgets.notices import Notice, ask
 from helagui.gui.widgets.pickers import pick_folder, pick_target
 
@@ -134,10 +135,8 @@ class RunList(QWidget):
             self.session.results_changed.emit()
 
     def _add(self, run: Run) -> QTreeWidgetItem:
-        colour, swatch = (
-            theme().nth(len(self.items)),
-            QPixmap(10, 10),
-        )
+        colour = theme().nth(len(self.items))
+        swatch = QPixmap(10, 10)
         swatch.fill(colour)
         item = QTreeWidgetItem(self.tree, [run.name])
         item.setIcon(0, QIcon(swatch))

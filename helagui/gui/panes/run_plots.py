@@ -1,21 +1,14 @@
-"""Live curves of several runs, and one run's reconstructions and attention."""
+"""Live curves of several runs."""
 
 from collections.abc import Mapping
-from pathlib import Path
 
-import numpy as np
 import pyqtgraph as pg
-from PySide6.QtGui import QColor, QPixmap
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtGui import QColor
 
-from helagui.core.runs.curves import Curve, Curves, read_pictures
+from helagui.core.runs.curves import Curve, Curves
 from helagui.core.runs.folder import Run
-from helagui.gui.session import Session
 from helagui.gui.tasks import Worker
-from helagui.gui.widgets.basics import column, label
-from helagui.gui.widgets.pictures import Picture, heat_overlay
 from helagui.gui.widgets.plots import Plots, pen
-from helagui.gui.widgets.thumbnails import to_qimage
 
 TRAINING, VALIDATION = "Training accuracy (%)", "Validation accuracy (%), 1-shot dashed"
 Drawn = dict[Run, dict[str, Curve]]
@@ -77,43 +70,3 @@ class RunPlots(Plots):
             # Qt draws lines wider than a pixel slowly, so only the short curves have them.
             width = 2 if name.startswith("val_") else 1
             self.lines[run, name] = plot.plot(pen=pen(colour, width, dashed=name == "val_1_shot"))
-
-
-class RunPictures(QWidget):
-    ROWS = ("Validation images", "Reconstructions, from the mean latent", "Spatial attention")
-
-    def __init__(self, session: Session, across: int = 8) -> None:
-        super().__init__()
-        self.titles = [label(text, "muted") for text in self.ROWS]
-        self.rows = [[Picture(session, text) for _ in range(across)] for text in self.ROWS]
-        self._worker = Worker(self, torch=False)
-        self._snapshot: Path | None = None
-        layout = QGridLayout()
-        for number, (title, pictures) in enumerate(zip(self.titles, self.rows, strict=True)):
-            layout.addWidget(title, 2 * number, 0, 1, across)
-            for place, picture in enumerate(pictures):
-                picture.setFixedHeight(76)
-                layout.addWidget(picture, 2 * number + 1, place)
-        self.setLayout(column(layout, None))
-
-    def show_snapshot(self, path: Path | None) -> None:
-        if path != self._snapshot:
-            self._snapshot = path
-            self._worker.submit(
-                lambda: read_pictures(path) if path else ([], None, None), self._draw
-            )
-
-    def _draw(self, pictures: tuple[list[str], np.ndarray | None, np.ndarray | None]) -> None:
-        refs, decoded, attention = pictures
-        for title, text, part in zip(self.titles, self.ROWS, pictures, strict=True):
-            title.setText(f"{text}: none at this epoch" if part is None else text)
-        for place, (original, rebuilt, looked) in enumerate(zip(*self.rows, strict=True)):
-            ref = refs[place] if place < len(refs) else ""
-            original.show_image(ref)
-            rebuilt.show_image(
-                "", QPixmap(to_qimage(decoded[place])) if ref and decoded is not None else None
-            )
-            if ref and attention is not None:
-                looked.show_image(ref, heat_overlay(attention[place]))
-            else:
-                looked.show_image("")

@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QWidget
 from helagui.core.runs.planning import flat_settings, parse_value
 from helagui.core.runs.presets import LOSS_NAMES
 from helagui.core.runs.settings import Settings
-from helagui.gui.widgets.basics import Choice, column, tip
+from helagui.gui.widgets.basics import Choice, tip
+from helagui.gui.widgets.layouts import column
 
 COMMON = ("minutes", "steps", "attention", "divergence", "seed")
 _RARE = [key for key in Settings.model_fields if key not in (*COMMON, "preset", "losses")]

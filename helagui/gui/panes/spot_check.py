@@ -6,9 +6,10 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QGridLayout, QScrollArea, QWidget
 
 from helagui.core.evaluation.intervals import wilson
-from helagui.core.project import NONE_OF_THESE
+from helagui.core.projects.state import NONE_OF_THESE
 from helagui.gui.sorting import Sorting
-from helagui.gui.widgets.basics import Button, boxed, column, label, row
+from helagui.gui.widgets.basics import Button, label
+from helagui.gui.widgets.layouts import boxed, column, row
 from helagui.gui.widgets.notices import Placeholder
 from helagui.gui.widgets.pictures import Picture
 
@@ -21,7 +22,8 @@ class SpotCheck(QWidget):
         self.sorting, self.session = sorting, sorting.session
         self.asking = ""
         self.buttons: dict[str, Button] = {}
-        self.figure, self.note = label(role="figure"), label(role="muted", wrap=True)
+        self.figure = label(role="figure")
+        self.note = label(role="muted", wrap=True)
         self.picture = Picture(self.session, "Which class is this?", sharp=True)
         self._choices = QGridLayout()
         scroll = QScrollArea(widgetResizable=True)

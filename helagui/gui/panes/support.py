@@ -7,16 +7,18 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QTabWidget, QWidget
 
-from helagui.core.export.images import prediction_table, sort_into_folders, write_class_folders
+from helagui.core.export.image_folders import sort_into_folders, write_class_folders
+from helagui.core.export.image_tables import prediction_table
 from helagui.core.features.names import DEFAULT_ENCODER
-from helagui.core.project import NONE_OF_THESE
+from helagui.core.projects.state import NONE_OF_THESE
 from helagui.gui.panes.class_cards import ClassCards
 from helagui.gui.panes.health import HealthView
 from helagui.gui.panes.queries import Queries
 from helagui.gui.panes.spot_check import SpotCheck
 from helagui.gui.sorting import Sorting
 from helagui.gui.tasks import Worker
-from helagui.gui.widgets.basics import column, menu_button, on_key, split
+from helagui.gui.widgets.basics import menu_button, on_key
+from helagui.gui.widgets.layouts import column, split
 from helagui.gui.widgets.notices import Notice
 from helagui.gui.widgets.pickers import TABLES, pick_new_folder, pick_target
 
@@ -29,8 +31,10 @@ class SupportPane(QWidget):
         super().__init__()
         self.sorting, self.session = sorting, sorting.session
         self.notice, self.baseline = Notice(), Notice()
-        self.classes, self.queries = ClassCards(sorting), Queries(sorting)
-        self.health, self.check = HealthView(sorting), SpotCheck(sorting)
+        self.classes = ClassCards(sorting)
+        self.queries = Queries(sorting)
+        self.health = HealthView(sorting)
+        self.check = SpotCheck(sorting)
         self.tabs = QTabWidget()
         self.tabs.addTab(self.queries, "Queries")
         self.tabs.addTab(self.health, "Health")

@@ -11,7 +11,8 @@ from helagui.core.data.sources import Source
 from helagui.core.runs.planning import parse_value
 from helagui.core.runs.presets import preset
 from helagui.core.runs.sweep import Cluster, Sweep
-from helagui.gui.widgets.basics import Button, Choice, Number, column, label, row
+from helagui.gui.widgets.basics import Button, Choice, Number, label
+from helagui.gui.widgets.layouts import column, row
 from helagui.gui.widgets.pickers import pick_target
 
 
@@ -29,11 +30,9 @@ class SweepDialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.source, self._start = source, start
         self.changes = {key: value for key, value in changes.items() if key != "seed"}
-        self.name, self.presets, self.seeds = (
-            QLineEdit("sweep"),
-            QLineEdit(recipe),
-            QLineEdit("0, 1, 2"),
-        )
+        self.name = QLineEdit("sweep")
+        self.presets = QLineEdit(recipe)
+        self.seeds = QLineEdit("0, 1, 2")
         self.data = QLineEdit(placeholderText="Optional: fc100, or a folder; separated by commas")
         self.grid = QPlainTextEdit(
             placeholderText="One setting a line, such as\nwidth = 16, 32\nlosses.bound = 0, 0.1"
@@ -43,10 +42,8 @@ class SweepDialog(QDialog):
             "Where to run", {"here": "This computer", "slurm": "Slurm cluster"}, self.refresh
         )
         self.partition = QLineEdit(placeholderText="The cluster's default")
-        self.gpus, self.limit = (
-            Number("GPUs a run", 0, 1),
-            Number("Time limit in minutes", 2, 100_000),
-        )
+        self.gpus = Number("GPUs a run", 0, 1)
+        self.limit = Number("Time limit in minutes", 2, 100_000)
         self.gpus.setValue(Cluster().gpus)
         self.limit.setValue(Cluster().minutes)
         self.form = QFormLayout()

@@ -8,10 +8,11 @@ from PySide6.QtWidgets import QTabWidget, QWidget
 
 from helagui.gui.jobs import Jobs
 from helagui.gui.panes.run_list import RunList
-from helagui.gui.panes.run_plots import RunPictures, RunPlots
+from helagui.gui.panes.run_pictures import RunPictures
+from helagui.gui.panes.run_plots import RunPlots
 from helagui.gui.panes.train_form import TrainForm
 from helagui.gui.session import Session
-from helagui.gui.widgets.basics import column, split
+from helagui.gui.widgets.layouts import column, split
 from helagui.gui.widgets.notices import Placeholder
 
 

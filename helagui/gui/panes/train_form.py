@@ -20,7 +20,8 @@ from helagui.gui.panes.settings_form import SettingsForm
 from helagui.gui.panes.sweep_dialog import SweepDialog
 from helagui.gui.session import Session
 from helagui.gui.tasks import Worker
-from helagui.gui.widgets.basics import Button, Choice, boxed, column, label, row
+from helagui.gui.widgets.basics import Button, Choice, label
+from helagui.gui.widgets.layouts import boxed, column, row
 from helagui.gui.widgets.notices import Notice
 
 
@@ -29,7 +30,8 @@ class TrainForm(QWidget):
         super().__init__()
         self.session, self.jobs, self.started = session, jobs, started
         self.preset = Choice("Preset", {name: name for name in PRESETS}, self._reset)
-        self.about, self.estimate = label(role="muted", wrap=True), label(role="muted", wrap=True)
+        self.about = label(role="muted", wrap=True)
+        self.estimate = label(role="muted", wrap=True)
         self.form, self.notice = SettingsForm(), Notice()
         self.start = Button(
             "Start training", self.start_run, "play", "primary", "Start training (Ctrl+Enter)"

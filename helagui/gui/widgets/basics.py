@@ -1,4 +1,4 @@
-"""Labels, buttons and layouts in the app's style. All text is plain: a name is never markup."""
+"""Labels and controls in the app's style. All text is plain: a name is never markup."""
 
 import html
 from collections.abc import Callable, Mapping
@@ -8,24 +8,16 @@ import qtawesome
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QIcon, QKeySequence, QShortcut
 from PySide6.QtWidgets import (
-    QBoxLayout,
     QComboBox,
-    QHBoxLayout,
     QLabel,
-    QLayout,
     QMenu,
     QPushButton,
     QSlider,
     QSpinBox,
-    QSplitter,
-    QVBoxLayout,
     QWidget,
 )
 
 from helagui.gui.theme import theme
-
-Part = QWidget | QLayout | str | None
-"""In a layout, text becomes a muted label and None a stretch."""
 
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
@@ -160,45 +152,6 @@ def slider(name: str, low: int, high: int, value: int, action: Callable[[int], o
     widget.setPageStep(max(1, (high - low) // 20))
     widget.valueChanged.connect(action)
     return widget
-
-
-def _fill(layout: QBoxLayout, parts: tuple[Part, ...], margin: int, grow: Part) -> QBoxLayout:
-    layout.setContentsMargins(margin, margin, margin, margin)
-    layout.setSpacing(6)
-    for part in parts:
-        if part is None:
-            layout.addStretch(1)
-        elif isinstance(part, QLayout):
-            layout.addLayout(part, part is grow)
-        else:
-            layout.addWidget(label(part, "muted") if isinstance(part, str) else part, part is grow)
-    return layout
-
-
-def row(*parts: Part, margin: int = 0, grow: Part = None) -> QBoxLayout:
-    return _fill(QHBoxLayout(), parts, margin, grow)
-
-
-def column(*parts: Part, margin: int = 0, grow: Part = None) -> QBoxLayout:
-    return _fill(QVBoxLayout(), parts, margin, grow)
-
-
-def boxed(layout: QLayout) -> QWidget:
-    widget = QWidget()
-    widget.setLayout(layout)
-    return widget
-
-
-def split(name: str, sizes: Mapping[QWidget, int], vertical: bool = False) -> QSplitter:
-    """The window remembers each splitter by its name."""
-    splitter = QSplitter(Qt.Orientation.Vertical if vertical else Qt.Orientation.Horizontal)
-    splitter.setObjectName(name)
-    splitter.setChildrenCollapsible(False)
-    splitter.setHandleWidth(8)
-    for widget in sizes:
-        splitter.addWidget(widget)
-    splitter.setSizes(list(sizes.values()))
-    return splitter
 
 
 def on_key(

@@ -1,21 +1,17 @@
-"""An episode, class by class, with each query marked right or wrong; and the controls to browse."""
-
-from collections.abc import Callable
+"""An episode, class by class, with each query marked right or wrong."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QResizeEvent, QShowEvent
-from PySide6.QtWidgets import QGridLayout, QLabel, QScrollArea, QWidget
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QGridLayout, QLabel, QScrollArea
 
-from helagui.core.data.episodes import Protocol
-from helagui.gui.episodes import EpisodeState, Rows
+from helagui.gui.episodes import Rows
 from helagui.gui.session import Session
 from helagui.gui.theme import theme
-from helagui.gui.widgets.basics import Button, Choice, Number, boxed, column, label, row, tip
+from helagui.gui.widgets.basics import label, tip
 from helagui.gui.widgets.grid import GAP, Grid, Mark
-from helagui.gui.widgets.notices import Notice
+from helagui.gui.widgets.layouts import boxed, column
 
 NAME_WIDTH = 84
-SPLITS = {"train": "Train", "val": "Validation", "test": "Test", "all": "All"}
 
 
 class EpisodeView(QScrollArea):
@@ -87,91 +83,3 @@ class EpisodeView(QScrollArea):
         if guess == truth:
             return Mark(truth, badge="✓", note="Right")
         return Mark(guess, caption=truth, badge="✕", note=f"Wrong: taken for {guess}")
-
-
-class ProtocolControls(QWidget):
-    """Ways, shots, queries, seed and the classes to draw from."""
-
-    def __init__(self, change: Callable[..., object], *extra: str) -> None:
-        super().__init__()
-        limits = {"ways": (2, 200), "shots": (1, 200), "queries": (1, 200), "seed": (0, 9999)}
-        limits |= dict.fromkeys(extra, (1, 100_000))
-        self.numbers = {
-            name: Number(name.capitalize(), *span, lambda value, name=name: change(**{name: value}))  # type: ignore[misc]
-            for name, span in limits.items()
-        }
-        self.split = Choice("Classes to draw from", SPLITS, lambda split: change(split=split))
-        for name, box in self.numbers.items():
-            (box.setPrefix if name == "seed" else box.setSuffix)(
-                "seed " if name == "seed" else f" {name}"
-            )
-        self.setLayout(row(self.split, *self.numbers.values()))
-
-    def show_protocol(self, protocol: Protocol) -> None:
-        self.split.show_key(protocol.split)
-        for name, box in self.numbers.items():
-            box.show_value(getattr(protocol, name))
-
-
-class EpisodeBrowser(QWidget):
-    def __init__(self, state: EpisodeState, compact: bool = False) -> None:
-        super().__init__()
-        self.state = state
-        self.controls = ProtocolControls(state.set_protocol)
-        self.number = Number(
-            "Episode", 1, state.protocol.episodes, lambda number: state.go_to(number - 1)
-        )
-        self.back = Button(
-            "",
-            lambda: state.go_to(state.index - 1),
-            "chevron-left",
-            "flat",
-            "Previous episode (Alt+Left)",
-        )
-        self.next = Button(
-            "",
-            lambda: state.go_to(state.index + 1),
-            "chevron-right",
-            "flat",
-            "Next episode (Alt+Right)",
-        )
-        self.back.setShortcut("Alt+Left")
-        self.next.setShortcut("Alt+Right")
-        self.score, self.notice, self.view = (
-            label(role="heading"),
-            Notice(),
-            EpisodeView(state.session),
-        )
-        steps = row(self.back, self.number, self.next, self.score, None)
-        self.number.setPrefix("Episode ")
-        top = (
-            row(steps, self.controls, grow=steps)
-            if compact
-            else column(row(self.controls, None), steps)
-        )
-        self.setLayout(column(top, self.notice, self.view, grow=self.view))
-        state.changed.connect(self.refresh)
-        state.protocol_changed.connect(self.refresh)
-
-    def showEvent(self, event: QShowEvent) -> None:
-        self.refresh()
-
-    def refresh(self) -> None:
-        if not self.isVisible():
-            return
-        state, scene = self.state, self.state.scene
-        self.controls.show_protocol(state.protocol)
-        self.number.show_value(state.index + 1)
-        self.notice.say(state.problem)
-        guesses = (
-            dict(zip(scene.predictions.files, scene.predictions.labels, strict=True))
-            if scene
-            else {}
-        )
-        self.view.show_episode(state.rows, guesses)
-        if scene:
-            right = sum(scene.truth[ref] == guess for ref, guess in guesses.items())
-            self.score.setText(f"{right} of {len(guesses)} correct")
-        else:
-            waiting = "Classifying…" if state.rows else "Checking the images…"
-            self.score.setText("" if state.problem else waiting)

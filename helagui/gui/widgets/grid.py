@@ -66,7 +66,8 @@ class _Tile(QStyledItemDelegate):
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         grid, colours = self.grid, theme()
         ref = grid.refs[index.row()]
-        mark, picture = grid.mark(ref), grid.session.thumbnails.get(ref)
+        mark = grid.mark(ref)
+        picture = grid.session.thumbnails.get(ref)
         place = QRect(option.rect.x() + GAP // 2, option.rect.y() + GAP // 2, grid.side, grid.side)
         painter.save()
         draw_picture(painter, place, picture)
@@ -213,7 +214,8 @@ class Grid(QListView):
     def _follow(self, origin: object) -> None:
         if origin is self or not self.isVisible():
             return
-        wanted, selection = set(self.session.selection), QItemSelection()
+        wanted = set(self.session.selection)
+        selection = QItemSelection()
         rows = [row for row, ref in enumerate(self.refs) if ref in wanted] if wanted else []
         starts = [row for at, row in enumerate(rows) if at == 0 or rows[at - 1] != row - 1]
         stops = [row for at, row in enumerate(rows, 1) if at == len(rows) or rows[at] != row + 1]

@@ -6,14 +6,14 @@ from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPolygonF
 from PySide6.QtWidgets import QApplication
 
-from helagui.core.evaluation.tsne import Points
-from helagui.core.export.images import map_table
+from helagui.core.evaluation.points import Points
+from helagui.core.export.image_tables import map_table
 from helagui.gui.session import Session
-from helagui.gui.theme import theme
+from helagui.gui.theme import faded, theme
 from helagui.gui.widgets.drops import start_drag
 from helagui.gui.widgets.grid import draw_picture
 from helagui.gui.widgets.pickers import TABLES, pick_target
-from helagui.gui.widgets.plots import Plots, faded, pen
+from helagui.gui.widgets.plots import Plots, pen
 
 MARKERS = {"query": ("o", 7), "support": ("s", 10), "prototype": ("star", 19)}
 REACH, PREVIEW = 9, 84
@@ -68,7 +68,8 @@ class LatentMap(Plots):
         self._groups = []
         if not self.points:
             return
-        labels, roles = np.array(self.points.labels, object), np.array(self.points.roles, object)
+        labels = np.array(self.points.labels, object)
+        roles = np.array(self.points.roles, object)
         small = len(labels) > 600
         for role, (symbol, size) in MARKERS.items():
             for name in dict.fromkeys(labels[roles == role]):
@@ -90,7 +91,8 @@ class LatentMap(Plots):
         for item, members in self._groups:
             item.setData(*self.plane[members].T)
         if len(self.plane):
-            (left, low), (right, high) = self.plane.min(0), self.plane.max(0)
+            (left, low) = self.plane.min(0)
+            (right, high) = self.plane.max(0)
             self.map.setRange(xRange=(left, right), yRange=(low, high), padding=0.07)
         self._ring()
 

@@ -6,7 +6,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QLabel, QMessageBox, QStackedWidget, QWidget
 
 from helagui.gui.tasks import Worker
-from helagui.gui.widgets.basics import Button, boxed, column, icon, label, row
+from helagui.gui.widgets.basics import Button, icon, label
+from helagui.gui.widgets.layouts import boxed, column, row
 
 Remedies = Mapping[str, Callable[[], object]]
 
@@ -61,7 +62,8 @@ class Placeholder(QStackedWidget):
         super().__init__()
         self.content = content
         picture = QLabel(pixmap=icon(symbol, "faint").pixmap(44))
-        self.text, self.remedy = label(role="muted", wrap=True), Remedy("primary")
+        self.text = label(role="muted", wrap=True)
+        self.remedy = Remedy("primary")
         for part in (picture, self.text):
             part.setAlignment(Qt.AlignmentFlag.AlignCenter)
         parts = column(None, picture, self.text, row(None, self.remedy, None), None, margin=16)

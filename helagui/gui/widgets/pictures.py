@@ -8,9 +8,8 @@ from PySide6.QtWidgets import QWidget
 from helagui.core.data.images import load_image
 from helagui.gui.session import Session
 from helagui.gui.tasks import Worker
-from helagui.gui.theme import theme
+from helagui.gui.theme import faded, theme
 from helagui.gui.widgets.grid import draw_picture
-from helagui.gui.widgets.plots import faded
 from helagui.gui.widgets.thumbnails import to_qimage
 
 LINE = 19

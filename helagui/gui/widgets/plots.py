@@ -17,10 +17,6 @@ from helagui.gui.widgets.pickers import pick_target
 pg.setConfigOptions(antialias=True, imageAxisOrder="row-major")
 
 
-def faded(colour: QColor, alpha: int) -> QColor:
-    return QColor(colour.red(), colour.green(), colour.blue(), alpha)
-
-
 def pen(colour: QColor, width: float = 1.5, dashed: bool = False) -> pg.QtGui.QPen:
     return pg.mkPen(
         colour, width=width, style=Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine

@@ -1,20 +1,17 @@
-"""Tables of text and numbers, and the confusion matrix."""
+"""Tables of text and numbers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QSortFilterProxyModel, Qt
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from helagui.core.export.sheets import Sheet, as_text
-from helagui.gui.theme import theme
 from helagui.gui.widgets.basics import tip
 from helagui.gui.widgets.grid import Index
-from helagui.gui.widgets.plots import faded
 
 Role = Qt.ItemDataRole
-_TOP = QModelIndex()
+TOP = QModelIndex()
 
 
 class _SheetModel(QAbstractTableModel):
@@ -27,10 +24,10 @@ class _SheetModel(QAbstractTableModel):
         self.sheet = sheet
         self.endResetModel()
 
-    def rowCount(self, parent: Index = _TOP) -> int:
+    def rowCount(self, parent: Index = TOP) -> int:
         return len(self.sheet.rows)
 
-    def columnCount(self, parent: Index = _TOP) -> int:
+    def columnCount(self, parent: Index = TOP) -> int:
         return len(self.sheet.columns)
 
     def headerData(
@@ -95,62 +92,3 @@ class SheetView(QTableView):
 
     def choose(self, position: int) -> None:
         self.selectRow(self._sorted.mapFromSource(self._model.index(position, 0)).row())
-
-
-class _CountsModel(QAbstractTableModel):
-    def __init__(self, parent: QTableView) -> None:
-        super().__init__(parent)
-        self.names: Sequence[str] = []
-        self.counts = np.zeros((0, 0), int)
-
-    def rowCount(self, parent: Index = _TOP) -> int:
-        return len(self.names)
-
-    def columnCount(self, parent: Index = _TOP) -> int:
-        return len(self.names)
-
-    def headerData(
-        self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole
-    ) -> Any:
-        if role == Role.DisplayRole:
-            down = orientation == Qt.Orientation.Vertical
-            return f"{section + 1}  {self.names[section][:22]}" if down else str(section + 1)
-        return tip(self.names[section]) if role == Role.ToolTipRole else None
-
-    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
-        true, guess = index.row(), index.column()
-        count = int(self.counts[true, guess])
-        if role == Role.DisplayRole:
-            return str(count or "")
-        if role == Role.BackgroundRole and count:
-            share = count / self.counts[true].sum()
-            return faded(theme()["accent" if true == guess else "bad"], int(170 * share**0.5))
-        if role == Role.ToolTipRole:
-            return tip(f"{count} of {self.names[true]} taken for {self.names[guess]}")
-        return Qt.AlignmentFlag.AlignCenter if role == Role.TextAlignmentRole else None
-
-
-class ConfusionMatrix(QTableView):
-    """True classes down the side, predicted ones across."""
-
-    def __init__(self, chosen: Callable[[int, int], object]) -> None:
-        super().__init__()
-        self._model = _CountsModel(self)
-        self.setModel(self._model)
-        self.setAccessibleName("Confusion matrix: true classes down, predicted classes across")
-        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
-        self.setTabKeyNavigation(False)
-        for header, size in ((self.horizontalHeader(), 38), (self.verticalHeader(), 24)):
-            header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-            header.setDefaultSectionSize(size)
-        self._chosen = chosen
-        self.selectionModel().selectionChanged.connect(self._select)
-
-    def _select(self) -> None:
-        for index in self.selectedIndexes():
-            self._chosen(index.row(), index.column())
-
-    def show_counts(self, names: Sequence[str], counts: np.ndarray) -> None:
-        self._model.beginResetModel()
-        self._model.names, self._model.counts = names, counts
-        self._model.endResetModel()

@@ -5,7 +5,8 @@ import pytest
 import torch
 
 from helagui.core import UserError, fit_classifier, open_dataset
-from helagui.core.classify.health import examine, explain_image
+from helagui.core.classify.explanation import explain_image
+from helagui.core.classify.health import examine
 from helagui.core.classify.held_out import folds
 from helagui.core.classify.method import Method
 from helagui.core.classify.predictions import Predictions

@@ -18,7 +18,8 @@ from helagui.core.classify.masks import Mask, mask_grid
 from helagui.core.classify.method import Method
 from helagui.core.data.catalogue import standard_splits
 from helagui.core.data.dataset import Dataset, Item
-from helagui.core.evaluation.bench import Bench, FeatureTable
+from helagui.core.evaluation.bench import Bench
+from helagui.core.evaluation.feature_table import FeatureTable
 from helagui.core.evaluation.intervals import paired_difference, wilson
 from helagui.core.evaluation.leakage import describe_training, seen_classes
 from helagui.core.evaluation.mask_study import tuned

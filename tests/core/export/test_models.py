@@ -7,7 +7,7 @@ from PIL import Image
 
 from helagui.core import UserError, export_classifier, fit_classifier, load_classifier, load_encoder
 from helagui.core.export import models
-from helagui.core.export.images import sort_into_folders
+from helagui.core.export.image_folders import sort_into_folders
 from helagui.core.export.onnx_file import run_onnx
 
 NAMES = ["ant", "bée", "cow"]

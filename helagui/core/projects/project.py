@@ -1,4 +1,4 @@
-"""A project: a folder that holds a user's choices, support images, runs and results."""
+"""An open project: every change to it, saved at once and open to undo."""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -6,83 +6,28 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
-from pydantic import Field, field_validator
 
 from helagui.core.base.errors import UserError
 from helagui.core.base.files import digest, free_name, remove, safe_name
 from helagui.core.base.home import cache_folder, projects_folder
 from helagui.core.base.progress import report
-from helagui.core.base.records import Record
-from helagui.core.classify.predictions import KEEP
 from helagui.core.data.dataset import Remark, first_page_only
 from helagui.core.data.folders import class_name
 from helagui.core.data.identity import check_images
 from helagui.core.data.images import copy_image
-from helagui.core.data.sources import Source
-
-FILE = "project.json"
-NONE_OF_THESE = ""
-
-
-class Example(Record):
-    file: str
-    """The project's own copy, as images/HASH/NAME."""
-    origin: str = ""
-    """The image that it was copied from, which is then no longer shown as a query."""
-
-    @field_validator("file")
-    @classmethod
-    def _stays_inside(cls, file: str) -> str:
-        if Path(file).parts[:1] != ("images",) or ".." in Path(file).parts:
-            raise ValueError("it must lie in the project's images folder")
-        return file
-
-
-class Labels(Record):
-    """What undo and redo move between."""
-
-    classes: dict[str, tuple[Example, ...]] = Field(default_factory=dict)
-    queries: str = Field("", pattern="^[0-9a-f]*$")
-    """Names the list of queries, which can be long and so has a file of its own."""
-    answers: dict[str, str] = Field(default_factory=dict)
-    """Blind labels of random queries, for measuring accuracy. They never join the support set."""
-
-
-class Queries(Record):
-    files: tuple[str, ...] = ()
-
-
-class Choices(Record):
-    data: Source | None = None
-    encoder: str = ""
-    head: str = ""
-    mask: str = "none"
-    keep: float = Field(KEEP, gt=0, le=1)
-    followed: tuple[str, ...] = ()
-    """Run and sweep folders elsewhere, shown with the project's own."""
-
-
-class State(Record):
-    choices: Choices = Choices()
-    labels: Labels = Labels()
+from helagui.core.projects.state import (
+    FILE,
+    Choices,
+    Example,
+    Labels,
+    Queries,
+    State,
+)
 
 
 class Step(NamedTuple):
     name: str
     labels: Labels
-
-
-def project_folder(path: Path | None) -> Path:
-    """For commands: the given project, or the one we are in, or the default one."""
-    return path or (Path.cwd() if Path(FILE).exists() else projects_folder() / "Default")
-
-
-def working_project(path: Path | None) -> Path:
-    """The same, made if need be, so that the window can open what commands keep there."""
-    folder = project_folder(path)
-    if not (folder / FILE).exists():
-        State().save(folder / FILE)
-    return folder
 
 
 class Project:
@@ -292,16 +237,6 @@ class Project:
     def _save(self, state: State) -> None:
         state.save(self.folder / FILE)
         self.state = state
-
-
-def read_support(folder: Path) -> tuple[dict[str, list[str]], Choices]:
-    """A project's classes and choices, without opening it for change."""
-    state = State.read(folder / FILE)
-    classes = state.labels.classes.items()
-    choices = state.choices
-    if choices.encoder.startswith("runs/"):
-        choices = choices.but(encoder=str(folder / choices.encoder))
-    return {n: [str(folder.absolute() / e.file) for e in own] for n, own in classes}, choices
 
 
 def _named(name: str) -> str:

@@ -11,7 +11,8 @@ from helagui.core.data.catalogue import SAMPLES
 from helagui.core.data.label_tables import TABLE_SUFFIXES
 from helagui.core.data.layouts import Unlabelled, read_layout
 from helagui.core.data.sources import Source
-from helagui.core.project import FILE, Project, State
+from helagui.core.projects.project import Project
+from helagui.core.projects.state import FILE, State
 
 FEW_A_CLASS, FEW_IN_ALL = 20, 1000
 

@@ -1,30 +1,16 @@
-"""Predictions and maps as tables, and images copied into folders. Originals are only ever read."""
+"""Images copied into folders by class. Originals are only ever read."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
-
 from helagui.core.base.files import free_name, replacing, require_free, safe_name
 from helagui.core.base.progress import report
 from helagui.core.classify.predictions import DOUBTFUL_BELOW, Predictions
 from helagui.core.data.images import copy_image
-from helagui.core.evaluation.tsne import Points
-from helagui.core.export.sheets import Cell, Sheet
 
 UNKNOWN, DOUBTFUL = "_unknown", "_doubtful"
-
-
-def prediction_table(predictions: Predictions) -> Sheet:
-    shares = predictions.probabilities.astype(float).round(4).tolist()
-    parts = zip(
-        predictions.files, predictions.labels, predictions.known.tolist(), shares, strict=True
-    )
-    rows: list[list[Cell]] = [[file, label, max(p), known, *p] for file, label, known, p in parts]
-    classes = [f"p({name})" for name in predictions.classes]
-    return Sheet(["file", "prediction", "confidence", "known", *classes], rows)
 
 
 def sort_into_folders(predictions: Predictions, folder: Path) -> None:
@@ -57,10 +43,3 @@ def _copy_groups(groups: Sequence[tuple[str, Sequence[str]]], folder: Path) -> N
                 copy_image(ref, target)
         with suppress(FileNotFoundError):
             folder.rmdir()
-
-
-def map_table(points: Points, plane: np.ndarray) -> Sheet:
-    """A t-SNE map's coordinates."""
-    parts = zip(points.refs, points.labels, points.roles, plane.round(4).tolist(), strict=True)
-    rows: list[list[Cell]] = [[ref, label, role, *place] for ref, label, role, place in parts]
-    return Sheet(["file", "class", "role", "x", "y"], rows)

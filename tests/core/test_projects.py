@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from helagui.core import UserError
-from helagui.core.project import Project, State
-from helagui.core.starting import start_from_paths
+from helagui.core.projects.project import Project
+from helagui.core.projects.starting import start_from_paths
+from helagui.core.projects.state import State
 
 NAME, IMAGE = st.sampled_from(["a", "b", "c"]), st.integers(0, 5)
 EDITS = st.lists(

@@ -1,0 +1,55 @@
+"""What a project's files hold."""
+
+from pathlib import Path
+
+from pydantic import Field, field_validator
+
+from helagui.core.base.records import Record
+from helagui.core.classify.predictions import KEEP
+from helagui.core.data.sources import Source
+
+FILE = "project.json"
+NONE_OF_THESE = ""
+
+
+class Example(Record):
+    file: str
+    """The project's own copy, as images/HASH/NAME."""
+    origin: str = ""
+    """The image that it was copied from, which is then no longer shown as a query."""
+
+    @field_validator("file")
+    @classmethod
+    def _stays_inside(cls, file: str) -> str:
+        if Path(file).parts[:1] != ("images",) or ".." in Path(file).parts:
+            raise ValueError("it must lie in the project's images folder")
+        return file
+
+
+class Labels(Record):
+    """What undo and redo move between."""
+
+    classes: dict[str, tuple[Example, ...]] = Field(default_factory=dict)
+    queries: str = Field("", pattern="^[0-9a-f]*$")
+    """Names the list of queries, which can be long and so has a file of its own."""
+    answers: dict[str, str] = Field(default_factory=dict)
+    """Blind labels of random queries, for measuring accuracy. They never join the support set."""
+
+
+class Queries(Record):
+    files: tuple[str, ...] = ()
+
+
+class Choices(Record):
+    data: Source | None = None
+    encoder: str = ""
+    head: str = ""
+    mask: str = "none"
+    keep: float = Field(KEEP, gt=0, le=1)
+    followed: tuple[str, ...] = ()
+    """Run and sweep folders elsewhere, shown with the project's own."""
+
+
+class State(Record):
+    choices: Choices = Choices()
+    labels: Labels = Labels()

@@ -1,0 +1,51 @@
+"""How long a training step takes on this device."""
+
+import time
+from collections.abc import Callable
+from statistics import median
+
+import torch
+from torch import Tensor
+
+from helagui.core.base.progress import report
+from helagui.core.features.building import Hela
+from helagui.core.features.names import Blueprint
+from helagui.core.model.devices import pick_device, synchronise
+from helagui.core.runs.settings import Settings
+from helagui.core.training.distributed import agreed
+from helagui.core.training.learner import WHOLE_EVERY, Learner
+
+
+def seconds_a_step(settings: Settings, classes: int) -> float:
+    """Timed on random images, for an estimate before any data is packed."""
+    device = pick_device(settings.device)
+    count = settings.ways * (settings.shots + settings.queries)
+    model = Hela(Blueprint(kind="hela", architecture=settings.architecture)).model
+    learner = Learner(model, settings.but(compile="off", steps=10**6), classes, device)
+    images = torch.rand(count, 3, settings.image_size, settings.image_size, device=device)
+    labels = torch.zeros(count, dtype=torch.long, device=device)
+    return time_steps(learner, lambda _: (images, labels), 0.4)
+
+
+def time_steps(
+    learner: Learner, feed: Callable[[int], tuple[Tensor, Tensor]], seconds: float
+) -> float:
+    """The mean time of a step over a run, from some steps of pretraining and some after it."""
+    settings = learner.settings
+    # A GPU runs behind the host, so it is waited for only after several steps.
+    last = range(settings.steps - (1 if learner.device.type == "cpu" else 10), settings.steps)
+    total = 0.0
+    for numbers, share in (
+        (range(WHOLE_EVERY), settings.pretraining),
+        (last, 1 - settings.pretraining),
+    ):
+        times: list[float] = []  # The first compiles, and the allocator takes a few more to settle.
+        while share and agreed(len(times) < 3 or sum(times[1:]) < share * seconds):
+            report("Timing the device")
+            start = time.perf_counter()
+            for number in numbers:
+                learner.step(number, *feed(len(times)))
+            synchronise(learner.device)
+            times.append(time.perf_counter() - start)
+        total += share and share * median(times[len(times) // 2 :]) / len(numbers)
+    return total
