@@ -32,10 +32,11 @@ def main() -> None:
     space.show_pane("Train")
     form = space.pane("Train").form
     for preset in ("quick", "protonet"):
-        form.preset.pick(preset)
+        form.preset.show_key(preset)
         form.form.set_value("steps", 400)
         form.start.click()
-    form.preset.pick("quick")
+    form.preset.show_key("quick")
+    form.refresh()
     until(lambda: len(space.jobs.statuses) == 2 and not space.jobs.active)
     quick = next(iter(space.jobs.statuses))
     space.pane("Train").runs.choose(quick)

@@ -32,7 +32,7 @@ def share_the_interpreter(app: QApplication) -> None:
     # The timer also lets Python run its signal handlers while Qt waits for events.
     gc.disable()
     collector = QTimer(app, interval=250)
-    collector.timeout.connect(_collect_young)
+    collector.timeout.connect(_collect)
     collector.start()
 
 
@@ -46,10 +46,15 @@ def run(path: Path | None) -> int:
     return app.exec()
 
 
-def _collect_young() -> None:
-    """Short passes only. A burst of new objects, as when torch loads, is set aside unexamined."""
+def _collect() -> None:
+    """A full pass takes a tenth of a second, so it waits until the user is in another program.
+
+    A burst of new objects, as when torch loads, is set aside unexamined.
+    """
     young, _, middle_passes = gc.get_count()
     if young > 100_000:
         gc.freeze()
+    elif middle_passes > 20 and QApplication.activeWindow() is None:
+        gc.collect()
     elif young > 1000:
-        gc.collect(2 if middle_passes > 20 else 1)
+        gc.collect(1)

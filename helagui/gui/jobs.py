@@ -12,7 +12,8 @@ from helagui.core.base.progress import Cancelled
 from helagui.core.runs.folder import Run, Status, runs_below
 from helagui.core.runs.queue import Queue
 from helagui.gui.session import Session
-from helagui.gui.tasks import Worker, load_torch
+from helagui.gui.tasks import Worker
+from helagui.gui.torch_loading import load_torch
 
 
 def _devices() -> list[str]:

@@ -61,6 +61,8 @@ class Session(QObject):
         super().__init__(parent)
         self.project = project
         self.dataset: Dataset | None = None
+        self.glimpse: list[str] = []
+        """Its first images, while the rest are being listed."""
         self.encoder: Encoder | None = None
         self.selection: list[str] = []
         self.thumbnails = Thumbnails(self)
@@ -123,12 +125,7 @@ class Session(QObject):
     def open_data(self) -> None:
         source = self.project.choices.data
         # Moving a class to another split changes no image, so the grid stays while it reopens.
-        same = (
-            self.dataset
-            and source
-            and self.dataset.source
-            and ((self.dataset.source.name, self.dataset.source.root) == (source.name, source.root))
-        )
+        same = source and self.dataset and source.has_images_of(self.dataset.source)
         self._set_data(self.dataset if same else None)
         if source is None:
             self.data_worker.cancel()
@@ -136,8 +133,7 @@ class Session(QObject):
             self.data_worker.submit(lambda: _read(source, list_first=not same), self._set_data)
 
     def load_encoder(self) -> None:
-        name = self.project.choices.encoder or DEFAULT_ENCODER
-        name = self.project.resolve(name) if name.startswith("runs/") else name
+        name = self.project.choices.within(self.project.folder).encoder or DEFAULT_ENCODER
 
         def load() -> "Encoder":
             from helagui.gui import computing
@@ -147,8 +143,10 @@ class Session(QObject):
         self._set_encoder(None)
         self.encoder_worker.submit(load, self._set_encoder)
 
-    def _set_data(self, dataset: Dataset | None) -> None:
-        self.dataset, self._table = dataset, None
+    def _set_data(self, found: Dataset | list[str] | None) -> None:
+        self.dataset = found if isinstance(found, Dataset) else None
+        self.glimpse = found if isinstance(found, list) else []
+        self._table = None
         self.data_changed.emit()
         self.tools_changed.emit()
 
@@ -166,7 +164,9 @@ class Session(QObject):
         return True
 
 
-def _read(source: Source, list_first: bool) -> Iterator[Dataset]:
+def _read(source: Source, list_first: bool) -> Iterator[Dataset | list[str]]:
+    if list_first and (glimpse := source.glimpse()):
+        yield glimpse
     dataset = source.open()
     if list_first:
         yield dataset.indexed()

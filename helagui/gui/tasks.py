@@ -1,26 +1,18 @@
 """The one way that work leaves the GUI thread."""
 
-import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
-from importlib import import_module
 from typing import Any, ClassVar, TypeVar
 
 from PySide6.QtCore import QObject, QThread, Signal
 
 from helagui.core.base.crashes import describe_failure
 from helagui.core.base.progress import Cancelled, listening
+from helagui.gui.torch_loading import load_torch
 
 T = TypeVar("T")
-_importing = threading.Lock()
-
-
-def load_torch() -> None:
-    """Two threads importing torch at once can each see it half made, so they take turns."""
-    with _importing:
-        import_module("helagui.gui.computing")
 
 
 class Task(QThread):

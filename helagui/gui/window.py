@@ -1,32 +1,30 @@
-"""The main window: the welcome view or one project, with the menus."""
+"""The main window: the welcome view or one project."""
 
 from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
-from operator import methodcaller
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSettings, QUrl
-from PySide6.QtGui import QAction, QCloseEvent, QDesktopServices, QKeySequence
+from PySide6.QtCore import QSettings
+from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import (
     QDialog,
     QMainWindow,
-    QMessageBox,
     QSplitter,
     QStackedWidget,
     QWidget,
 )
 
-from helagui import __version__
 from helagui.core.base.cache import trim_cache
 from helagui.core.base.crashes import describe_failure
-from helagui.core.base.home import config_folder, log_file
+from helagui.core.base.home import config_folder
+from helagui.gui import torch_loading
+from helagui.gui.menus import Menus
 from helagui.gui.status_bar import StatusBar
 from helagui.gui.tasks import Worker, close_workers
 from helagui.gui.welcome import Welcome
-from helagui.gui.widgets.basics import without_arguments
 from helagui.gui.widgets.drops import Dropped
 from helagui.gui.widgets.layouts import boxed, column
 from helagui.gui.widgets.notices import Notice, ask
@@ -37,11 +35,6 @@ if TYPE_CHECKING:
     from helagui.core.projects.starting import Start
     from helagui.gui.workspace import Workspace
 
-Keys = QKeySequence.StandardKey
-ABOUT = (
-    f"helagui {__version__}\n\nFew-shot image classification, under the MIT licence. It implements "
-    "HELA-VFA (Lee et al., WACV 2024) and masks from Ross's mutual information (PLoS ONE 2014)."
-)
 STOP, LEAVE = "Stop and keep", "Leave running"
 
 
@@ -63,7 +56,8 @@ class Window(QMainWindow):
         self.setStatusBar(self.status)
         self.opener = self.notice.follow(Worker(self, "Opening", torch=False))
         self._leaving = False
-        self._make_menus()
+        self.menus = Menus(self)
+        self.setMenuBar(self.menus)
         self._layout = QSettings(str(config_folder() / "layout.ini"), QSettings.Format.IniFormat)
         self.resize(1280, 720)
         self.restoreGeometry(self._layout.value("window", b""))  # type: ignore[arg-type]
@@ -71,6 +65,7 @@ class Window(QMainWindow):
     def start(self, path: Path | None) -> None:
         """Once the window shows: open what was asked for, then load torch in the background."""
         if path:
+            torch_loading.may_load.clear()
             self.open_dropped(Dropped([str(path)]))
         self.opener.enqueue(lambda: import_module("helagui.gui.workspace"), self._warm_up)
 
@@ -122,7 +117,7 @@ class Window(QMainWindow):
         workspace.shut(stop_runs=answer == STOP)
         workspace.deleteLater()
         self.setWindowTitle("helagui")
-        self._update_menus()
+        self.menus.refresh()
         return True
 
     def leave(self) -> None:
@@ -166,10 +161,11 @@ class Window(QMainWindow):
         self.views.setCurrentIndex(self.views.addWidget(workspace))
         self.setWindowTitle(f"{start.project.folder.name} – helagui")
         self.status.run.jobs = workspace.jobs
-        self._menus["&View"].addActions(list(workspace.switches.values()))
+        self.menus.view.addActions(list(workspace.switches.values()))
+        workspace.session.thumbnails.settled.connect(torch_loading.may_load.set)
         workspace.session.said.connect(lambda text: self.status.showMessage(text, 12_000))
-        workspace.session.labels_changed.connect(self._update_menus)
-        self._update_menus()
+        workspace.session.labels_changed.connect(self.menus.refresh)
+        self.menus.refresh()
         if start.classes:
             workspace.sorting.add_classes(Dropped(start.classes))
         if start.queries:
@@ -188,67 +184,3 @@ class Window(QMainWindow):
             return computing.describe_device(computing.pick_device())
 
         self.notice.follow(Worker(self)).submit(warm_up, self.status.device.setText)
-
-    def _make_menus(self) -> None:
-        entries: dict[str, list[tuple[str, Keys | str, Callable[[], object]]]] = {
-            "&File": [
-                ("&New classifier", Keys.New, self.new_project),
-                ("&Open a project or folder…", Keys.Open, self.browse),
-                ("Open a &data set…", "Ctrl+D", self.choose_data),
-                ("&Show the project's folder", "", self._show_folder),
-                ("&Close the project", Keys.Close, self.close_project),
-                ("&Quit", "Ctrl+Q", self.close),
-            ],
-            "&Edit": [
-                ("&Undo", Keys.Undo, lambda: self._edit("undo")),
-                ("&Redo", "Ctrl+Shift+Z", lambda: self._edit("redo")),
-                ("&Preferences…", "Ctrl+,", self._show_preferences),
-            ],
-            "&View": [],
-            "&Help": [
-                ("Show the &log's folder", "", lambda: _reveal(log_file().parent)),
-                ("&About helagui", "", lambda: QMessageBox.about(self, "About helagui", ABOUT)),
-            ],
-        }
-        menus = {title: self.menuBar().addMenu(title) for title in entries}
-        self.commands: dict[str, QAction] = {}
-        for title, own in entries.items():
-            for text, keys, command in own:
-                action = menus[title].addAction(
-                    text, QKeySequence(keys), without_arguments(command)
-                )
-                self.commands[text.replace("&", "")] = action
-        self._menus = menus
-        self._update_menus()
-
-    def _update_menus(self) -> None:
-        project = self.workspace.session.project if self.workspace else None
-        self._menus["&View"].menuAction().setVisible(project is not None)
-        for name in ("Show the project's folder", "Close the project"):
-            self.commands[name].setEnabled(project is not None)
-        for name, steps in (
-            ("Undo", project and project.undos),
-            ("Redo", project and project.redos),
-        ):
-            self.commands[name].setEnabled(bool(steps))
-            self.commands[name].setText(
-                f"&{name} {steps[-1].name.lower()}" if steps else f"&{name}"
-            )
-
-    def _edit(self, direction: str) -> None:
-        if self.workspace:
-            self.workspace.session.edit(methodcaller(direction))
-
-    def _show_folder(self) -> None:
-        if self.workspace:
-            _reveal(self.workspace.session.project.folder)
-
-    def _show_preferences(self) -> None:
-        from helagui.gui.preferences_dialog import PreferencesDialog
-
-        PreferencesDialog(self, clearable=self.workspace is None).open()
-
-
-def _reveal(folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    QDesktopServices.openUrl(QUrl.fromLocalFile(folder))

@@ -65,6 +65,17 @@ def click(qtbot):
 
 
 @pytest.fixture
+def pick():
+    """Chooses an entry of a drop-down list, as a user would."""
+
+    def pick(choice, key):
+        choice.show_key(key)
+        choice.activated.emit(choice.currentIndex())
+
+    return pick
+
+
+@pytest.fixture
 def drop():
     """Sends a widget the events of a real drop, of paths or of any data."""
 

@@ -11,11 +11,11 @@ def space(open_workspace, tiles):
 
 
 def test_the_slider_drives_the_verdict_the_plots_and_the_episode(
-    space, tiles, wait, coloured, tmp_path
+    space, pick, tiles, wait, coloured, tmp_path
 ):
     space.show_pane("Masks")
     pane, trials = space.pane("Masks"), space.trials
-    pane.kind.pick("top")
+    pick(pane.kind, "top")
     pane.slider.setValue(5)
     mask = Mask("top", 0.05)
     wait(
@@ -35,7 +35,7 @@ def test_the_slider_drives_the_verdict_the_plots_and_the_episode(
     wait(lambda: space.episodes.scene)
     assert space.episodes.scene.method.mask == mask
 
-    pane.kind.pick("boolean")
+    pick(pane.kind, "boolean")
     pane.information.threshold.setValue(0.3)
     pane.information.threshold.sigDragged.emit(pane.information.threshold)
     assert (trials.mask, pane.slider.value()) == (Mask("boolean", 0.3), 30)
@@ -70,7 +70,7 @@ def test_auto_tune_on_a_support_set_shows_no_gain(open_workspace, tiles, wait, c
     assert "%" not in pane.notice.text.text() + pane.verdict.text() + pane.detail.text()
 
 
-def test_results_compare_filter_pivot_and_open(space, wait, click, answer_dialogs, tmp_path):
+def test_results_compare_filter_pivot_and_open(space, pick, wait, click, answer_dialogs, tmp_path):
     space.show_pane("Results")
     pane = space.pane("Results")
     for mask in ("none", "top:0.05"):
@@ -85,7 +85,7 @@ def test_results_compare_filter_pivot_and_open(space, wait, click, answer_dialog
     pane.table.selectAll()
     wait(lambda: pane.line.text().startswith("The first is better"))
     pane.filter.setText("top")
-    pane.layout_choice.pick("paper")
+    pick(pane.layout_choice, "paper")
     assert [row[0] for row in pane.table.sheet.rows] == ["Raw pixels, hellinger, mask top:0.05"]
 
     wait(lambda: space.latents.map.points)

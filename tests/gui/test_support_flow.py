@@ -29,11 +29,11 @@ def sizes(space):
     return {name: len(card.grid.refs) for name, card in space.pane("Support").classes.cards.items()}
 
 
-def test_dropped_images_are_classified_and_exported(space, tmp_path, answer_dialogs, wait):
+def test_dropped_images_are_classified_and_exported(space, pick, tmp_path, answer_dialogs, wait):
     pane, said = space.pane("Support"), space.sorting.scene.predictions
     assert sizes(space) == dict.fromkeys(NAMES, 5)
     assert [pane.queries.grid.mark(ref).caption for ref in said.files[::8]] == [*NAMES, "Unknown"]
-    pane.queries.view.pick(UNKNOWN)
+    pick(pane.queries.view, UNKNOWN)
     assert set(said.files[-2:]) <= set(pane.queries.grid.refs)
     pane.queries.keep.setValue(pane.queries.keep.maximum())
     wait(lambda: space.sorting.scene)
@@ -90,9 +90,9 @@ def test_move_rename_merge_remove_undo_and_redo(window, space, drop, wait, qtbot
     qtbot.keyClick(cards["bee"].grid, Qt.Key.Key_Delete)
     assert sizes(space) == {"emu": 3, "bee": 8}
     for _ in range(4):
-        window.commands["Undo"].trigger()
+        window.menus.commands["Undo"].trigger()
     assert sizes(space) == dict.fromkeys(NAMES, 5)
-    window.commands["Redo"].trigger()
+    window.menus.commands["Redo"].trigger()
     assert sizes(space) == {"ant": 3, "bee": 7, "cow": 5}
 
 
@@ -115,7 +115,7 @@ def test_one_key_accepts_or_corrects_and_health_notices(space, wait, qtbot):
     assert space.session.selection == list(space.sorting.health.flags)
 
 
-def test_how_good_is_it_is_blind_and_stays_out_of_the_support_set(space, wait, click):
+def test_how_good_is_it_is_blind_and_stays_out_of_the_support_set(space, pick, wait, click):
     pane = space.pane("Support")
     pane.tabs.setCurrentWidget(pane.check)
     for _ in range(20):
@@ -125,7 +125,7 @@ def test_how_good_is_it_is_blind_and_stays_out_of_the_support_set(space, wait, c
     wait(lambda: "% right" in pane.check.figure.text())
     assert space.sorting.scene.predictions.agreement(space.session.project.answers)[0] >= 16
     assert sizes(space) == dict.fromkeys(NAMES, 5)
-    pane.queries.view.pick(NEXT)
+    pick(pane.queries.view, NEXT)
     assert len(pane.queries.grid.refs) == 6
 
 

@@ -16,7 +16,7 @@ def fill(form, **settings):
 
 
 def test_open_a_sample_train_watch_evaluate_and_export(
-    window, wait, click, coloured, answer_dialogs, tmp_path, qtbot
+    window, pick, wait, click, coloured, answer_dialogs, tmp_path, qtbot
 ):
     click(window.welcome.samples["digits"])
     wait(lambda: window.workspace and window.workspace.episodes.scene)
@@ -64,7 +64,7 @@ def test_open_a_sample_train_watch_evaluate_and_export(
     click(results.export)
     assert "quick" in table.read_text()
 
-    results.controls.split.pick("train")
+    pick(results.controls.split, "train")
     click(results.run)
     wait(lambda: "was trained on" in results.notice.text.text())
     click(results.notice.remedy.buttons[0])

@@ -85,7 +85,9 @@ class Dataset:
 
     def indexed(self) -> "Dataset":
         """Itself, with its look-ups made now rather than on first use."""
-        _ = self.refs, self.labels, self.distinct, self.grouped, self.fingerprint
+        _ = self.refs, self.labels
+        if self.checked:
+            _ = self.distinct, self.grouped, self.fingerprint
         return self
 
     def classes(self, split: str = "all") -> list[str]:

@@ -1,5 +1,6 @@
 """Finding images in folders as people keep them, and reading classes from the folder names."""
 
+import math
 import os
 import re
 import unicodedata
@@ -41,17 +42,23 @@ def split_named(name: str) -> Split | None:
     return None
 
 
-def find_images(root: Path) -> Tree:
-    """Every image below `root`, in sorted order. Links are followed, except back up the tree."""
+def find_images(root: Path, enough: float = math.inf) -> Tree:
+    """Every image below `root`, in sorted order. Links are followed, except back up the tree.
+
+    With `enough`, only the first folders: at least two, with more images than that between them.
+    """
     tree: Tree = {}
-    seen = 0
+    seen = found = 0
     for names, files in _walk(str(root.absolute()), (), ()):
         seen += len(files)
         if seen > MAX_FILES:
             raise UserError(f"{root} holds more than the limit of {MAX_FILES:,} files.")
         report("Looking for images", seen)
-        if images := [file for file in files if looks_like_image(file)]:
+        if images := list(filter(looks_like_image, files)):
             tree.setdefault(names, []).extend(images)
+            found += len(images)
+        if found > enough and len(tree.keys() - {()}) > 1:
+            break
     return tree
 
 
@@ -103,11 +110,8 @@ def from_class_folders(name: str, tree: Tree) -> Dataset:
     # As in CLASS/images/*.jpg, a last folder that every class has adds nothing to the name.
     lasts = {names[-1] if len(names) > 1 else None for names, _, _ in placed}
     depth = -1 if len(lasts) == 1 and None not in lasts else None
-    items = [
-        Item(file, "/".join(names[:depth]), split)
-        for names, split, files in placed
-        for file in files
-    ]
+    labelled = (("/".join(names[:depth]), split, files) for names, split, files in placed)
+    items = [Item(file, label, split) for label, split, files in labelled for file in files]
     return Dataset(name, items, skipped=[Remark(f, "it is not in a class folder") for f in strays])
 
 

@@ -22,7 +22,7 @@ from helagui.core.data.limits import MAX_PIXELS
 
 # Listed, because some of Pillow's other readers hand the file to an outside program.
 FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "GIF", "AVIF", "HEIF", "PPM", "JPEG2000")
-SUFFIXES = {".jpg", ".jpeg", ".jfif", ".png", ".tif", ".tiff", ".webp", ".avif", ".heic", ".heif"}
+SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".tif", ".tiff", ".webp", ".avif", ".heic", ".heif")
 _TOO_LARGE = f"it has more than the limit of {MAX_PIXELS // 10**6} megapixels"
 
 pillow_heif.register_heif_opener()
@@ -62,10 +62,9 @@ def load_pixels(ref: str, size: int) -> np.ndarray:
 
 def looks_like_image(path: str) -> bool:
     """By its extension or, where that says nothing, by its first bytes."""
-    suffix = os.path.splitext(path)[1].lower()
-    if suffix in SUFFIXES:
+    if path.lower().endswith(SUFFIXES):
         return True
-    if kind := mimetypes.guess_type(f"file{suffix}")[0]:
+    if kind := mimetypes.guess_type(f"file{os.path.splitext(path)[1].lower()}")[0]:
         return kind.startswith("image/")
     try:
         with Image.open(path, formats=FORMATS):

@@ -12,8 +12,11 @@ from helagui.core.base.records import Record
 from helagui.core.data.catalogue import BENCHMARKS, CATALOGUE, SAMPLES, standard_splits, title
 from helagui.core.data.dataset import Dataset, Split, seeded_splits, with_splits
 from helagui.core.data.downloads import download_folder
+from helagui.core.data.folders import find_images
 from helagui.core.data.layouts import read_layout
 from helagui.core.data.samples import open_sample
+
+GLIMPSE = 1000
 
 
 class DataNotFound(UserError):
@@ -47,6 +50,10 @@ class Source(Record):
     def title(self) -> str:
         return title(self.name) if self.name else Path(self.root).stem
 
+    def has_images_of(self, other: "Source | None") -> bool:
+        """The same files, however their classes are split."""
+        return other is not None and (self.name, self.root) == (other.name, other.root)
+
     def open(self) -> Dataset:
         """The data set as its files list it. `Dataset.check` then reads every image."""
         if self.name and self.name not in CATALOGUE:
@@ -62,6 +69,13 @@ class Source(Record):
             name += " (own split)"
         dataset = replace(dataset, name=name, splits=splits, given_splits=given, source=self)
         return dataset.first(self.per_class)
+
+    def glimpse(self) -> list[str]:
+        """The first images of a large folder, found long before `open` has listed them all."""
+        if self.name or not os.path.isdir(self.root):
+            return []
+        refs = [ref for own in find_images(Path(self.root), GLIMPSE).values() for ref in own]
+        return refs[:GLIMPSE] if len(refs) > GLIMPSE else []
 
     def remember(self) -> None:
         """So that the benchmark next opens by its name alone."""

@@ -22,12 +22,15 @@ def tsne(
     """
     from openTSNE import TSNEEmbedding, affinity
     from sklearn.utils.extmath import randomized_svd
+    from threadpoolctl import threadpool_limits
 
     count = len(features)
     centred = features.astype(np.float32) - features.mean(0, dtype=np.float32)
-    axes, lengths, _ = randomized_svd(
-        centred, min(DIMENSIONS, *centred.shape), n_iter=2, random_state=seed
-    )
+    # SciPy's LAPACK stops every Python thread, for long if its own must wait for busy cores.
+    with threadpool_limits(1, "blas"):
+        axes, lengths, _ = randomized_svd(
+            centred, min(DIMENSIONS, *centred.shape), n_iter=2, random_state=seed
+        )
     points = (axes * lengths / (lengths[0] + 1e-12)).astype(np.float64) * count**0.5
     plane = np.pad(points[:, :2], ((0, 0), (0, max(0, 2 - points.shape[1]))))
     plane = plane + np.random.default_rng(seed).normal(0, 0.01, plane.shape)

@@ -14,7 +14,7 @@ from helagui.core.data.identity import digests
 from helagui.core.data.images import UnreadableImage, load_pixels
 from helagui.core.features.names import Card
 from helagui.core.features.network import Features, Network
-from helagui.core.model.devices import has_fast_bfloat16, pick_device
+from helagui.core.model.devices import has_fast_bfloat16, keep_freed_memory, pick_device
 
 Problems = dict[str, str]
 """Why each unreadable image could not be read."""
@@ -26,6 +26,7 @@ class Encoder:
         self.name, self.card, self.fingerprint = name, card, fingerprint
         self.gaussian = card.blueprint.kind == "hela"
         self.device = pick_device()
+        keep_freed_memory()
         self._build = build
         self._network: Network | None = None
         self._store = Store("features", fingerprint)
@@ -110,7 +111,7 @@ class Encoder:
                 return pixels
 
             # A CPU is fastest on batches that fit in its cache.
-            count = min(256, max(1, (4 if self.device.type == "cpu" else 64) * 224**2 // size**2))
+            count = min(256, max(1, (6 if self.device.type == "cpu" else 64) * 224**2 // size**2))
             with closing(ahead(decode, batches(list(missing), count))) as decoded:
                 for pixels in decoded:
                     found |= self._encode_new(pixels)

@@ -17,7 +17,7 @@ class Blueprint(Record):
     size: int = Field(0, ge=0, le=1024)
     """The side of its input in pixels; 0 is the model's own."""
     fast: bool = False
-    """Whether it may compute in bfloat16."""
+    """Whether it may round: to bfloat16 where the hardware has it, or else to bytes on x86."""
     architecture: Architecture | None = None
     frozen: "Blueprint | None" = None
     """The pretrained encoder that a HELA-VFA adapts."""
@@ -47,16 +47,16 @@ class Card(Record):
     training: Training | None = None
 
 
-def _dinov2(title: str, size: str, kind: str, side: int = 224, fast: bool = False) -> Card:
+def _dinov2(title: str, size: str, kind: str, fast: bool = False) -> Card:
     model = f"vit_{size}_patch14_dinov2.lvd142m"
-    blueprint = Blueprint.checked({"kind": kind, "model": model, "size": side, "fast": fast})
+    blueprint = Blueprint.checked({"kind": kind, "model": model, "size": 224, "fast": fast})
     return Card(title=title, blueprint=blueprint, pretrained_on="LVD-142M")
 
 
 DEFAULT_ENCODER = "dinov2-small-layers"
 ENCODERS = {
     "dinov2-small-layers": _dinov2("DINOv2-S layers", "small", "layers"),
-    "dinov2-small-fast": _dinov2("DINOv2-S layers, fast", "small", "layers", 196, fast=True),
+    "dinov2-small-fast": _dinov2("DINOv2-S layers, fast", "small", "layers", fast=True),
     "dinov2-base-layers": _dinov2("DINOv2-B layers", "base", "layers"),
     "dinov2-small": _dinov2("DINOv2-S class token", "small", "timm"),
     "dinov2-base": _dinov2("DINOv2-B class token", "base", "timm"),

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import timm
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn.functional import adaptive_avg_pool2d, normalize
 
 from helagui.core.base.errors import UserError
-from helagui.core.features.convolved_linear import ConvolvedLinear
+from helagui.core.features.linear_layers import quicken
 from helagui.core.features.names import Blueprint
 from helagui.core.features.network import Network
 from helagui.core.model.adapter import GRID
@@ -34,9 +34,7 @@ class Pretrained(Network):
         self.std: Tensor
         self.register_buffer("mean", torch.tensor(config.mean).view(-1, 1, 1))
         self.register_buffer("std", torch.tensor(config.std).view(-1, 1, 1))
-        for module in self.modules():
-            if type(module) is nn.Linear:
-                module.__class__ = ConvolvedLinear
+        quicken(self, rounded=blueprint.fast)
 
     def forward(self, images: Tensor) -> Tensor:
         return self.model((images - self.mean) / self.std)

@@ -49,7 +49,17 @@ def has_fast_bfloat16(device: torch.device) -> bool:
     """Where the hardware lacks it, bfloat16 is emulated and slower than float32."""
     if device.type == "cuda":
         return torch.cuda.get_device_capability(device)[0] >= 8
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    wide = device.type == "cpu" and torch.backends.cpu.get_cpu_capability() == "AVX512"
+    return wide and torch.cpu._is_avx512_bf16_supported()
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc from handing each layer's memory back to the system, only to fault it in again.
+
+    It keeps blocks as large as the largest that it has freed, up to 32 MB. That is worth a sixth
+    of a ViT's speed.
+    """
+    torch.empty(31 << 20, dtype=torch.uint8)
 
 
 def synchronise(device: torch.device) -> None:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from helagui.core.base.errors import UserError
 from helagui.core.base.home import prefer, preferences
 from helagui.core.data.catalogue import SAMPLES
+from helagui.core.data.folders import find_images, from_class_folders
 from helagui.core.data.label_tables import TABLE_SUFFIXES
 from helagui.core.data.layouts import Unlabelled, read_layout
 from helagui.core.data.sources import Source
@@ -36,6 +37,8 @@ def start_from_paths(paths: Sequence[str]) -> Start:
         return Start(Project.new(first.parent.name), queries=paths)
     if len(paths) > 1:
         return Start(Project.new(first.parent.name), classes=paths)
+    if first.is_dir() and _is_large_data_set(first):
+        return start_from_data(Source(root=str(first)))
     try:
         sizes = [len(members) for members in read_layout(first).members.values()]
     except Unlabelled:
@@ -47,12 +50,17 @@ def start_from_paths(paths: Sequence[str]) -> Start:
     return start_from_data(Source(root=str(first)))
 
 
+def _is_large_data_set(folder: Path) -> bool:
+    """Told from its first classes, without waiting for the rest to be listed."""
+    some = from_class_folders(folder.name, find_images(folder, FEW_IN_ALL))
+    return len(some.members) > 1 and len(some.items) > FEW_IN_ALL
+
+
 def start_from_data(source: Source) -> Start:
     """The recent project on this data, or a new one."""
     for folder in map(Path, preferences().recent):
         try:
-            data = State.read(folder / FILE).choices.data
-            if data and (data.name, data.root) == (source.name, source.root):
+            if source.has_images_of(State.read(folder / FILE).choices.data):
                 return Start(Project(folder))
         except (OSError, UserError):
             continue

@@ -49,6 +49,11 @@ class Choices(Record):
     followed: tuple[str, ...] = ()
     """Run and sweep folders elsewhere, shown with the project's own."""
 
+    def within(self, project: Path) -> "Choices":
+        """With the full path of the encoder, if that is one of the project's runs."""
+        own = self.encoder.startswith("runs/")
+        return self.but(encoder=str(project / self.encoder)) if own else self
+
 
 class State(Record):
     choices: Choices = Choices()

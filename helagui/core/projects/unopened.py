@@ -27,7 +27,5 @@ def read_support(folder: Path) -> tuple[dict[str, list[str]], Choices]:
     """A project's classes and choices, without opening it for change."""
     state = State.read(folder / FILE)
     classes = state.labels.classes.items()
-    choices = state.choices
-    if choices.encoder.startswith("runs/"):
-        choices = choices.but(encoder=str(folder / choices.encoder))
+    choices = state.choices.within(folder)
     return {n: [str(folder.absolute() / e.file) for e in own] for n, own in classes}, choices

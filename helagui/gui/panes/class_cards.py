@@ -1,6 +1,6 @@
 """The support set: a card for each class."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QFrame, QLineEdit, QMenu, QScrollArea, QWidget
 
@@ -11,6 +11,8 @@ from helagui.gui.widgets.drops import Dropped, DropTarget
 from helagui.gui.widgets.grid import Grid, Mark
 from helagui.gui.widgets.layouts import boxed, column, row
 from helagui.gui.widgets.pickers import pick_files, pick_folder
+
+CARDS_AT_ONCE = 3
 
 
 class ClassCard(QFrame):
@@ -103,6 +105,9 @@ class ClassCards(QWidget):
         super().__init__()
         self.sorting, self.session = sorting, sorting.session
         self.cards: dict[str, ClassCard] = {}
+        self._support: dict[str, list[str]] = {}
+        self._more = QTimer(self, singleShot=True, interval=10)
+        self._more.timeout.connect(self._add_cards)
         self._list = column()
         self.zone = QFrame()
         self.zone.setProperty("role", "drop")
@@ -136,13 +141,24 @@ class ClassCards(QWidget):
             card.hide()
             self._list.removeWidget(card)
             card.deleteLater()
-        for position, (name, refs) in enumerate(support.items()):
+        self._support = support
+        self._add_cards()
+        for position, name in enumerate(name for name in support if name in self.cards):
+            self.cards[name].show_images(position + 1, support[name])
+        self.summary.setText(f"{sum(map(len, support.values())):,} images" if support else "")
+
+    def _add_cards(self) -> None:
+        """A few at a time, so that a drop of many classes does not stall the window."""
+        allowed = len(self.cards) + CARDS_AT_ONCE
+        for position, (name, refs) in enumerate(self._support.items()):
             if name not in self.cards:
+                if len(self.cards) == allowed:
+                    self._more.start()
+                    return
                 self.cards[name] = ClassCard(self.sorting, name)
+                self.cards[name].show_images(position + 1, refs)
             if self._list.indexOf(self.cards[name]) != position:
                 self._list.insertWidget(position, self.cards[name])
-            self.cards[name].show_images(position + 1, refs)
-        self.summary.setText(f"{sum(map(len, support.values())):,} images" if support else "")
 
     def take(self, dropped: Dropped) -> None:
         if dropped:

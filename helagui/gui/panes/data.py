@@ -57,7 +57,7 @@ class DataPane(QWidget):
         self.count = label(role="muted")
         zoom = slider("Thumbnail size", 32, 176, self.grid.side, self.grid.set_side)
         zoom.setFixedWidth(110)
-        to_support = Button(
+        self.to_support = Button(
             "Add to Support",
             self._to_support,
             "tray-arrow-down",
@@ -68,7 +68,7 @@ class DataPane(QWidget):
         self.remarks = SheetView("Files that were skipped or need a look")
         self.tabs = QTabWidget()
         self.tabs.addTab(
-            boxed(column(self.grid, row(self.count, None, to_support, zoom))), "Images"
+            boxed(column(self.grid, row(self.count, None, self.to_support, zoom))), "Images"
         )
         self.tabs.addTab(self.browser, "Episodes")
         self.tabs.addTab(self.remarks, "Problems")
@@ -90,8 +90,11 @@ class DataPane(QWidget):
                 {"Open data…": self.choose_data},
             )
             return
-        self.placeholder.say("" if dataset else f"Opening {source.title}…")
+        self.placeholder.say("" if dataset or self.session.glimpse else f"Opening {source.title}…")
+        for control in (self.search, self.mover, self.seed, self.to_support):
+            control.setEnabled(dataset is not None)
         if dataset is None:
+            self._show_glimpse(source.title)
             return
         sizes = " / ".join(str(len(dataset.classes(part))) for part in SPLITS)
         self.title.setText(dataset.name)
@@ -128,6 +131,15 @@ class DataPane(QWidget):
             )
             if place:
                 self.session.choose(data=source.but(root=str(place)))
+
+    def _show_glimpse(self, title: str) -> None:
+        self._shown, self._labels = [], {}
+        self.title.setText(title)
+        self.summary.setText("Looking for the rest of its images…")
+        self.count.clear()
+        self.classes.show_sheet(Sheet([], []))
+        self.tabs.setTabVisible(2, False)
+        self.grid.show_images(self.session.glimpse)
 
     def _failed(self, message: str, error: Exception | None) -> None:
         remedies = {"Try again": self.session.open_data, "Open other data…": self.choose_data}

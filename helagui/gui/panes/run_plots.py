@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping
 
+import numpy as np
 import pyqtgraph as pg
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QColor
 
 from helagui.core.runs.curves import Curve, Curves
@@ -11,6 +13,8 @@ from helagui.gui.tasks import Worker
 from helagui.gui.widgets.plots import Plots, pen
 
 TRAINING, VALIDATION = "Training accuracy (%)", "Validation accuracy (%), 1-shot dashed"
+_TOP_ROW = {VALIDATION: (0, 0, 2), TRAINING: (0, 2, 1)}
+"""The row, column and span of each."""
 Drawn = dict[Run, dict[str, Curve]]
 
 
@@ -27,11 +31,14 @@ class RunPlots(Plots):
         self._readers: dict[Run, Curves] = {}
         self._colours: Mapping[Run, QColor] = {}
         self._worker = Worker(self, torch=False)
-        self._drawn: object = None
+        self._curves: dict[tuple[Run, str], Curve] = {}
+        self._plots: dict[str, pg.PlotItem] = {}
+        self._more = QTimer(self, singleShot=True, interval=10)
+        self._more.timeout.connect(self._draw_more)
 
     def show_runs(self, colours: Mapping[Run, QColor]) -> None:
         """Call it often: it reads only what is new, and draws only if there was any."""
-        if self._worker.busy:
+        if self._worker.busy or self._more.isActive():
             return
         readers = self._readers = {run: self._readers.get(run) or Curves(run) for run in colours}
         same, self._colours = colours == self._colours, colours
@@ -44,29 +51,33 @@ class RunPlots(Plots):
         self._worker.submit(read, self._draw)
 
     def _draw(self, runs: Drawn | None) -> None:
-        if runs is None:
-            return
-        keys = {(run, name): self._colours[run] for run, curves in runs.items() for name in curves}
-        if keys != self._drawn:
-            self._drawn = keys
-            self._lay_out(keys)
-        for (run, name), line in self.lines.items():
-            line.setData(*runs[run][name])
+        if runs is not None:
+            self._curves = {(r, name): c for r, own in runs.items() for name, c in own.items()}
+            self._draw_more()
 
-    def _lay_out(self, keys: Mapping[tuple[Run, str], QColor]) -> None:
-        self.remove_plots()
-        titles = dict.fromkeys(_plot_of(name) for _, name in keys)
-        losses = [title for title in titles if title not in (TRAINING, VALIDATION)]
-        plots = {
-            VALIDATION: self.add_plot(VALIDATION, 0, 0, span=2),
-            TRAINING: self.add_plot(TRAINING, 0, 2),
-        }
-        plots |= {title: self.add_plot(title, 1 + n // 3, n % 3) for n, title in enumerate(losses)}
+    def _draw_more(self) -> None:
+        """pyqtgraph is slow to make a plot, so the window gets a turn after each new one."""
+        titles = {_plot_of(name) for _, name in self._curves}
+        if self._plots.keys() - titles:
+            self.remove_plots()
+            self._plots, self.lines = {}, {}
+        for run, name in self.lines.keys() - self._curves.keys():
+            self._plots[_plot_of(name)].removeItem(self.lines.pop((run, name)))
+        for (run, name), curve in self._curves.items():
+            if (title := _plot_of(name)) not in self._plots:
+                self._make_plot(title)
+                self._more.start()
+                return
+            if (run, name) not in self.lines:
+                # Qt draws lines wider than a pixel slowly, so only the short curves have them.
+                style = pen(self._colours[run], 1 + name.startswith("val_"), name == "val_1_shot")
+                self.lines[run, name] = self._plots[title].plot(pen=style)
+            line = self.lines[run, name]
+            if not np.array_equal((line.xData, line.yData), curve):
+                line.setData(*curve)
+
+    def _make_plot(self, title: str) -> None:
+        row, column = divmod(len(self._plots.keys() - _TOP_ROW.keys()), 3)
+        self._plots[title] = self.add_plot(title, *_TOP_ROW.get(title, (1 + row, column, 1)))
+        self._plots[title].getAxis("left").setWidth(36)
         self.ci.layout.setRowStretchFactor(0, 2)
-        self.lines = {}
-        for (run, name), colour in keys.items():
-            plot = plots[_plot_of(name)]
-            plot.getAxis("left").setWidth(36)
-            # Qt draws lines wider than a pixel slowly, so only the short curves have them.
-            width = 2 if name.startswith("val_") else 1
-            self.lines[run, name] = plot.plot(pen=pen(colour, width, dashed=name == "val_1_shot"))

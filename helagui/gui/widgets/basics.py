@@ -122,11 +122,6 @@ class Choice(QComboBox):
         if key in self._entries:
             self.setCurrentIndex(list(self._entries).index(key))
 
-    def pick(self, key: Any) -> None:
-        """As if the user had."""
-        self.show_key(key)
-        self.activated.emit(self.currentIndex())
-
 
 class Number(QSpinBox):
     def __init__(

@@ -1,7 +1,9 @@
+import copy
 import os
 import shutil
 from http.server import BaseHTTPRequestHandler
 
+import numpy as np
 import pytest
 import timm
 import torch
@@ -30,8 +32,8 @@ def refs(tmp_path, home, write_classes):
 
 def test_no_image_is_encoded_twice_even_renamed_or_after_a_restart(refs, encoded):
     first = load_encoder("pixels").encode([*refs, refs[0]]).mean
-    copy = shutil.copy(refs[1], refs[1] + ".copy.png")
-    again = load_encoder("pixels").encode([copy, refs[0]]).mean
+    renamed = shutil.copy(refs[1], refs[1] + ".copy.png")
+    again = load_encoder("pixels").encode([renamed, refs[0]]).mean
     assert sum(encoded) == 4
     assert again.equal(first[[1, 0]])
 
@@ -80,6 +82,20 @@ def test_the_layers_read_out_and_its_heat_map(refs, vit_weights):
     torch.testing.assert_close(features.norm(dim=1), torch.ones(2))
     heat = encoder.heat_map(refs[0], features[0] - features[1])
     assert (heat.shape, heat.min()) == ((16, 16), 0)
+
+
+@pytest.mark.parametrize("bfloat16", [True, False])
+def test_the_fast_encoder_rounds_a_little_and_ignores_the_batch(
+    refs, vit_weights, monkeypatch, bfloat16
+):
+    monkeypatch.setattr("helagui.core.features.encoder.has_fast_bfloat16", lambda _: bfloat16)
+    pixels = np.stack([load_pixels(ref, 224) for ref in refs[:2]])
+    exact = load_encoder(f"dinov2-small-layers@{vit_weights}").run(pixels)
+    fast = load_encoder(f"dinov2-small-fast@{vit_weights}")
+    rounded = fast.run(pixels)
+    assert (rounded - exact).norm(dim=1).max() < 0.1
+    assert (fast.run(pixels[:1]) - rounded[:1]).norm() < 0.01
+    assert copy.deepcopy(fast.network).state_dict().keys() == fast.network.state_dict().keys()
 
 
 def test_any_timm_model_with_local_weights(refs, tmp_path):

@@ -1,0 +1,86 @@
+"""The menu bar, declared as data."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QAction, QDesktopServices, QKeySequence
+from PySide6.QtWidgets import QMenuBar, QMessageBox
+
+from helagui import __version__
+from helagui.core.base.home import log_file
+from helagui.gui.widgets.basics import without_arguments
+
+if TYPE_CHECKING:
+    from helagui.gui.session import Session
+    from helagui.gui.window import Window
+
+Keys = QKeySequence.StandardKey
+ABOUT = (
+    f"helagui {__version__}\n\nFew-shot image classification, under the MIT licence. It implements "
+    "HELA-VFA (Lee et al., WACV 2024) and masks from Ross's mutual information (PLoS ONE 2014)."
+)
+
+
+class Menus(QMenuBar):
+    def __init__(self, window: "Window") -> None:
+        super().__init__()
+        self._window = window
+        entries: dict[str, list[tuple[str, Keys | str, Callable[[], object]]]] = {
+            "&File": [
+                ("&New classifier", Keys.New, window.new_project),
+                ("&Open a project or folder…", Keys.Open, window.browse),
+                ("Open a &data set…", "Ctrl+D", window.choose_data),
+                ("&Show the project's folder", "", lambda: _reveal(self._session.project.folder)),
+                ("&Close the project", "Ctrl+W", window.close_project),
+                ("&Quit", "Ctrl+Q", window.close),
+            ],
+            "&Edit": [
+                ("&Undo", Keys.Undo, lambda: self._session.edit(lambda project: project.undo())),
+                ("&Redo", "Ctrl+Shift+Z", lambda: self._session.edit(lambda p: p.redo())),
+                ("&Preferences…", "Ctrl+,", self._show_preferences),
+            ],
+            "&View": [],
+            "&Help": [
+                ("Show the &log's folder", "", lambda: _reveal(log_file().parent)),
+                ("&About helagui", "", lambda: QMessageBox.about(window, "About helagui", ABOUT)),
+            ],
+        }
+        menus = {title: self.addMenu(title) for title in entries}
+        self.view = menus["&View"]
+        self.commands: dict[str, QAction] = {
+            text.replace("&", ""): menus[title].addAction(
+                text, QKeySequence(keys), without_arguments(command)
+            )
+            for title, own in entries.items()
+            for text, keys, command in own
+        }
+        self.refresh()
+
+    def refresh(self) -> None:
+        project = self._session.project if self._window.workspace else None
+        self.view.menuAction().setVisible(project is not None)
+        for name in ("Show the project's folder", "Close the project"):
+            self.commands[name].setEnabled(project is not None)
+        history = {"Undo": project and project.undos, "Redo": project and project.redos}
+        for name, steps in history.items():
+            self.commands[name].setEnabled(bool(steps))
+            self.commands[name].setText(
+                f"&{name} {steps[-1].name.lower()}" if steps else f"&{name}"
+            )
+
+    @property
+    def _session(self) -> "Session":
+        assert self._window.workspace
+        return self._window.workspace.session
+
+    def _show_preferences(self) -> None:
+        from helagui.gui.preferences_dialog import PreferencesDialog
+
+        PreferencesDialog(self._window, clearable=self._window.workspace is None).open()
+
+
+def _reveal(folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    QDesktopServices.openUrl(QUrl.fromLocalFile(folder))
