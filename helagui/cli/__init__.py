@@ -1,5 +1,7 @@
 """The command line. Each command imports what it needs when it runs, so that --help is instant."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -53,6 +55,9 @@ def main(arguments: list[str] | None = None) -> None:
         return
     if not arguments or (arguments[0] not in COMMANDS and os.path.exists(arguments[0])):
         arguments = ["window", *arguments]
+    # Searching torch's objects for garbage, as it loads and at exit, slows every short command.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         app(arguments, prog_name="helagui")
     except Exception as error:

@@ -99,7 +99,8 @@ class Encoder:
         missing = {key: ref for key, ref in zip(keys, refs, strict=True) if key not in found}
         reasons: dict[str, str] = {}
         if missing:
-            size = self.network.size
+            # An unreadable file is always missing, and need not cost building the network.
+            size = self.card.blueprint.size or self.network.size
 
             def decode(batch: Sequence[str]) -> dict[str, np.ndarray]:
                 pixels = {}
