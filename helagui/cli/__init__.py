@@ -17,6 +17,7 @@ from helagui.cli import (
     export,
     masks,
     predict,
+    queue,
     results,
     sweep,
     train,
@@ -33,6 +34,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "masks": masks.masks,
     "ablate": ablate.ablate,
     "sweep": sweep.sweep,
+    "queue": queue.queue,
     "results": results.results,
     "doctor": doctor.doctor,
 }

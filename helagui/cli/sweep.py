@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 from helagui.cli import options
+from helagui.cli.queue import see_through, unfinished
 from helagui.cli.terminal import answer, showing_progress, table_text, tell
 
 if TYPE_CHECKING:
-    from helagui.core.runs.folder import Run, Status
     from helagui.core.runs.sweep import Sweep
 
 Out = Annotated[
@@ -53,61 +53,9 @@ def run_sweep(
         runs = make_runs(plans, folder)
         left = [run for run in runs if run.status().state != "finished"]
         tell(f"{len(runs)} runs in {folder}; {len(left)} to train.")
-        _see_through(left, sweep, on)
-    unfinished = {
-        run.name: run.status().summary for run in runs if run.status().state != "finished"
-    }
+        see_through(left, on, sweep.cluster)
     results = [result for run in runs for result in read_results(run.path)[0]]
     sheet = result_table(results, layout, reported=layout == "ablation")
-    values = {"runs": len(runs), "unfinished": unfinished, "rows": sheet.records()}
+    values = {"runs": len(runs), "unfinished": unfinished(runs), "rows": sheet.records()}
     answer(as_json, values, table_text(sheet))
-    raise Exit(1 if unfinished else 0)
-
-
-def _see_through(runs: list["Run"], sweep: "Sweep", on: str) -> None:
-    """Ctrl+C stops the runs on this machine, and leaves those on a cluster going."""
-    import threading
-    import time
-    from concurrent.futures import ThreadPoolExecutor
-
-    from helagui.core.base.progress import Cancelled, report
-    from helagui.core.model.devices import available_devices
-    from helagui.core.runs import cluster
-    from helagui.core.runs.queue import Queue
-
-    queue = Queue(available_devices)
-    leaving = threading.Event()
-    going: dict[Run, Status] = {}
-
-    def see_through(run: "Run") -> None:
-        def watch(status: "Status") -> None:
-            going[run] = status
-            if leaving.is_set():
-                raise Cancelled
-
-        ended = queue.see_through(run, watch) if on == "here" else cluster.follow(run, watch)
-        going.pop(run, None)
-        tell(f"{run.name}: {ended.state}. {ended.summary}")
-
-    if on == "here":
-        for run in runs:
-            queue.add(run)
-    else:
-        cluster.submit(runs, sweep.cluster, on)
-    with ThreadPoolExecutor(32) as pool:
-        futures = [pool.submit(see_through, run) for run in runs]
-        try:
-            while (done := sum(future.done() for future in futures)) < len(runs):
-                now = [
-                    status.summary for status in list(going.values()) if status.state == "running"
-                ]
-                report("; ".join(now[:2]) or "Waiting", done, len(runs))
-                time.sleep(0.3)
-        except KeyboardInterrupt:
-            leaving.set()
-            pool.shutdown(wait=False, cancel_futures=True)
-            for run in list(going) if on == "here" else []:
-                run.ask("stop")
-            raise
-    for future in futures:
-        future.result()
+    raise Exit(1 if values["unfinished"] else 0)

@@ -1,6 +1,5 @@
 """The bar of choices that every pane follows: data set, encoder, head and mask."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtWidgets import QInputDialog, QToolBar
@@ -18,10 +17,10 @@ MASKS = ("boolean:0.1", "exponential:0.5", "top:0.5")
 
 
 class ChoicesBar(QToolBar):
-    def __init__(self, session: Session, jobs: Jobs, choose_data: Callable[[], object]) -> None:
+    def __init__(self, session: Session, jobs: Jobs) -> None:
         super().__init__(movable=False)
         self.setObjectName("choices")
-        self.session, self.jobs, self._choose_data = session, jobs, choose_data
+        self.session, self.jobs = session, jobs
         self.data = Choice("Data set", {}, self._pick_data)
         self.encoder = Choice("Encoder: turns images into features", {}, self._pick_encoder)
         self.head = Choice(
@@ -82,7 +81,7 @@ class ChoicesBar(QToolBar):
     def _pick_data(self, key: object) -> None:
         self.data.show_key("")
         if key == OTHER:
-            self._choose_data()
+            self.session.data_wanted.emit()
 
     def _pick_encoder(self, key: str | int) -> None:
         name = key if isinstance(key, str) else ""

@@ -37,6 +37,10 @@ class EpisodeState(QObject):
         session.data_changed.connect(self._fit_to_data)
         session.tools_changed.connect(self._score)
 
+    @property
+    def waiting_for(self) -> str:
+        return self.session.awaiting_data or self.session.awaiting_encoder
+
     def set_protocol(self, **changes: Any) -> None:
         self.protocol = self.protocol.but(**changes)
         self.index = min(self.index, self.protocol.episodes - 1)

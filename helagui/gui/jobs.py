@@ -92,7 +92,9 @@ class Jobs(QObject):
             self._scanner.submit(lambda: dict(_statuses(folders, own)), self._found)
 
     def close(self, stop: bool) -> None:
-        """Runs that have started go on without the window, unless they are told to stop."""
+        """Runs go on without the window, and the queue too, unless they are told to stop."""
+        if not stop:
+            self._queue.hand_over()
         self._timer.stop()
         self._scanner.close()
         for run, job in self._threads.items():

@@ -32,6 +32,7 @@ class MaskTrials(QObject):
         super().__init__(episodes)
         self.episodes, self.sorting, self.session = episodes, sorting, episodes.session
         self.active = self.on_support = False
+        self.problem = ""
         self.trial: Trial | None = None
         self.curves: Trial | None = None
         self.ranking: Ranking | None = None
@@ -43,9 +44,10 @@ class MaskTrials(QObject):
         self.sweeper = Worker(self, "Trying masks")
         self.ranker = Worker(self)
         self.tuner = Worker(self, "Tuning the mask")
-        for worker in (self.trier, self.sweeper, self.ranker, self.tuner):
-            worker.failed.connect(lambda message, _: self.said.emit(message))
-        self.sweeper.stopped.connect(self.trier.cancel)
+        self.tuner.failed.connect(lambda message, _: self.said.emit(message))
+        for worker in (self.trier, self.sweeper, self.ranker):
+            worker.failed.connect(lambda message, _: self._give_up(message))
+        self.sweeper.stopped.connect(self._stop)
         self.session.tools_changed.connect(self.tuner.cancel)
         self.session.tools_changed.connect(self.refresh)
         episodes.protocol_changed.connect(self.refresh)
@@ -60,6 +62,7 @@ class MaskTrials(QObject):
         tools, protocol, mask = self.session.tools, self.episodes.protocol, self.mask
         wanted = self.active and not self.on_support and tools and tools.table
         self.trier.cancel()
+        self.problem = ""
         self._show(None)
         self._rank()
         key = (
@@ -168,6 +171,14 @@ class MaskTrials(QObject):
             self._ranking_for = key
             self._show_ranking(None)
             self.ranker.submit(rank, self._show_ranking)
+
+    def _stop(self) -> None:
+        self.trier.cancel()
+        self._give_up("It was cancelled. Change the mask to try again.")
+
+    def _give_up(self, problem: str) -> None:
+        self.problem, self._curves_for = problem, None
+        self.changed.emit()
 
     def _show(self, trial: "Trial | None") -> None:
         self.trial = trial

@@ -22,6 +22,9 @@ if TYPE_CHECKING:
     from helagui.core.evaluation.feature_table import FeatureTable
     from helagui.core.features.encoder import Encoder
 
+NO_DATA = "The data set did not open."
+NO_ENCODER = "The encoder did not load. Choose another at the top of the window."
+
 
 @dataclass(frozen=True)
 class Tools:
@@ -49,11 +52,13 @@ class Session(QObject):
     choices_changed = Signal()
     tools_changed = Signal()
     """Predictions made before this are stale."""
+    readiness_changed = Signal()
     labels_changed = Signal()
     selection_changed = Signal(object)
     results_changed = Signal()
     problem = Signal(str)
     said = Signal(str)
+    data_wanted = Signal()
     pane_wanted = Signal(str)
     examples_offered = Signal(object)
 
@@ -69,6 +74,9 @@ class Session(QObject):
         self.data_worker = Worker(self, "Opening the data", torch=False)
         self.encoder_worker = Worker(self, "Loading the encoder")
         self._table: FeatureTable | None = None
+        for worker in (self.data_worker, self.encoder_worker):
+            worker.idle.connect(self.readiness_changed)
+        self.tools_changed.connect(self.readiness_changed)
 
     def start(self) -> None:
         self.open_data()
@@ -79,6 +87,28 @@ class Session(QObject):
         """The data set once every image in it has been read."""
         dataset, wanted = self.dataset, self.project.choices.data
         return dataset if dataset and dataset.checked and dataset.source == wanted else None
+
+    @property
+    def awaiting_data(self) -> str:
+        """Why nothing can be done with a data set yet; empty once it can."""
+        if self.checked:
+            return ""
+        if self.project.choices.data is None:
+            return "Open a data set first."
+        return "The images are being checked…" if self.data_worker.busy else NO_DATA
+
+    @property
+    def awaiting_encoder(self) -> str:
+        if self.encoder:
+            return ""
+        return "Waiting for the encoder…" if self.encoder_worker.busy else NO_ENCODER
+
+    @property
+    def data_remedies(self) -> dict[str, Callable[[], object]]:
+        """What to offer in place of anything that needs the data set."""
+        if self.project.choices.data is None:
+            return {"Open data…": self.data_wanted.emit}
+        return {"Go to Data": lambda: self.pane_wanted.emit("Data")}
 
     @property
     def tools(self) -> Tools | None:
@@ -126,11 +156,11 @@ class Session(QObject):
         source = self.project.choices.data
         # Moving a class to another split changes no image, so the grid stays while it reopens.
         same = source and self.dataset and source.has_images_of(self.dataset.source)
-        self._set_data(self.dataset if same else None)
         if source is None:
             self.data_worker.cancel()
         else:
             self.data_worker.submit(lambda: _read(source, list_first=not same), self._set_data)
+        self._set_data(self.dataset if same else None)
 
     def load_encoder(self) -> None:
         name = self.project.choices.within(self.project.folder).encoder or DEFAULT_ENCODER
@@ -140,8 +170,8 @@ class Session(QObject):
 
             return computing.load_encoder(name)
 
-        self._set_encoder(None)
         self.encoder_worker.submit(load, self._set_encoder)
+        self._set_encoder(None)
 
     def _set_data(self, found: Dataset | list[str] | None) -> None:
         self.dataset = found if isinstance(found, Dataset) else None

@@ -12,6 +12,7 @@ from helagui.core.base.errors import UserError, listing
 from helagui.core.data.dataset import Remark
 from helagui.core.data.images import display_name
 from helagui.core.data.imports import Classes, gather_classes, gather_images, with_more_pages
+from helagui.core.projects.moved import find_moved
 from helagui.core.projects.state import Example
 from helagui.gui.session import Session
 from helagui.gui.tasks import Worker
@@ -45,12 +46,13 @@ class Sorting(QObject):
         self.predictor.stopped.connect(lambda: self._show(self.scene, "Classifying was cancelled."))
         session.labels_changed.connect(self.refresh)
         session.tools_changed.connect(self.refresh)
+        session.encoder_worker.idle.connect(self.changed)
 
     @property
     def waiting_for(self) -> str:
         if sum(map(bool, self.session.project.labels.classes.values())) < 2:
             return "Add two classes, each with at least one image."
-        return "" if self.session.encoder else "Waiting for the encoder…"
+        return self.session.awaiting_encoder
 
     def refresh(self) -> None:
         project, tools = self.session.project, self.session.tools
@@ -116,6 +118,16 @@ class Sorting(QObject):
             self._tell(found[1])
 
         self.importer.enqueue(gather, add)
+
+    def find_queries(self, folder: Path) -> None:
+        """Look below a folder for the queries that are no longer where they were."""
+        project = self.session.project
+
+        def relink(places: dict[str, str]) -> None:
+            self.session.edit(lambda project: project.relink(places))
+            self.session.said.emit(f"Found {len(places):,} in {folder}.")
+
+        self.importer.enqueue(lambda: find_moved(project, folder), relink)
 
     def spare_name(self) -> str:
         names = self.session.project.labels.classes

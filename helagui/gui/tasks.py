@@ -18,13 +18,12 @@ T = TypeVar("T")
 class Task(QThread):
     produced = Signal(object)
     raised = Signal(object)
-    advanced = Signal(str, int, int)
 
     def __init__(self, work: Callable[[], Any], then: Callable[[Any], object], torch: bool) -> None:
         super().__init__()
         self.work, self.then, self.torch = work, then, torch
         self.cancelled = False
-        self._reported = 0.0
+        self.progress = ("", 0, 0)
 
     def run(self) -> None:
         try:
@@ -48,9 +47,7 @@ class Task(QThread):
     def _listen(self, stage: str, done: int, total: int) -> None:
         if self.cancelled:
             raise Cancelled
-        if time.monotonic() - self._reported > 0.1:
-            self._reported = time.monotonic()
-            self.advanced.emit(stage, done, total)
+        self.progress = (stage, done, total)
 
 
 class Worker(QObject):
@@ -62,6 +59,7 @@ class Worker(QObject):
     failed = Signal(str, object)
     """Plain words, and the exception."""
     started = Signal()
+    idle = Signal()
     stopped = Signal()
     """The user cancelled it."""
     working: ClassVar[set["Worker"]] = set()
@@ -70,7 +68,6 @@ class Worker(QObject):
         """Work with a title shows in the status bar, where it can be cancelled."""
         super().__init__(parent)
         self.title, self.torch = title, torch
-        self.progress = (title, 0, 0)
         self.since = 0.0
         self._task: Task | None = None
         self._waiting: deque[Task] = deque()
@@ -79,6 +76,12 @@ class Worker(QObject):
     @property
     def busy(self) -> bool:
         return self._task is not None
+
+    @property
+    def progress(self) -> tuple[str, int, int]:
+        """The stage that its work last reported, and how much of how much is done."""
+        stage, done, total = self._task.progress if self._task else ("", 0, 0)
+        return stage or self.title, done, total
 
     def submit(self, work: Callable[[], Iterator[T] | T], then: Callable[[T], object]) -> None:
         self.cancel()
@@ -111,10 +114,9 @@ class Worker(QObject):
     def _start_next(self) -> None:
         if self._task is None and self._waiting:
             self._task = task = self._waiting.popleft()
-            self.progress, self.since = (self.title, 0, 0), time.monotonic()
+            self.since = time.monotonic()
             task.produced.connect(self._deliver)
             task.raised.connect(self._fail)
-            task.advanced.connect(self._advance)
             task.finished.connect(self._finish)
             self.working.add(self)
             task.start()
@@ -127,14 +129,13 @@ class Worker(QObject):
         if self._task and not self._task.cancelled:
             self.failed.emit(describe_failure(error), error)
 
-    def _advance(self, stage: str, done: int, total: int) -> None:
-        self.progress = (stage, done, total)
-
     def _finish(self) -> None:
         self.wait()
         self._task = None
         self.working.discard(self)
         self._start_next()
+        if not self.busy:
+            self.idle.emit()
 
 
 def close_workers(owner: QObject) -> None:

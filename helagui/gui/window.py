@@ -104,8 +104,7 @@ class Window(QMainWindow):
             answer = ask(
                 self,
                 "Training is under way. It can go on without the window, and is found again when "
-                "you next open this project. Runs that have not started wait until you resume "
-                "them.",
+                "you next open this project. So can any runs in the queue.",
                 [LEAVE, STOP],
             )
         if answer is None:
@@ -155,14 +154,13 @@ class Window(QMainWindow):
         from helagui.gui.workspace import Workspace
 
         self.close_project()
-        self.workspace = workspace = Workspace(
-            start.project, self.choose_data, self._restore_splitters
-        )
+        self.workspace = workspace = Workspace(start.project, self._restore_splitters)
         self.views.setCurrentIndex(self.views.addWidget(workspace))
         self.setWindowTitle(f"{start.project.folder.name} – helagui")
         self.status.run.jobs = workspace.jobs
         self.menus.view.addActions(list(workspace.switches.values()))
         workspace.session.thumbnails.settled.connect(torch_loading.may_load.set)
+        workspace.session.data_wanted.connect(self.choose_data)
         workspace.session.said.connect(lambda text: self.status.showMessage(text, 12_000))
         workspace.session.labels_changed.connect(self.menus.refresh)
         self.menus.refresh()

@@ -41,7 +41,6 @@ class Workspace(QWidget):
     def __init__(
         self,
         project: Project,
-        choose_data: Callable[[], object],
         restore: Callable[[QWidget], object],
     ) -> None:
         """`restore` gives a widget the layout that it last had."""
@@ -55,13 +54,13 @@ class Workspace(QWidget):
         self.current = ""
         self._panes: dict[str, QWidget] = {}
         self._makers: dict[str, Callable[[], QWidget]] = {
-            "Data": lambda: DataPane(session, self.episodes, choose_data),
+            "Data": lambda: DataPane(session, self.episodes),
             "Train": self._make_train,
             "Support": lambda: SupportPane(self.sorting),
             "Masks": lambda: MasksPane(self.trials),
             "Results": lambda: ResultsPane(session),
         }
-        self.choices = ChoicesBar(session, self.jobs, choose_data)
+        self.choices = ChoicesBar(session, self.jobs)
         self.notice = Notice()
         self.stack = QStackedWidget()
         self.latents = LatentsPanel(session)
@@ -69,6 +68,7 @@ class Workspace(QWidget):
         side = boxed(column(split("side", {self.latents: 310, self.inspector: 320}, vertical=True)))
         side.setContentsMargins(0, 10, 10, 10)
         side.setMinimumWidth(285)
+        self.notice.setProperty("role", "banner")
         body = split(
             "body", {boxed(column(self.notice, self.stack, grow=self.stack)): 910, side: 290}
         )
@@ -90,6 +90,7 @@ class Workspace(QWidget):
         )
         self.episodes.changed.connect(self._feed_side)
         self.sorting.changed.connect(self._feed_side)
+        session.readiness_changed.connect(self._feed_side)
         self.jobs.ended.connect(self._run_ended)
         theme().changed.connect(self._tint)
         self.pane("Data")  # It reports on the data set, whichever pane is showing.
@@ -160,9 +161,7 @@ class Workspace(QWidget):
             scene, reason = self.sorting.scene, self.sorting.problem or self.sorting.waiting_for
         else:
             scene = self.episodes.scene
-            reason = (
-                self.episodes.problem if self.session.dataset else "An episode's map appears here."
-            )
+            reason = self.episodes.problem or self.episodes.waiting_for
         self.latents.show_scene(scene, reason)
         self.inspector.show_scene(scene)
 

@@ -129,6 +129,34 @@ def test_how_good_is_it_is_blind_and_stays_out_of_the_support_set(space, pick, w
     assert len(pane.queries.grid.refs) == 6
 
 
+def test_moved_queries_are_found_again_with_their_labels(
+    space, tmp_path, wait, click, answer_dialogs, write_classes
+):
+    queries, project = space.pane("Support").queries, space.session.project
+    queries.label({"ant": queries.grid.refs[:1]})
+    space.session.edit(lambda project: project.answer(queries.grid.refs[9], "bee"))
+    wait(lambda: len(project.queries) == 25)
+    moved = (tmp_path / "queries").rename(tmp_path / "elsewhere")
+    space.sorting.refresh()
+    wait(lambda: "25 of the queries have moved" in queries.notice.text.text())
+
+    answer_dialogs(write_classes(tmp_path / "same names", NAMES, 8, seed=2))
+    click(queries.notice.remedy.buttons[0])
+    wait(lambda: "another picture" in space.pane("Support").notice.text.text())
+    answer_dialogs(moved)
+    click(queries.notice.remedy.buttons[0])
+    wait(lambda: space.sorting.scene and len(space.sorting.scene.predictions.files) == 25)
+    assert project.answers == {str(moved / "bee/01.png"): "bee"}
+    assert str(moved / "ant/00.png") not in project.queries
+
+
+def test_many_classes_all_get_their_cards_in_order(space, tmp_path, write_classes, drop, wait):
+    classes, names = space.pane("Support").classes, [f"kind {n:02}" for n in range(11)]
+    drop(classes.zone, [write_classes(tmp_path / "many", names, 1)])
+    wait(lambda: len(classes.cards) == 14 and classes.cards[names[-1]].y())
+    assert sorted(classes.cards, key=lambda name: classes.cards[name].y()) == NAMES + names
+
+
 def test_a_lasso_selects_images_that_can_be_dragged_to_a_class(
     space, wait, qtbot, drop, monkeypatch
 ):

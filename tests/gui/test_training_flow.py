@@ -1,6 +1,5 @@
 import shutil
 
-import pytest
 from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QApplication
@@ -105,6 +104,23 @@ def test_queue_stop_resume_and_leave_running(
     wait(lambda: first.status().state == "stopped")
 
 
+def test_the_queue_goes_on_without_the_window(window, open_workspace, tiles, tiny, wait, click):
+    space = open_workspace(tiles.source)
+    space.show_pane("Train")
+    form = space.pane("Train").form
+    fill(form, **tiny, threads=1)
+    for _ in range(3):
+        click(form.start)
+    wait(lambda: any(status.state == "running" for status in space.jobs.statuses.values()))
+    first, second, third = space.jobs.statuses
+    window.leave()
+    third.ask("cancel")
+    wait(lambda: second.status().state == "finished")
+    wait(lambda: "of 2 finished" in second.output.read_text())
+    assert [run.status().state for run in (first, third)] == ["finished", "cancelled"]
+    assert first.checkpoint.stat().st_mtime < second.snapshot(0).stat().st_mtime
+
+
 def test_the_sweep_dialog_counts_runs_and_writes_the_file(
     open_workspace, tiles, click, answer_dialogs, tmp_path, cli
 ):
@@ -167,46 +183,3 @@ def test_a_moved_data_set_is_relinked(
     assert data.remarks.sheet.rows == [
         ["Skipped", "the file is empty", str(tmp_path / "after/tile aaa/bad.png")]
     ]
-
-
-def test_the_window_starts_without_torch(spawn):
-    code = "import sys; from helagui.gui.app import create; create(); import helagui.gui.workspace"
-    assert spawn("-c", f"{code}; print('torch' in sys.modules)").communicate()[0] == "False\n"
-
-
-@pytest.mark.parametrize("pane", ["Data", "Train", "Support", "Masks", "Results"])
-def test_every_pane_fits_1280_by_720(window, open_workspace, tiles, pane, qtbot):
-    open_workspace(tiles.source).show_pane(pane)
-    qtbot.wait(50)
-    assert window.minimumSizeHint().boundedTo(window.size()) == window.minimumSizeHint()
-    assert (window.width(), window.height()) == (1280, 720)
-
-
-def test_names_are_never_markup(window, open_workspace, tmp_path, write_classes, wait):
-    from PySide6.QtWidgets import QLabel
-
-    from helagui.core.data.sources import Source
-
-    space = open_workspace(Source(root=str(write_classes(tmp_path / "<b>set", ["<i>a", "b"], 4))))
-    for pane in space.switches:
-        space.show_pane(pane)
-    assert {label.textFormat() for label in window.findChildren(QLabel) if "<" in label.text()} == {
-        Qt.TextFormat.PlainText
-    }
-    assert "&lt;i&gt;a" in space.pane("Data").grid.tooltip(0)
-
-
-def test_an_unexpected_exception_is_logged_and_the_app_stays_up(spawn, home):
-    code = """
-from PySide6.QtCore import QTimer
-from helagui.gui import app, window
-
-def start(self, path):
-    QTimer.singleShot(0, lambda: 1 / 0)
-    QTimer.singleShot(200, lambda: (print(self.notice.text.text()), self.close()))
-
-window.Window.start = start
-app.run(None)
-"""
-    assert "Something unexpected went wrong" in spawn("-c", code).communicate(timeout=60)[0]
-    assert "ZeroDivisionError" in (home / "logs/helagui.log").read_text()

@@ -23,6 +23,7 @@ from helagui.core.data.limits import MAX_PIXELS
 # Listed, because some of Pillow's other readers hand the file to an outside program.
 FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "GIF", "AVIF", "HEIF", "PPM", "JPEG2000")
 SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".tif", ".tiff", ".webp", ".avif", ".heic", ".heif")
+MISSING = "the file is missing"
 _TOO_LARGE = f"it has more than the limit of {MAX_PIXELS // 10**6} megapixels"
 
 pillow_heif.register_heif_opener()
@@ -146,7 +147,7 @@ def _reason(ref: str, error: Exception) -> str:
     if isinstance(error, Image.DecompressionBombError | Image.DecompressionBombWarning):
         return _TOO_LARGE
     if isinstance(error, FileNotFoundError):
-        return "the file is missing"
+        return MISSING
     if isinstance(error, OSError) and error.strerror:
         return error.strerror.lower()
     if isinstance(error, UnidentifiedImageError):

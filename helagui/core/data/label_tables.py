@@ -2,11 +2,9 @@
 
 import csv
 import io
-import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property
 from pathlib import Path
 
 import charset_normalizer
@@ -14,7 +12,8 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from helagui.core.base.errors import UserError, listing
 from helagui.core.data.dataset import Dataset, Item, Remark
-from helagui.core.data.folders import class_name, find_images, split_named
+from helagui.core.data.file_index import FileIndex
+from helagui.core.data.folders import class_name, split_named
 from helagui.core.data.limits import MAX_TABLE_BYTES
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
@@ -69,39 +68,6 @@ def read_label_table(path: Path) -> Dataset:
     _refuse_near_twins({item.label for item in items.values()}, path)
     ordered = sorted(items.values(), key=lambda item: class_name(item.ref))
     return Dataset(path.stem, ordered, skipped=skipped)
-
-
-class FileIndex:
-    """Finds a file as a table spells it: any slash or case, even another machine's path."""
-
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-
-    @cached_property
-    def by_name(self) -> dict[str, list[str]]:
-        by_name = defaultdict(list)
-        for file in (file for files in find_images(self.folder).values() for file in files):
-            name = class_name(os.path.basename(file)).casefold()
-            for key in {name, os.path.splitext(name)[0]}:
-                by_name[key].append(file)
-        return by_name
-
-    def find(self, text: str) -> list[str]:
-        spelled = text.replace("\\", "/")
-        exact = os.path.abspath(self.folder / spelled)
-        if os.path.isfile(exact):
-            return [exact]
-        *folders, name = spelled.casefold().split("/")
-        top = len(self.folder.absolute().parts)
-        shared = {}
-        for file in self.by_name.get(name, []):
-            own = [class_name(part).casefold() for part in Path(file).parent.parts[top:]]
-            pairs = list(
-                zip(reversed(own), reversed([f for f in folders if f != "."]), strict=False)
-            )
-            if all(a == b for a, b in pairs):
-                shared[file] = (len(pairs), len(own) == len(pairs))
-        return [file for file, score in shared.items() if score == max(shared.values())]
 
 
 def _find_header(path: Path) -> tuple[Rows, int, dict[str, int]]:

@@ -35,9 +35,10 @@ class Encoder:
     @property
     def network(self) -> Network:
         """Built on first use, which features from the cache never need."""
+        if self._network is None:
+            report(f"Loading {self.card.title}")
         with self._lock:
             if self._network is None:
-                report(f"Loading {self.card.title}")
                 self._network = self._build().eval().requires_grad_(False).to(self.device)
             return self._network
 
@@ -101,6 +102,8 @@ class Encoder:
         if missing:
             # An unreadable file is always missing, and need not cost building the network.
             size = self.card.blueprint.size or self.network.size
+
+            report("Encoding images", done + len(found), total)
 
             def decode(batch: Sequence[str]) -> dict[str, np.ndarray]:
                 pixels = {}

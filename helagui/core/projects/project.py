@@ -96,6 +96,11 @@ class Project:
         return [ref for file, ref in listed.items() if file not in taken]
 
     @property
+    def listed_queries(self) -> list[str]:
+        """With those that have since joined a class."""
+        return list(self._queries(self.labels.queries).values())
+
+    @property
     def answers(self) -> dict[str, str]:
         return {self.resolve(file): label for file, label in self.labels.answers.items()}
 
@@ -183,6 +188,23 @@ class Project:
         returning = {file for file in files if file in examples and examples[file].origin in old}
         queries = self._list([*old, *(file for file in files if file not in returning)])
         self._change("Add queries", queries=queries, classes=self._without(set(files)))
+
+    def relink(self, places: Mapping[str, str]) -> None:
+        """Refer to queries at their new places, keeping what has been said of each."""
+
+        def moved(file: str) -> str:
+            return self.stored(places.get(file, file))
+
+        classes = {
+            name: tuple(example.but(origin=moved(example.origin)) for example in own)
+            for name, own in self.labels.classes.items()
+        }
+        self._change(
+            "Find moved queries",
+            classes=classes,
+            queries=self._list(map(moved, self._queries(self.labels.queries))),
+            answers={moved(file): label for file, label in self.labels.answers.items()},
+        )
 
     def answer(self, ref: str, label: str) -> None:
         self._change("Answer", answers=self.labels.answers | {self.stored(ref): label})

@@ -154,6 +154,10 @@ class Run:
         for name in ("cancel", "stop"):
             (self.path / name).unlink(missing_ok=True)
 
+    def leave_queue(self) -> None:
+        self.clear_requests()
+        self.say(state="cancelled", message="Taken out of the queue")
+
     def log(self, **event: Any) -> None:
         # The line break comes first, so that a line cut off by a crash spoils no other.
         with self.events.open("a") as file:

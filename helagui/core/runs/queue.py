@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 from helagui.core.runs.folder import Run, Status
 
@@ -14,35 +15,31 @@ Watcher = Callable[[Status], None]
 """Called several times a second. It may raise, to stop waiting and leave the run as it is."""
 
 
-def train_command(run: Run, *options: str) -> list[str]:
+def _command(*arguments: str | Path) -> list[str]:
     # -P keeps the working folder off the import path, so that no file in it runs as code.
-    return [
-        sys.executable,
-        "-P",
-        "-m",
-        "helagui",
-        "train",
-        "--out",
-        str(run.path),
-        "--resume",
-        *options,
-    ]
+    return [sys.executable, "-P", "-m", "helagui", *map(str, arguments)]
 
 
-def launch(run: Run, device: str) -> subprocess.Popen[bytes]:
+def train_command(run: Run, *options: str) -> list[str]:
+    return _command("train", "--out", run.path, "--resume", *options)
+
+
+def _detach(command: list[str], log: Path) -> subprocess.Popen[bytes]:
     """The child outlives its parent, and Ctrl+C in the parent's terminal does not reach it."""
-    flags = getattr(subprocess, "CREATE_NO_WINDOW", 0) | getattr(
-        subprocess, "CREATE_NEW_PROCESS_GROUP", 0
-    )
-    with run.output.open("ab") as output:
+    windows_flags = ("CREATE_NO_WINDOW", "CREATE_NEW_PROCESS_GROUP")
+    with log.open("ab") as output:
         return subprocess.Popen(
-            train_command(run, "--device", device, "--queued"),
+            command,
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,
             start_new_session=True,
-            creationflags=flags,
+            creationflags=sum(getattr(subprocess, name, 0) for name in windows_flags),
         )
+
+
+def launch(run: Run, device: str) -> subprocess.Popen[bytes]:
+    return _detach(train_command(run, "--device", device, "--queued"), run.output)
 
 
 class Queue:
@@ -51,7 +48,7 @@ class Queue:
     def __init__(self, devices: Callable[[], Sequence[str]]) -> None:
         self._devices = devices
         self._waiting: list[Run] = []
-        self._busy: list[str] = []
+        self._busy: dict[Run, str] = {}
         self._lock = threading.Lock()
 
     def add(self, run: Run) -> None:
@@ -78,6 +75,14 @@ class Queue:
                 )
         return run.status()
 
+    def hand_over(self) -> None:
+        """Leave the waiting runs to a detached `helagui queue`, so that this process can end."""
+        with self._lock:
+            waiting, self._waiting = self._waiting, []
+            after = [f"--after={run.path}" for run in self._busy]
+        if waiting:
+            _detach(_command("queue", *(run.path for run in waiting), *after), waiting[0].output)
+
     @contextmanager
     def _turn(self, run: Run, watch: Watcher) -> Iterator[str | None]:
         """The device to launch on; None if the run is going already or was taken out of line."""
@@ -87,7 +92,7 @@ class Queue:
             if run not in self._waiting:
                 device = run.status().slot if run.status().is_local else None
                 with self._lock:
-                    self._busy += [device] if device else []
+                    self._busy |= {run: device} if device else {}
                 yield None
                 return
             wanted = run.plan.settings.device
@@ -98,18 +103,16 @@ class Queue:
             yield device
         finally:
             with self._lock:
+                self._busy.pop(run, None)
                 if run in self._waiting:
                     self._waiting.remove(run)
-                    run.clear_requests()
-                    run.say(state="cancelled", message="Taken out of the queue")
-                if device:
-                    self._busy.remove(device)
+                    run.leave_queue()
 
     def _claim(self, run: Run, choices: list[str]) -> str | None:
         with self._lock:
-            free = [name for name in choices if name not in self._busy]
-            if not free or self._waiting[0] != run:
+            free = [name for name in choices if name not in self._busy.values()]
+            if not free or self._waiting[:1] != [run]:
                 return None
-            self._busy.append(free[0])
+            self._busy[run] = free[0]
             self._waiting.pop(0)
             return free[0]

@@ -29,7 +29,7 @@ CHANGED_DATA = (
     "These are not the images or the split that this run began with, so it cannot resume."
 )
 DIVERGED = (
-    "The loss stopped being a number at step {}. The best weights so far are kept. "
+    "The loss stopped being a number at step {}. Any best weights are kept. "
     "Start a new run with a lower learning rate."
 )
 

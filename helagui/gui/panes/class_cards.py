@@ -116,14 +116,17 @@ class ClassCards(QWidget):
             "Drop images for a new class, or folders or a zip for several.", "muted", wrap=True
         )
         words.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.add = Button("New class", self.new_class, "plus")
-        buttons = row(None, self.add, Button("From folders…", self.browse, "folder-outline"), None)
+        buttons = row(None, Button("Choose a folder…", self.browse, "folder-outline"), None)
         self.zone.setLayout(column(None, words, buttons, None, margin=10))
         scroll = QScrollArea(widgetResizable=True)
         scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         scroll.setWidget(boxed(column(self._list, self.zone, grow=self.zone)))
         self.summary = label(role="muted")
-        self.setLayout(column(row(label("Classes", "heading"), None, self.summary), scroll))
+        new = Button("New class", self.new_class, "plus")
+        folders = Button("", self.browse, "folder-plus-outline", hint="Add classes from folders…")
+        heading = row(label("Classes", "heading"), self.summary, None, new, folders)
+        self._scroll = scroll
+        self.setLayout(column(heading, scroll))
         self.setMinimumWidth(270)
         for target in (self, self.zone):
             DropTarget(target, self.take)
@@ -145,7 +148,7 @@ class ClassCards(QWidget):
         self._add_cards()
         for position, name in enumerate(name for name in support if name in self.cards):
             self.cards[name].show_images(position + 1, support[name])
-        self.summary.setText(f"{sum(map(len, support.values())):,} images" if support else "")
+        self.summary.setText(f"{sum(map(len, support.values())):,}" if support else "")
 
     def _add_cards(self) -> None:
         """A few at a time, so that a drop of many classes does not stall the window."""
@@ -175,6 +178,7 @@ class ClassCards(QWidget):
             card.show()
             card.title.setFocus()
             card.title.selectAll()
+            QTimer.singleShot(50, card, lambda: self._scroll.ensureWidgetVisible(card))
 
     def _redraw(self) -> None:
         for card in self.cards.values():

@@ -23,9 +23,9 @@ MOST_REMARKS = 5000
 
 
 class DataPane(QWidget):
-    def __init__(self, session: Session, episodes: EpisodeState, choose_data: Callable[[], object]):
+    def __init__(self, session: Session, episodes: EpisodeState) -> None:
         super().__init__()
-        self.session, self.choose_data = session, choose_data
+        self.session = session
         self._shown: list[str] = []
         self._labels: dict[str, str] = {}
         self.title = label(role="heading")
@@ -43,7 +43,6 @@ class DataPane(QWidget):
         )
         self.seed = Number("Divide the classes afresh with this seed", -1, 9999, self._reseed)
         self.seed.setPrefix("Split seed ")
-        self.seed.setSpecialValueText("Its own split")
         side = column(
             self.title,
             self.summary,
@@ -73,7 +72,7 @@ class DataPane(QWidget):
         self.tabs.addTab(self.browser, "Episodes")
         self.tabs.addTab(self.remarks, "Problems")
         self.placeholder = Placeholder(
-            split("data", {boxed(side): 250, self.tabs: 650}), "image-multiple-outline"
+            split("data", {boxed(side): 270, self.tabs: 630}), "image-multiple-outline"
         )
         self.setLayout(column(self.placeholder, margin=10))
 
@@ -87,7 +86,7 @@ class DataPane(QWidget):
         if source is None:
             self.placeholder.say(
                 "Open a data set to train on, or to measure a method with.",
-                {"Open data…": self.choose_data},
+                self.session.data_remedies,
             )
             return
         self.placeholder.say("" if dataset or self.session.glimpse else f"Opening {source.title}…")
@@ -102,9 +101,9 @@ class DataPane(QWidget):
             f"{len(dataset.items):,} images in {len(dataset.members):,} classes\n{sizes} train / "
             "validation / test"
         )
-        self.seed.setMinimum(
-            -1 if dataset.given_splits or source.split_seed is not None or source.moved else 0
-        )
+        changed = source.split_seed is not None or source.moved
+        self.seed.setMinimum(-1 if dataset.given_splits or changed else 0)
+        self.seed.setSpecialValueText("Usual split" * (self.seed.minimum() < 0))
         self.seed.show_value(
             self.seed.minimum() if source.split_seed is None else source.split_seed
         )
@@ -142,7 +141,10 @@ class DataPane(QWidget):
         self.grid.show_images(self.session.glimpse)
 
     def _failed(self, message: str, error: Exception | None) -> None:
-        remedies = {"Try again": self.session.open_data, "Open other data…": self.choose_data}
+        remedies: dict[str, Callable[[], object]] = {
+            "Try again": self.session.open_data,
+            "Open other data…": self.session.data_wanted.emit,
+        }
         if isinstance(error, DataNotFound):
             source = self.session.project.choices.data
             message = f"{source and source.title} is no longer at {source and source.root}."

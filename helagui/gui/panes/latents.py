@@ -47,6 +47,10 @@ class LatentsPanel(QWidget):
         self.epoch = label()
         self.epochs = boxed(row(self.slider, self.epoch, grow=self.slider))
         legend = label("■ support   ● query   ★ prototype", "muted")
+        for part in (legend, self.seed, save):
+            self.placeholder.currentChanged.connect(
+                lambda page, part=part: part.setEnabled(not page)
+            )
         self.setLayout(
             column(
                 row(label("Latents", "heading"), None, self.seed, save),
@@ -91,6 +95,8 @@ class LatentsPanel(QWidget):
             self.placeholder.say("A run's latents appear here, epoch by epoch.")
             self.epoch_shown.emit(None)
             return
+        if not same_run:
+            self.placeholder.say("Placing the run's latents…")
         maps, seed = dict(self._maps), self.seed.value()
 
         def chain() -> Iterator[tuple[Path, Map]]:

@@ -55,6 +55,8 @@ class InformationPlot(Plots):
     def show_ranking(self, ranking: "Ranking | None", mask: Mask) -> None:
         for item in (self.every, self.kept, self.chance, self.threshold):
             item.setVisible(ranking is not None)
+        for side in ("left", "bottom"):
+            self.plot.getAxis(side).setStyle(showValues=ranking is not None)
         if ranking is None:
             self.set_title(self.plot, "Information (nats) by feature")
             return
@@ -99,6 +101,7 @@ class AccuracyPlots(Plots):
                 )
             self._markers[kind] = pg.InfiniteLine(pen=pen(QColor(CLASS_COLOURS[1]), 1))
             plot.addItem(self._markers[kind], ignoreBounds=True)
+        self.show_trial(None)
 
     def show_trial(self, trial: "Trial | None") -> None:
         scores = {mask: trial.accuracy(mask) for mask in trial.predicted} if trial else {}
@@ -109,6 +112,7 @@ class AccuracyPlots(Plots):
             x, mean, reach = np.array(own).reshape(-1, 3).T
             for line, y in zip(lines, (mean - reach, mean, mean + reach), strict=True):
                 line.setData(x, y)
+        self.plots["boolean"].getAxis("left").setStyle(showValues=bool(scores))
         if scores:
             low = min(m - r for m, r in scores.values())
             high = max(m + r for m, r in scores.values())

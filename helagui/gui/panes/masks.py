@@ -34,6 +34,7 @@ VERDICTS = {
     "hurts": "The mask hurts",
     "no clear difference": "No clear difference",
 }
+FLATTERY = "The best value found by sliding flatters itself. Auto-tune does not."
 
 
 class MasksPane(QWidget):
@@ -100,6 +101,7 @@ class MasksPane(QWidget):
         trials.changed.connect(self.refresh)
         trials.curves_changed.connect(lambda: self.accuracy.show_trial(trials.curves))
         trials.said.connect(self.notice.say)
+        self.session.readiness_changed.connect(self.refresh)
         trials.sorting.changed.connect(self.refresh)
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -142,7 +144,7 @@ class MasksPane(QWidget):
             self.slider.setValue(round(100 * mask.value))
         for control in (self.slider, self.source, self.both):
             control.setEnabled(bool(mask))
-        self.slider.setToolTip(tip("" if mask else "Choose a type of mask first."))
+        self.slider.setToolTip(tip(FLATTERY if mask else "Choose a type of mask first."))
         self.value.setText(f"{PARAMETERS[mask.kind]} = {mask.value:g}" if mask else "")
         ready = (
             trials.sorting.scene
@@ -160,15 +162,25 @@ class MasksPane(QWidget):
         trial = trial if trial and mask in trial.predicted else None
         if self.trials.on_support:
             self.verdict.setText("Your support set")
+            self.detail.setEnabled(True)
             self.detail.setText(
-                "The mask applies to the predictions in Support. It is made from these images, "
+                self.trials.sorting.problem
+                or self.trials.sorting.waiting_for
+                or "The mask applies to the predictions in Support. It is made from these images, "
                 "so they cannot also measure it: use “How good is it?” there."
             )
             return
         self.verdict.setEnabled(bool(trial and trial.finished))
         self.detail.setEnabled(trial is not None)
-        if trial is None:
-            self.verdict.setText(self.verdict.text() or "Measuring…")
+        if reason := self.trials.episodes.waiting_for or self.trials.problem:
+            self.verdict.setText("No verdict")
+            self.detail.setEnabled(True)
+            self.detail.setText(reason)
+            return
+        if trial is None:  # The last verdict stays, greyed, while a slider moves.
+            if self.verdict.text() in ("", "No verdict", "Your support set"):
+                self.verdict.setText("Measuring…")
+                self.detail.clear()
             return
         count = f"{len(trial.episodes):,}" + ("" if trial.finished else f" of {trial.planned:,}")
         where = f"{count} episodes, {protocol}"
@@ -177,8 +189,7 @@ class MasksPane(QWidget):
             self.verdict.setText(VERDICTS[gain.verdict] if trial.finished else "Measuring…")
             self.detail.setText(
                 f"{trial.accuracy(mask)}% against {trial.accuracy(Mask())}% with no mask: {gain} "
-                f"points, resampling classes and images. {where}. The best value found by sliding "
-                "flatters itself; Auto-tune does not."
+                f"points, resampling classes and images. {where}."
             )
         else:
             self.verdict.setText(f"{trial.accuracy(mask)}%")
@@ -192,13 +203,13 @@ class MasksPane(QWidget):
         scopes = {"data": "Data set"} if project.choices.data else {}
         self.scope.offer(scopes | ({"support": "My support set"} if project.labels.classes else {}))
         self.scope.setVisible(self.scope.count() > 1)
-        go = self.session.pane_wanted.emit
-        self.placeholder.say(
-            ""
-            if self.scope.count()
-            else "Masks are tried on a data set's episodes, or on your own support set.",
-            {"Go to Data": lambda: go("Data"), "Go to Support": lambda: go("Support")},
-        )
+        session = self.session
+        support = {"Go to Support": lambda: session.pane_wanted.emit("Support")}
+        if not self.scope.count():
+            words = "Masks are tried on a data set's episodes, or on your own support set."
+            self.placeholder.say(words, {**session.data_remedies, **support})
+        else:
+            self.placeholder.say()
 
     def _set_scope(self, scope: str | None) -> None:
         self.trials.on_support = scope == "support"

@@ -1,10 +1,13 @@
 """The unlabelled images, each with its class and confidence."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QFrame, QMenu
 
 from helagui.core.classify.predictions import DOUBTFUL_BELOW
+from helagui.core.data.images import MISSING
 from helagui.gui.sorting import Sorting
 from helagui.gui.widgets.basics import (
     Button,
@@ -19,7 +22,7 @@ from helagui.gui.widgets.basics import (
 from helagui.gui.widgets.drops import Dropped, DropTarget
 from helagui.gui.widgets.grid import Grid, Mark
 from helagui.gui.widgets.layouts import column, row
-from helagui.gui.widgets.notices import Placeholder
+from helagui.gui.widgets.notices import Notice, Placeholder
 from helagui.gui.widgets.pickers import pick_files, pick_folder
 from helagui.gui.widgets.pictures import percent
 
@@ -38,6 +41,7 @@ class Queries(QFrame):
         self.view.setMaximumWidth(170)
         self.count = label(role="muted")
         self.status = label(role="muted", wrap=True)
+        self.notice = Notice()
         self.grid = Grid(self.session, "Queries", 104, self._mark, captions=True)
         self.placeholder = Placeholder(self.grid, "image-search-outline")
         self._sources = {"Add a folder…": self._add_folder, "Add images…": self._add_files}
@@ -65,6 +69,7 @@ class Queries(QFrame):
         self.setLayout(
             column(
                 row(self.view, self.count, None, self.accept, self.correct, add),
+                self.notice,
                 self.placeholder,
                 self.status,
                 row("Unknown test", self.keep, self.kept, grow=self.keep),
@@ -103,14 +108,31 @@ class Queries(QFrame):
             f"{len(shown):,} of {len(queries):,}" if self.view.key != ALL else f"{len(queries):,}"
         )
         self.kept.setText("off" if keep == 1 else f"keeps about {100 * keep:g}% of known images")
-        notes = [self.sorting.problem or self.sorting.waiting_for]
+        notes = [self.sorting.waiting_for]
         if scene and not scene.classifier.facts.calibrated:
             notes.append(ROUGH)
         if scene and scene.predictions.skipped:
             notes.append(f"{len(scene.predictions.skipped):,} could not be read; see Unreadable.")
         self.status.setText(" ".join(filter(None, notes)))
         self.status.setVisible(any(notes))
+        self._show_problem()
         self._update_buttons()
+
+    def _show_problem(self) -> None:
+        scene, problem = self.sorting.scene, self.sorting.problem
+        remedies: dict[str, Callable[[], object]] = {"Try again": self.sorting.refresh}
+        if problem and self.session.project.choices.mask != "none":
+            remedies = {"Use no mask": lambda: self.session.choose(mask="none")} | remedies
+        missing = list(scene.predictions.skipped.values()).count(MISSING) if scene else 0
+        if missing and not problem:
+            problem = f"{missing:,} of the queries have moved, or are on a drive that is not here."
+            remedies = {"Find them…": self._find_moved} | remedies
+        if problem != self.notice.text.text():
+            self.notice.say(problem, remedies)
+
+    def _find_moved(self) -> None:
+        if folder := pick_folder(self, "Where is the folder of queries now?"):
+            self.sorting.find_queries(folder)
 
     def paste(self) -> None:
         if dropped := Dropped.pasted():

@@ -93,7 +93,8 @@ class ResultsPane(QWidget):
         self._comparer.failed.connect(lambda message, _: self.line.setText(message))
         self.details.worker.failed.connect(lambda message, _: self.notice.say(message))
         session.results_changed.connect(self.reload)
-        session.tools_changed.connect(self._follow_tools)
+        session.readiness_changed.connect(self._follow_tools)
+        self.evaluator.idle.connect(self._invite)
         self._follow_tools()
         self._lay_out()
 
@@ -123,6 +124,7 @@ class ResultsPane(QWidget):
         if not self._wanted:
             self.evaluator.enqueue(work, self._evaluated)
             self.session.said.emit("Evaluating. The result will be listed when it is ready.")
+        self._invite()
 
     def export_table(self) -> None:
         if path := pick_target(self, "results", TABLES):
@@ -142,11 +144,12 @@ class ResultsPane(QWidget):
             self._fitted_to = dataset.fingerprint
             self.protocol = largest_fit(dataset, Protocol())
         self.controls.show_protocol(self.protocol)
-        self.run.allow("" if dataset else "Open a data set first.")
+        self.run.allow(self.session.awaiting_data)
         trained = self.session.encoder and self.session.encoder.card.training
         self.export_model.allow("" if trained else "Choose a run as the encoder first.")
         if self._wanted:
             self.evaluate()
+        self._invite()
 
     def _offer_anyway(self, message: str, error: Exception) -> None:
         if isinstance(error, SeenClasses):
@@ -173,13 +176,21 @@ class ResultsPane(QWidget):
         self.table.show_sheet(result_table(self.shown, layout, self.reported.isChecked()))
         self.reported.setEnabled(layout != "rows")
         self.details.setVisible(layout == "rows")
-        self.placeholder.say(
-            ""
-            if self.results
-            else "Every evaluation is kept here, with what it takes to repeat it.",
-            {"Evaluate": self.run.click},
-        )
+        self._invite()
         self._select()
+
+    def _invite(self) -> None:
+        if self.results:
+            self.placeholder.say()
+        elif self.evaluator.busy or self._wanted:
+            self.placeholder.say("Evaluating. The result will be listed here.")
+        else:
+            self.placeholder.say(
+                "Every evaluation is kept here, with what it takes to repeat it.",
+                {"Evaluate": self.run.click}
+                if self.session.checked
+                else self.session.data_remedies,
+            )
 
     def _select(self) -> None:
         self._comparer.cancel()

@@ -18,7 +18,7 @@ from helagui.gui.panes.spot_check import SpotCheck
 from helagui.gui.sorting import Sorting
 from helagui.gui.tasks import Worker
 from helagui.gui.widgets.basics import menu_button, on_key
-from helagui.gui.widgets.layouts import column, split
+from helagui.gui.widgets.layouts import boxed, column, row, split
 from helagui.gui.widgets.notices import Notice
 from helagui.gui.widgets.pickers import TABLES, pick_new_folder, pick_target
 
@@ -49,7 +49,9 @@ class SupportPane(QWidget):
             "Support set, as class folders…": self.export_support,
         }
         self.export = menu_button("Export", exports, symbol="export-variant", role="primary")
-        self.tabs.setCornerWidget(self.export)
+        corner = boxed(row(self.export))
+        corner.setContentsMargins(0, 0, 0, 6)
+        self.tabs.setCornerWidget(corner)
         content = split("support", {self.classes: 320, self.tabs: 580})
         self.setLayout(column(self.baseline, self.notice, content, margin=10, grow=content))
         self.exporter = self.notice.follow(Worker(self, "Exporting"))

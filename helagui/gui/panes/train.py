@@ -15,6 +15,8 @@ from helagui.gui.session import Session
 from helagui.gui.widgets.layouts import column, split
 from helagui.gui.widgets.notices import Placeholder
 
+INVITATION = "Train HELA-VFA on the training classes of a data set, and watch it learn here."
+
 
 class TrainPane(QWidget):
     epochs_changed = Signal(object)
@@ -27,7 +29,8 @@ class TrainPane(QWidget):
         self.form = TrainForm(session, jobs, self.runs.choose)
         self.plots, self.pictures = RunPlots(), RunPictures(session)
         self.tabs = QTabWidget()
-        self.tabs.addTab(self.plots, "Curves")
+        self._curves = Placeholder(self.plots, "chart-line")
+        self.tabs.addTab(self._curves, "Curves")
         self.tabs.addTab(self.pictures, "Reconstructions and attention")
         content = split("runs", {self.runs: 160, self.tabs: 470}, vertical=True)
         self.placeholder = Placeholder(content, "chart-line")
@@ -38,17 +41,19 @@ class TrainPane(QWidget):
         self.refresh()
 
     def refresh(self) -> None:
-        self.placeholder.say(
-            ""
-            if self.runs.items
-            else "Train HELA-VFA on the training classes, and watch it learn here.",
-            {
-                "Start training": self.form.start.click,
-                "Follow a run in another folder…": self.runs.follow_folder,
-            },
+        session = self.runs.session
+        steps = (
+            {"Start training": self.form.start.click} if session.checked else session.data_remedies
         )
+        self.placeholder.say(
+            "" if self.runs.items else INVITATION,
+            {**steps, "Follow a run in another folder…": self.runs.follow_folder},
+        )
+        ticked = self.runs.plotted()
+        reason = "The curves appear after the first steps." if ticked else "Tick a run to plot it."
+        self._curves.say("" if self.plots.lines else reason)
         if self.isVisible():
-            self.plots.show_runs(self.runs.plotted())
+            self.plots.show_runs(ticked)
             snapshots = self.runs.current.snapshots() if self.runs.current else []
             if snapshots != self.snapshots:
                 self.snapshots = snapshots

@@ -69,6 +69,7 @@ class TrainForm(QWidget):
         self._settle.timeout.connect(self._estimate)
         self.form.changed.connect(self.refresh)
         session.data_changed.connect(self.refresh)
+        session.data_worker.idle.connect(self.refresh)
         jobs.emptied.connect(self.refresh)
         self._reset()
 
@@ -85,13 +86,8 @@ class TrainForm(QWidget):
         except UserError as error:
             problem = str(error)
         self.notice.say(problem)
-        if not self.session.checked:
-            problem = (
-                "The images are being checked."
-                if self.session.dataset
-                else "Open a data set first."
-            )
-            self.estimate.setText(problem)
+        if waiting := self.session.awaiting_data:
+            self.estimate.setText(problem := waiting)
         for button in (self.start, self.ablate, self.sweep):
             button.allow(problem)
         if not problem and self.isVisible():

@@ -17,6 +17,8 @@ class _CountsModel(QAbstractTableModel):
     def __init__(self, parent: QTableView) -> None:
         super().__init__(parent)
         self.names: Sequence[str] = []
+        self.brief = False
+        """Whether the names fit above the columns; if not, the classes are numbered."""
         self.counts = np.zeros((0, 0), int)
 
     def rowCount(self, parent: Index = TOP) -> int:
@@ -29,8 +31,10 @@ class _CountsModel(QAbstractTableModel):
         self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole
     ) -> Any:
         if role == Role.DisplayRole:
+            if self.brief:
+                return self.names[section]
             down = orientation == Qt.Orientation.Vertical
-            return f"{section + 1}  {self.names[section][:22]}" if down else str(section + 1)
+            return f"{section + 1}. {self.names[section][:22]}" if down else str(section + 1)
         return tip(self.names[section]) if role == Role.ToolTipRole else None
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
@@ -69,4 +73,5 @@ class ConfusionMatrix(QTableView):
     def show_counts(self, names: Sequence[str], counts: np.ndarray) -> None:
         self._model.beginResetModel()
         self._model.names, self._model.counts = names, counts
+        self._model.brief = all(len(name) <= 4 for name in names)
         self._model.endResetModel()

@@ -27,10 +27,15 @@ class ProtocolControls(QWidget):
             for name, span in limits.items()
         }
         self.split = Choice("Classes to draw from", SPLIT_TITLES, lambda split: change(split=split))
+        self.numbers["seed"].setPrefix("seed ")
+        suffixes = {
+            "ways": "-way",
+            "shots": "-shot",
+            "queries": " queries",
+            "episodes": " episodes",
+        }
         for name, box in self.numbers.items():
-            (box.setPrefix if name == "seed" else box.setSuffix)(
-                "seed " if name == "seed" else f" {name}"
-            )
+            box.setSuffix(suffixes.get(name, ""))
         self.setLayout(row(self.split, *self.numbers.values()))
 
     def show_protocol(self, protocol: Protocol) -> None:
@@ -41,8 +46,9 @@ class ProtocolControls(QWidget):
 
 class EpisodeBrowser(QWidget):
     def __init__(self, state: EpisodeState, compact: bool = False) -> None:
+        """A `compact` one leaves it to its pane to say what is wrong."""
         super().__init__()
-        self.state = state
+        self.state, self._compact = state, compact
         self.controls = ProtocolControls(state.set_protocol)
         self.number = Number(
             "Episode", 1, state.protocol.episodes, lambda number: state.go_to(number - 1)
@@ -86,7 +92,7 @@ class EpisodeBrowser(QWidget):
         state, scene = self.state, self.state.scene
         self.controls.show_protocol(state.protocol)
         self.number.show_value(state.index + 1)
-        self.notice.say(state.problem)
+        self.notice.say("" if self._compact else state.problem)
         guesses = (
             dict(zip(scene.predictions.files, scene.predictions.labels, strict=True))
             if scene
@@ -97,5 +103,4 @@ class EpisodeBrowser(QWidget):
             right = sum(scene.truth[ref] == guess for ref, guess in guesses.items())
             self.score.setText(f"{right} of {len(guesses)} correct")
         else:
-            waiting = "Classifying…" if state.rows else "Checking the images…"
-            self.score.setText("" if state.problem else waiting)
+            self.score.setText("" if state.problem or state.waiting_for else "Classifying…")

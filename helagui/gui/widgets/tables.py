@@ -85,7 +85,13 @@ class SheetView(QTableView):
             self.horizontalHeader().setStretchLastSection(not first_stretches)
             self.resizeColumnsToContents()
             if first_stretches:
-                self.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+                self._stretch_first()
+
+    def _stretch_first(self) -> None:
+        self.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.horizontalHeader().setSortIndicatorShown(False)  # It takes room in every column.
+        for column in range(1, self._model.columnCount()):
+            self.resizeColumnToContents(column)
 
     def chosen(self) -> list[int]:
         return [self._sorted.mapToSource(i).row() for i in self.selectionModel().selectedRows()]

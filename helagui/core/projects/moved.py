@@ -1,0 +1,32 @@
+"""Finding a project's queries again after their folder has moved."""
+
+import os
+from collections import Counter
+from pathlib import Path
+
+from helagui.core.base.errors import UserError
+from helagui.core.base.progress import report
+from helagui.core.data.file_index import FileIndex
+from helagui.core.data.identity import digests
+from helagui.core.projects.project import Project
+
+
+def find_moved(project: Project, folder: Path) -> dict[str, str]:
+    """The new place below `folder` of each missing query that has exactly one.
+
+    Cameras reuse names, so a match must agree in its folders too, and with the project's own copy
+    if it has one.
+    """
+    index, listed, places = FileIndex(folder), project.listed_queries, {}
+    for number, ref in enumerate(listed):
+        report("Looking for the queries", number, len(listed))
+        if not os.path.exists(ref) and len(found := index.find(ref)) == 1:
+            places[ref] = found[0]
+    claims = Counter(places.values())
+    places = {old: new for old, new in places.items() if claims[new] == 1}
+    if not places:
+        raise UserError(f"The missing images are not in {folder}. Choose the folder that moved.")
+    for example in (example for own in project.labels.classes.values() for example in own):
+        if (new := places.get(example.origin)) and digests([new])[0][:16] not in example.file:
+            raise UserError(f"{new} has the right name but is another picture. Choose again.")
+    return places

@@ -1,0 +1,106 @@
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QAbstractSpinBox,
+    QComboBox,
+    QHeaderView,
+    QLabel,
+    QLineEdit,
+    QPushButton,
+    QSlider,
+)
+
+from helagui.core.data.sources import Source
+from helagui.gui.data_dialog import DataDialog
+
+
+def test_every_control_has_a_name(window, open_workspace, tiles, wait):
+    space = open_workspace(tiles.source)
+    space.sorting.label({name: refs[:2] for name, refs in list(tiles.refs.items())[:2]})
+    wait(lambda: space.sorting.scene)
+    for pane in space.switches:
+        space.show_pane(pane)
+    kinds = (QAbstractItemView, QAbstractSpinBox, QComboBox, QLineEdit, QPushButton, QSlider)
+    controls = [
+        control
+        for kind in kinds
+        for control in window.findChildren(kind)
+        if not isinstance(control, QHeaderView)
+        and not isinstance(control.parent(), QAbstractSpinBox)
+        and control.window() is window
+    ]
+    assert len(controls) > 100
+    assert [control for control in controls if not control.accessibleName()] == []
+
+
+@pytest.mark.parametrize("pane", ["Data", "Train", "Masks", "Results"])
+def test_an_empty_pane_offers_the_data_dialog(window, open_workspace, pane, click, qtbot):
+    space = open_workspace()
+    space.show_pane(pane)
+    qtbot.wait(20)
+    click(space.pane(pane).placeholder.remedy.buttons[0])
+    assert window.findChild(DataDialog).isVisible()
+
+
+def test_no_pane_waits_for_data_or_an_encoder_that_failed(open_workspace, tmp_path, wait):
+    space = open_workspace()
+    space.session.choose(data=Source(root=str(tmp_path / "gone")), encoder=str(tmp_path / "none"))
+    space.session.edit(lambda project: project.add({"a": []}))
+    space.show_pane("Masks")
+    wait(lambda: "did not open" in space.pane("Masks").detail.text())
+    wait(lambda: "did not load" in space.session.awaiting_encoder)
+    assert "did not open" in space.latents.placeholder.text.text()
+    assert "did not open" in space.pane("Results").run.toolTip()
+
+
+def test_a_large_folder_shows_its_first_images_before_it_is_listed(
+    open_workspace, tiles, wait, monkeypatch
+):
+    monkeypatch.setattr("helagui.core.data.sources.GLIMPSE", 30)
+    space, shown = open_workspace(), []
+    grid = space.pane("Data").grid
+    space.session.data_changed.connect(lambda: shown.append(list(grid.refs)))
+    space.session.choose(data=tiles.source)
+    wait(lambda: space.session.checked)
+    assert [len(refs) for refs in shown] == [0, 30, 352, 352]
+    assert shown[1] == shown[2][:30]
+
+
+def test_the_window_starts_without_torch(spawn):
+    code = "import sys; from helagui.gui.app import create; create(); import helagui.gui.workspace"
+    assert spawn("-c", f"{code}; print('torch' in sys.modules)").communicate()[0] == "False\n"
+
+
+@pytest.mark.parametrize("pane", ["Data", "Train", "Support", "Masks", "Results"])
+def test_every_pane_fits_1280_by_720(window, open_workspace, tiles, pane, qtbot):
+    open_workspace(tiles.source).show_pane(pane)
+    qtbot.wait(50)
+    assert window.minimumSizeHint().boundedTo(window.size()) == window.minimumSizeHint()
+    assert (window.width(), window.height()) == (1280, 720)
+
+
+def test_names_are_never_markup(window, open_workspace, tmp_path, write_classes, wait):
+    space = open_workspace(Source(root=str(write_classes(tmp_path / "<b>set", ["<i>a", "b"], 4))))
+    for pane in space.switches:
+        space.show_pane(pane)
+    assert {label.textFormat() for label in window.findChildren(QLabel) if "<" in label.text()} == {
+        Qt.TextFormat.PlainText
+    }
+    assert "&lt;i&gt;a" in space.pane("Data").grid.tooltip(0)
+
+
+def test_an_unexpected_exception_is_logged_and_the_app_stays_up(spawn, home):
+    code = """
+from PySide6.QtCore import QTimer
+from helagui.gui import app, window
+
+def start(self, path):
+    QTimer.singleShot(0, lambda: 1 / 0)
+    QTimer.singleShot(200, lambda: (print(self.notice.text.text()), self.close()))
+
+window.Window.start = start
+app.run(None)
+"""
+    assert "Something unexpected went wrong" in spawn("-c", code).communicate(timeout=60)[0]
+    assert "ZeroDivisionError" in (home / "logs/helagui.log").read_text()
