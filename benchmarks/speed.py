@@ -1,6 +1,8 @@
 """Every speed target, each peer measured in the same run. Keep the machine quiet meanwhile.
 
-python benchmarks/speed.py FOLDER     (FOLDER holds grocery; needs the `benchmarks` extra)
+python benchmarks/speed.py FOLDER     (needs the `benchmarks` extra)
+
+FOLDER holds grocery, flowers and cifar-100-python.
 """
 
 import json
@@ -13,6 +15,7 @@ import uuid
 from collections.abc import Callable
 from pathlib import Path
 
+import command_speed
 import numpy as np
 import torch
 from masks_speed import seconds
@@ -104,6 +107,7 @@ def main(folder: str) -> None:
         command = [Path(sys.executable).with_name("helagui"), "--help"]
         rows["`helagui --help`"] = [f"{seconds(lambda: subprocess.check_output(command)):.2f} s"]
         print_table("Work", ["Measured"], rows | window_rows(scratch))
+    command_speed.main(folder)
 
 
 if __name__ == "__main__":

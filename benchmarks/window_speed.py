@@ -8,7 +8,9 @@ import os
 import sys
 import time
 from collections.abc import Callable
+from itertools import pairwise
 from pathlib import Path
+from unittest.mock import patch
 
 if "DISPLAY" not in os.environ and sys.platform == "linux":
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
@@ -46,7 +48,7 @@ class Driver:
         loop.exec()
         timer.stop()
         assert ticks[-1] - ticks[0] < 300, f"timed out: {title}"
-        gaps = sorted(1000 * (b - a) for a, b in zip(ticks, ticks[1:], strict=False))  # noqa: RUF007
+        gaps = sorted(1000 * (b - a) for a, b in pairwise(ticks))
         if title:
             self.figures[f"Event-loop gaps, {title}"] = (
                 f"99% under {gaps[int(0.99 * len(gaps))]:.0f} ms, longest {gaps[-1]:.0f} ms"
@@ -54,9 +56,10 @@ class Driver:
         return ticks[-1] - ticks[0]
 
     def thumbnails_after(self, grid: Callable[[], object]) -> float:
-        """Seconds from the window's appearing to the first thumbnail of a grid."""
+        """Seconds from the window's appearing until a grid has its first 20 thumbnails."""
         self.until(lambda: self.window.workspace and grid().refs)
-        self.until(lambda: self.window.workspace.session.thumbnails.get(grid().refs[0]))
+        thumbnails = self.window.workspace.session.thumbnails
+        self.until(lambda: all(map(thumbnails.get, grid().refs[:20])))
         return time.time() - self.shown
 
     def finish(self) -> dict[str, str]:
@@ -124,6 +127,12 @@ def sort(scratch: Path, launched: float) -> dict[str, str]:
     driver.until(
         lambda: len(latents.map.plane) > 4000 and not latents.worker.busy, "t-SNE of 5,000 points"
     )
+    exporter, target = window.workspace.pane("Support").exporter, scratch / "sorted.onnx"
+    with patch("helagui.gui.panes.support.pick_target", return_value=target):
+        window.workspace.pane("Support").export_classifier(".onnx")
+    took = driver.until(lambda: not exporter.busy, "exporting ONNX")
+    driver.figures["Export ONNX in the window"] = f"{took:.1f} s"
+    assert target.exists()
     return driver.finish()
 
 
@@ -180,6 +189,12 @@ def research(scratch: Path, launched: float) -> dict[str, str]:
     driver.figures["Mask slider to verdict in the window, 600 episodes, 432 features"] = (
         f"{1000 * sorted(delays)[3]:.0f} ms"
     )
+
+    space.show_pane("Results")
+    results = space.pane("Results")
+    results.run.click()
+    took = driver.until(lambda: results.details.result, "evaluating")
+    driver.figures["Evaluate 600 episodes in the window, with a mask"] = f"{took:.2f} s"
 
     space.show_pane("Train")
     train = space.pane("Train")

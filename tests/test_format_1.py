@@ -14,6 +14,7 @@ from helagui.core.evaluation.results import read_results
 from helagui.core.projects.project import Project
 from helagui.core.runs.curves import Curves
 from helagui.core.runs.folder import runs_below
+from helagui.core.runs.snapshots import Snapshot
 from helagui.core.training import loop
 
 SAVED = Path(__file__).parent / "fixtures/format-1"
@@ -40,7 +41,7 @@ def test_the_run_opens_and_resumes(project):
     (run,) = runs_below(project.runs)
     assert run.status().state == "stopped"
     assert Curves(run).refresh()
-    assert "prototype" in snapshot_points(run.snapshots()[-1]).roles
+    assert "prototype" in snapshot_points(Snapshot.read(run.snapshots()[-1])).roles
     assert load_encoder(run.path).encode(project.queries).variance.shape == (3, 8)
     loop.train(run)
     assert (run.status().state, run.status().step) == ("finished", 8)

@@ -1,10 +1,11 @@
 """What goes on a map: images and prototypes, with their features."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+
+from helagui.core.runs.snapshots import Snapshot
 
 if TYPE_CHECKING:
     from helagui.core.classify.scene import Scene
@@ -59,9 +60,5 @@ def scene_points(scene: "Scene") -> Points:
     return Points.of(refs, labels, np.arange(len(refs)) < len(examples.refs), features)
 
 
-def snapshot_points(path: Path) -> Points:
-    """The validation episode that a run recorded at one epoch."""
-    with np.load(path) as saved:
-        refs = saved["refs"].tolist()
-        labels = saved["labels"].tolist()
-        return Points.of(refs, labels, saved["support"], saved["latents"].astype(np.float32))
+def snapshot_points(snapshot: Snapshot) -> Points:
+    return Points.of(snapshot.refs, snapshot.labels, snapshot.support, snapshot.latents)

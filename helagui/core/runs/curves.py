@@ -1,9 +1,8 @@
-"""What a run has recorded, for drawing: its event log as curves, and its pictures."""
+"""A run's event log, as curves to draw."""
 
 import json
 from array import array
 from collections import defaultdict
-from pathlib import Path
 
 import numpy as np
 
@@ -56,9 +55,3 @@ class Curves:
                 means = np.add.reduceat(table, starts) / np.diff(starts, append=len(table))[:, None]
                 curves[name] = (means[:, 0], means[:, 1])
         return curves
-
-
-def read_pictures(snapshot: Path) -> tuple[list[str], np.ndarray | None, np.ndarray | None]:
-    """A few validation images, with any reconstructions and attention maps of them."""
-    with np.load(snapshot) as saved:
-        return saved["shown"].tolist(), saved.get("reconstructions"), saved.get("attention")

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from helagui.core.evaluation.points import Points, snapshot_points
 from helagui.core.evaluation.tsne import tsne
+from helagui.core.runs.snapshots import Snapshot
 from helagui.gui.session import Session
 from helagui.gui.tasks import Worker
 from helagui.gui.widgets.basics import Button, Number, label, slider
@@ -28,6 +29,7 @@ class LatentsPanel(QWidget):
 
     def __init__(self, session: Session) -> None:
         super().__init__()
+        self.session = session
         self._scene: Scene | None = None
         self._snapshots: list[Path] = []
         self._maps: dict[Path, Map] = {}
@@ -65,6 +67,7 @@ class LatentsPanel(QWidget):
         # Predictions come first: the map waits until they have stopped changing.
         self._settle = QTimer(self, singleShot=True, interval=120)
         self._settle.timeout.connect(self._map_scene)
+        session.data_changed.connect(self._forget_epochs)
 
     def show_scene(self, scene: "Scene | None", otherwise: str = "") -> None:
         """With no scene and nothing to say, the last map stays, greyed, until the next is ready."""
@@ -97,13 +100,13 @@ class LatentsPanel(QWidget):
             return
         if not same_run:
             self.placeholder.say("Placing the run's latents…")
-        maps, seed = dict(self._maps), self.seed.value()
+        maps, seed, dataset = dict(self._maps), self.seed.value(), self.session.dataset
 
         def chain() -> Iterator[tuple[Path, Map]]:
             plane = None
             for path in snapshots:
                 if path not in maps:
-                    points = snapshot_points(path)
+                    points = snapshot_points(Snapshot.read(path, dataset))
                     *_, last = tsne(points.features, seed, plane)
                     maps[path] = (points, last)
                 plane = maps[path][1]
@@ -158,9 +161,11 @@ class LatentsPanel(QWidget):
         self.map.show_map(*made)
 
     def _reseed(self, _seed: int) -> None:
-        self._maps.clear()
         self.map.show_map(None)
+        self._forget_epochs()
+        self._map_scene()
+
+    def _forget_epochs(self) -> None:
+        self._maps.clear()
         if self._snapshots:
             self.show_epochs(self._snapshots)
-        else:
-            self._map_scene()

@@ -2,11 +2,10 @@
 
 from pathlib import Path
 
-import numpy as np
 from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from helagui.core.runs.curves import read_pictures
+from helagui.core.runs.snapshots import Snapshot
 from helagui.gui.session import Session
 from helagui.gui.tasks import Worker
 from helagui.gui.widgets.basics import label
@@ -23,7 +22,8 @@ class RunPictures(QWidget):
         self.titles = [label(text, "muted") for text in self.ROWS]
         self.rows = [[Picture(session, text) for _ in range(across)] for text in self.ROWS]
         self._worker = Worker(self, torch=False)
-        self._snapshot: Path | None = None
+        self.session = session
+        self._shown: object = None
         layout = QGridLayout()
         for number, (title, pictures) in enumerate(zip(self.titles, self.rows, strict=True)):
             layout.addWidget(title, 2 * number, 0, 1, across)
@@ -33,13 +33,15 @@ class RunPictures(QWidget):
         self.setLayout(column(layout, None))
 
     def show_snapshot(self, path: Path | None) -> None:
-        if path != self._snapshot:
-            self._snapshot = path
-            self._worker.submit(
-                lambda: read_pictures(path) if path else ([], None, None), self._draw
-            )
+        dataset = self.session.dataset
+        if (path, dataset) != self._shown:
+            self._shown = (path, dataset)
+            self._worker.submit(lambda: Snapshot.read(path, dataset) if path else None, self._draw)
 
-    def _draw(self, pictures: tuple[list[str], np.ndarray | None, np.ndarray | None]) -> None:
+    def _draw(self, saved: Snapshot | None) -> None:
+        pictures = (
+            (saved.shown, saved.reconstructions, saved.attention) if saved else ([], None, None)
+        )
         refs, decoded, attention = pictures
         for title, text, part in zip(self.titles, self.ROWS, pictures, strict=True):
             title.setText(f"{text}: none at this epoch" if part is None else text)
