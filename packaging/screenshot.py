@@ -40,7 +40,7 @@ def main() -> None:
     until(lambda: len(space.jobs.statuses) == 2 and not space.jobs.active)
     quick = next(iter(space.jobs.statuses))
     space.pane("Train").runs.choose(quick)
-    space.session.choose(encoder=space.session.project.stored(str(quick.path)))
+    space.session.use_run(quick.path)
     until(lambda: not space.latents.worker.busy, 2000)
     space.latents.slider.setValue(6)
     space.session.select(space.latents.map.points.refs[:1])

@@ -19,7 +19,7 @@ def ablate(
     project: options.Project = None,
     as_json: options.Json = False,
 ) -> None:
-    """Train the paper's six ablations: attention or none, by Hellinger, KL or neither."""
+    """Train the paper's six ablations. Attention or none, by Hellinger, KL or neither."""
     from helagui.cli.inputs import setting_changes
     from helagui.core.base.files import safe_name
     from helagui.core.data.sources import Source

@@ -9,7 +9,7 @@ def data(
     split_seed: options.SplitSeed = None,
     as_json: options.Json = False,
 ) -> None:
-    """Check every image of a data set, and list its classes and splits."""
+    """Check a data set's images, and list its classes."""
     from helagui.cli.inputs import open_data
     from helagui.core.data.dataset import SPLITS
 

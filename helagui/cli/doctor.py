@@ -5,7 +5,7 @@ PACKAGES = ("helagui", "torch", "timm", "PySide6-Essentials", "pillow", "onnxrun
 
 
 def doctor(as_json: options.Json = False) -> None:
-    """Say what is installed, where things are kept, and why a GPU is or is not used."""
+    """Say what is installed, and why a GPU is or is not used."""
     import platform
     from importlib import metadata
 

@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from helagui.cli import options
-from helagui.cli.terminal import answer, showing_progress
+from helagui.cli.terminal import answer, showing_progress, tell
 
 
 def export(
@@ -12,7 +12,7 @@ def export(
         Path,
         Argument(
             metavar="SUPPORT",
-            help="Class folders, a zip, a label table or a project; or a run, to export its model.",
+            help="As for predict; or a run, to export its model.",
         ),
     ],
     out: Annotated[Path, Option(help="A .safetensors or .onnx file.")],
@@ -25,20 +25,36 @@ def export(
     as_json: options.Json = False,
 ) -> None:
     """Save a classifier, or a trained model, as one file."""
-    from helagui.cli.inputs import fit_support
+    from helagui.cli.inputs import open_classifier
+    from helagui.core.base.errors import listing
+    from helagui.core.classify.heads import TRANSDUCTIVE
     from helagui.core.export.models import check_model_target, export_classifier, export_encoder
     from helagui.core.features.loading import load_encoder
+    from helagui.core.projects.state import FILE
 
     check_model_target(out, overwrite)
-    classes: tuple[str, ...] = ()
     with showing_progress():
         if (support / "run.json").exists():
             export_encoder(load_encoder(support), out, overwrite)
+            classifier = None
         else:
-            classifier = fit_support(
-                support, base, encoder=encoder, head=head, mask=mask, keep=keep
+            classifier = open_classifier(
+                support, keep=keep, encoder=encoder, head=head, mask=mask, base=base
             )
+            if (
+                classifier.facts.head in TRANSDUCTIVE
+                and classifier.examples
+                and not (support / FILE).exists()
+            ):
+                tell(
+                    "Note: with no queries to fit to, the transductive head is the hellinger head."
+                )
             export_classifier(classifier, out, overwrite)
-            classes = classifier.classes
-    text = f"Saved {out} ({out.stat().st_size / 1e6:.1f} MB), read it back and checked it."
-    answer(as_json, {"file": str(out), "classes": classes}, text)
+    values = {
+        "file": str(out),
+        "classes": classifier.classes if classifier else [],
+        "skipped": [remark._asdict() for remark in classifier.skipped] if classifier else [],
+    }
+    holding = f", with {listing(classifier.classes)}," if classifier else ""
+    text = f"Saved {out} ({out.stat().st_size / 1e6:.1f} MB){holding} and checked it."
+    answer(as_json, values, text)

@@ -7,12 +7,9 @@ from typing import TYPE_CHECKING, Any
 from helagui.cli.terminal import remark, tell
 from helagui.core.base.errors import UserError
 from helagui.core.data.catalogue import BENCHMARKS
-from helagui.core.data.dataset import Dataset
+from helagui.core.data.dataset import Dataset, Remark
 from helagui.core.data.downloads import download_benchmark
 from helagui.core.data.sources import Source
-from helagui.core.features.names import DEFAULT_ENCODER
-from helagui.core.projects.state import FILE, Choices
-from helagui.core.projects.unopened import read_support
 from helagui.core.runs.planning import parse_value
 
 if TYPE_CHECKING:
@@ -32,11 +29,7 @@ def open_data(
     dataset = source.open().check()
     source.remember()
     if not quiet:
-        remark("Skipped", dataset.skipped)
-        if dataset.warnings:
-            file, reason = dataset.warnings[0]
-            more = len(dataset.warnings) - 1
-            tell(f"Note: {file}: {reason}." + f" `helagui data` lists {more} more." * bool(more))
+        _tell_remarks(dataset.skipped, dataset.warnings)
     return dataset
 
 
@@ -50,30 +43,26 @@ def setting_changes(pairs: list[str] | None, **named: Any) -> dict[str, Any]:
     return changes
 
 
-def fit_support(
-    support: Path, base: str | None, queries: Sequence[str] = (), **chosen: Any
+def open_classifier(
+    support: Path, queries: Sequence[str] = (), keep: float | None = None, **chosen: Any
 ) -> "Classifier":
-    """A project's own choices apply, unless the command line makes others."""
-    choices = Choices()
-    if (support / FILE).is_file():
-        classes, choices = read_support(support)
-    else:
-        classes = open_data(support).refs
-    if chosen.get("encoder"):
-        choices = choices.but(head="")
-    choices = choices.but(**{key: value for key, value in chosen.items() if value is not None})
+    """Fitted to SUPPORT, or loaded if that is an exported classifier."""
+    from helagui.core import fit_classifier, load_classifier
 
-    from helagui.core.classify.fitting import fit_classifier
-    from helagui.core.classify.masks import Mask
-    from helagui.core.evaluation.feature_table import FeatureTable
-    from helagui.core.features.loading import load_encoder
-
-    encoder, information = load_encoder(choices.encoder or DEFAULT_ENCODER), None
-    if Mask.parse(choices.mask).base and (source := Source.of(base) if base else choices.data):
-        information = FeatureTable.of(source.open().check(), encoder).base_information
-    classifier = fit_classifier(
-        classes, encoder, choices.head, choices.mask, choices.keep, queries, information
-    )
+    if support.suffix.lower() in (".safetensors", ".onnx"):
+        if any(chosen.values()):
+            raise UserError("An exported classifier brings its own encoder, head and mask.")
+        classifier = load_classifier(support)
+        return classifier if keep is None else classifier.keeping(keep)
+    classifier = fit_classifier(support, keep=keep, queries=queries, **chosen)
+    _tell_remarks(classifier.skipped, classifier.warnings)
     if not classifier.facts.calibrated:
         tell("Note: with so few images, the confidences and the unknown test are rough guesses.")
     return classifier
+
+
+def _tell_remarks(skipped: Sequence[Remark], warnings: Sequence[Remark]) -> None:
+    remark("Skipped", skipped)
+    if warnings:
+        (file, reason), more = warnings[0], len(warnings) - 1
+        tell(f"Note: {file}: {reason}." + f" `helagui data` lists {more:,} more." * bool(more))

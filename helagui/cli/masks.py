@@ -15,7 +15,7 @@ STUDY_ENCODERS = ["dinov2-small", "dinov2-base"]
 
 def masks(
     data: Annotated[
-        list[str] | None, Argument(metavar="DATA...", help="As for `helagui data`.")
+        list[str] | None, Argument(metavar="DATA", help="As for `helagui data`.")
     ] = None,
     root: options.Root = None,
     preset: Annotated[
@@ -28,7 +28,7 @@ def masks(
     encoder: Annotated[
         list[str] | None, Option(help="Repeat for several. By default dinov2-small.")
     ] = None,
-    head: options.Head = "prototype",
+    head: Annotated[str | None, Option(help="By default prototype; for a run, its own.")] = None,
     mask: Annotated[
         list[str] | None, Option(help="Repeat for several. By default six of each type.")
     ] = None,
@@ -48,7 +48,7 @@ def masks(
     project: options.Project = None,
     as_json: options.Json = False,
 ) -> None:
-    """Compare mutual-information masks with no mask, on the same episodes."""
+    """Compare mutual-information masks with no mask."""
     from itertools import product
 
     from helagui.cli.inputs import open_data
@@ -85,7 +85,8 @@ def masks(
                 seed=seed,
                 split=split or usual,
             )
-            trials.append((tuned if tune else study)(dataset, model, protocol, head, grid))
+            own = None if model.card.training and not grid[0].prototypes_only else "prototype"
+            trials.append((tuned if tune else study)(dataset, model, protocol, head or own, grid))
             for result in trials[-1]:
                 result.save(working_project(project) / "results")
     sheet = study_table(trials)

@@ -20,13 +20,16 @@ Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace the output file if it exists.")]
 Project = Annotated[
     Path | None,
-    Option(help="The project that keeps the results. By default this folder's, or Default."),
+    Option(
+        help="The project that keeps the results, by path or name. By default this folder's, or "
+        "Default."
+    ),
 ]
 Encoder = Annotated[
     str | None,
     Option(
-        help="dinov2-small-layers (default), dinov2-small, dinov2-base, timm:NAME, NAME@WEIGHTS, "
-        "a run folder or a model file."
+        help="dinov2-small-layers (default), dinov2-small-fast, dinov2-base-layers, dinov2-small, "
+        "dinov2-base, pixels, timm:NAME, NAME@WEIGHTS, a run folder or a model file."
     ),
 ]
 Head = Annotated[
@@ -40,7 +43,10 @@ Mask = Annotated[str | None, Option(help="none, boolean:0.1, exponential:0.5 or 
 Base = Annotated[str | None, Option(help="The data set whose training classes a :base mask uses.")]
 Keep = Annotated[
     float | None,
-    Option(help="The share of known images that the unknown test aims to keep; 1 turns it off."),
+    Option(
+        help="The share of known images that the unknown test aims to keep: 0.95 by default. 1 "
+        "turns it off."
+    ),
 ]
 Ways = Annotated[int | None, Option(help="Classes in an episode. 5, or all if there are fewer.")]
 Shots = Annotated[int, Option(help="Support images a class.")]

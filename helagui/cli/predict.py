@@ -16,7 +16,7 @@ def predict(
             help="Class folders, a zip, a label table, a project or an exported .safetensors.",
         ),
     ],
-    images: Annotated[list[Path], Argument(metavar="IMAGES...", help="Files, folders or zips.")],
+    images: Annotated[list[Path], Argument(metavar="IMAGES", help="Files, folders or zips.")],
     out: options.Table = None,
     sort_into: Annotated[
         Path | None, Option(help="Copy the images into a new folder, by predicted class.")
@@ -30,7 +30,7 @@ def predict(
     as_json: options.Json = False,
 ) -> None:
     """Classify images from a few examples of each class."""
-    from helagui.cli.inputs import fit_support
+    from helagui.cli.inputs import open_classifier
     from helagui.core.base.errors import UserError
     from helagui.core.base.files import require_free
     from helagui.core.data.imports import gather_images, with_more_pages
@@ -46,17 +46,9 @@ def predict(
         refs = gather_images(images)
         if not refs:
             raise UserError("There are no images to classify in what was given.")
-        if support.suffix.lower() == ".safetensors":
-            from helagui.core.export.classifier_file import load_classifier
-
-            if encoder or head or mask:
-                raise UserError("An exported classifier brings its own encoder, head and mask.")
-            classifier = load_classifier(support)
-            classifier = classifier if keep is None else classifier.keeping(keep)
-        else:
-            classifier = fit_support(
-                support, base, refs, encoder=encoder, head=head, mask=mask, keep=keep
-            )
+        classifier = open_classifier(
+            support, refs, keep, encoder=encoder, head=head, mask=mask, base=base
+        )
         predictions = classifier.predict_refs(refs)
         remark("Note:", with_more_pages(refs))
         remark("Skipped", predictions.skipped.items())

@@ -15,11 +15,11 @@ STARTING_SECONDS = 60
 
 
 def queue(
-    folders: Annotated[list[Path], Argument(metavar="RUN...", help="Run folders.")],
+    folders: Annotated[list[Path], Argument(metavar="RUN", help="Run folders.")],
     after: Annotated[list[Path] | None, Option(help="First wait for this run to end.")] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Resume some unfinished runs in turn, one at a time on each device."""
+    """Resume unfinished runs, one at a time on each device."""
     from helagui.core.runs.folder import Run
 
     runs = [Run.open(path) for path in folders]

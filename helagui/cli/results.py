@@ -12,36 +12,48 @@ def results(
     layout: Annotated[
         str, Option(help="rows; paper (methods by data set and shots, over seeds); or ablation.")
     ] = "rows",
-    words: Annotated[str, Option("--filter", help="Keep results that hold all these words.")] = "",
+    words: Annotated[
+        str, Option("--filter", help="Keep results with each WORD, and no -WORD.")
+    ] = "",
     sort: Annotated[str | None, Option(help="A column; numbers sort from the highest.")] = None,
     reported: Annotated[bool, Option("--reported", help="Add the paper's own figures.")] = False,
     pair: Annotated[
         tuple[str, str] | None,
         Option("--compare", metavar="ID ID", help="The first less the second."),
     ] = None,
+    remove: Annotated[list[str] | None, Option(metavar="ID", help="Delete this result.")] = None,
     out: options.Table = None,
     overwrite: options.Overwrite = False,
     project: options.Project = None,
     as_json: options.Json = False,
 ) -> None:
-    """List, compare and export the evaluations that a project has kept."""
+    """List, compare and export a project's evaluations."""
     from helagui.core.base.errors import UserError
+    from helagui.core.base.home import projects_folder
     from helagui.core.evaluation.comparison import compare, describe_comparison
-    from helagui.core.evaluation.results import read_results
+    from helagui.core.evaluation.results import read_results, results_of
     from helagui.core.export.result_tables import LAYOUTS, matching, result_table
     from helagui.core.projects.unopened import project_folder
 
     if layout not in LAYOUTS:
         raise UserError(f"--layout takes {', '.join(LAYOUTS)}.")
-    if (given := folder or project) and not given.is_dir():
-        raise UserError(f"{given} is not a folder.")
-    kept, problems = read_results(project_folder(given))
+    place = project_folder(folder or project)
+    if (folder or project) and not place.is_dir():
+        raise UserError(f"{place} is neither a folder nor a project in {projects_folder()}.")
+    kept, problems = read_results(place)
+    if (place / "run.json").exists():  # `helagui evaluate` keeps its results in the project.
+        ids = {result.summary.id for result in kept}
+        others = results_of(place, read_results(project_folder(project))[0])
+        kept += [result for result in others if result.summary.id not in ids]
     for problem in problems:
         tell(problem)
+    by_id = {result.summary.id: result for result in kept}
+    if missing := [key for key in (*(pair or ()), *(remove or ())) if key not in by_id]:
+        raise UserError(f"There is no result {missing[0]}. `helagui results` lists the ids.")
+    for key in set(remove or ()):
+        by_id[key].delete()
+        kept.remove(by_id[key])
     if pair:
-        by_id = {result.summary.id: result for result in kept}
-        if missing := [key for key in pair if key not in by_id]:
-            raise UserError(f"There is no result {missing[0]}. `helagui results` lists the ids.")
         first, second = (by_id[key] for key in pair)
         gain = compare(first, second, kept)
         text = describe_comparison(first, second, kept)
@@ -52,5 +64,9 @@ def results(
         sheet = sheet.sorted_by(sort)
     if out:
         sheet.save(out, overwrite)
-    shown = sheet.only("id", *sheet.columns[:12]) if layout == "rows" else sheet
-    answer(as_json, {"rows": sheet.records()}, table_text(shown) if sheet.rows else "No results.")
+    shown = sheet.only("id", *sheet.columns[:12], "training_seed") if layout == "rows" else sheet
+    answer(
+        as_json,
+        {"rows": sheet.records()},
+        table_text(shown) if sheet.rows else f"No results in {place}.",
+    )

@@ -14,7 +14,7 @@ _HOMES = {
     "compare": "evaluation.comparison",
     "evaluate": "evaluation.evaluate",
     "export_classifier": "export.models",
-    "fit_classifier": "classify.fitting",
+    "fit_classifier": "fitting",
     "load_classifier": "export.classifier_file",
     "load_encoder": "features.loading",
     "load_image": "data.images",

@@ -59,7 +59,7 @@ class ChoicesBar(QToolBar):
         current = choices.encoder or DEFAULT_ENCODER
         names = {name: card.title for name, card in ENCODERS.items()}
         trained = (run for run, status in self.jobs.statuses.items() if status.best is not None)
-        names |= {project.stored(str(run.path)): f"Run: {run.name}" for run in trained}
+        names |= {project.stored(str(run.path)): f"Run: {self.jobs.titles[run]}" for run in trained}
         names.setdefault(current, Path(current).name)
         others = {
             TIMM: "A timm model…",

@@ -1,6 +1,5 @@
 """The project's runs: a QThread for each job in the queue, and a watch on every run folder."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,6 +13,8 @@ from helagui.core.runs.queue import Queue
 from helagui.gui.session import Session
 from helagui.gui.tasks import Worker
 from helagui.gui.torch_loading import load_torch
+
+LEFT_OFF = ("stopped", "cancelled", "interrupted")
 
 
 def _devices() -> list[str]:
@@ -63,6 +64,7 @@ class Jobs(QObject):
         super().__init__(session)
         self.session = session
         self.statuses: dict[Run, Status] = {}
+        self.titles: dict[Run, str] = {}
         self._queue = Queue(_devices)
         self._threads: dict[Run, Job] = {}
         self._scanner = Worker(self, torch=False)
@@ -88,8 +90,8 @@ class Jobs(QObject):
     def scan(self) -> None:
         """Finds runs that were started elsewhere: in a terminal, on a cluster, before a restart."""
         if not self._scanner.busy:
-            folders, own = self.session.folders, set(self._threads)
-            self._scanner.submit(lambda: dict(_statuses(folders, own)), self._found)
+            folders, own, known = self.session.folders, set(self._threads), set(self.statuses)
+            self._scanner.submit(lambda: _statuses(folders, own, known), self._found)
 
     def close(self, stop: bool) -> None:
         """Runs go on without the window, and the queue too, unless they are told to stop."""
@@ -97,18 +99,20 @@ class Jobs(QObject):
             self._queue.hand_over()
         self._timer.stop()
         self._scanner.close()
-        for run, job in self._threads.items():
+        for run in reversed(self._threads) if stop else ():
+            with suppress(OSError):
+                run.ask("stop")
+        for job in self._threads.values():
             job.requestInterruption()
-            if stop:
-                with suppress(OSError):
-                    run.ask("stop")
         for job in self._threads.values():
             job.wait()
 
     def _found(self, statuses: dict[Run, Status]) -> None:
         for run in [r for r in self.statuses if r not in statuses and not r.path.exists()]:
-            del self.statuses[run]
+            del self.statuses[run], self.titles[run]
             self.changed.emit()
+        if not self.statuses and (left := sum(s.state in LEFT_OFF for s in statuses.values())):
+            self.session.said.emit(f"Unfinished runs: {left}. Select them in Train to resume.")
         for run, status in statuses.items():
             if run not in self._threads:
                 self._update(run, status)
@@ -124,6 +128,8 @@ class Jobs(QObject):
     def _update(self, run: Run, status: Status) -> None:
         before = self.statuses.get(run)
         if status != before:
+            if run not in self.titles:
+                self.titles[run] = run.title
             self.statuses[run] = status
             self.changed.emit()
             if (
@@ -143,7 +149,10 @@ class Jobs(QObject):
             self.emptied.emit()
 
 
-def _statuses(folders: list[Path], skip: set[Run]) -> Iterator[tuple[Run, Status]]:
+def _statuses(folders: list[Path], skip: set[Run], known: set[Run]) -> dict[Run, Status]:
+    """New runs come in the order in which they were made, so that each keeps its colour."""
+    found = []
     for run in (run for folder in folders for run in runs_below(folder) if run not in skip):
         with suppress(UserError, OSError):
-            yield run, run.status()
+            found.append((0 if run in known else run.plan.created, run, run.status()))
+    return {run: status for _, run, status in sorted(found, key=lambda each: each[0])}

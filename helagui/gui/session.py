@@ -61,6 +61,8 @@ class Session(QObject):
     data_wanted = Signal()
     pane_wanted = Signal(str)
     examples_offered = Signal(object)
+    queries_offered = Signal(object)
+    enlargement_wanted = Signal(str)
 
     def __init__(self, project: Project, parent: QObject) -> None:
         super().__init__(parent)
@@ -142,11 +144,23 @@ class Session(QObject):
             self.tools_changed.emit()
         self.choices_changed.emit()
 
+    def use_run(self, run: Path) -> None:
+        self.choose(encoder=self.project.stored(str(run)))
+
     def edit(self, change: Callable[[Project], object]) -> None:
         before = self.project.labels
         self._attempt(lambda: change(self.project))
         if self.project.labels is not before:
             self.labels_changed.emit()
+
+    def undo(self) -> None:
+        if self.project.undos:
+            self.said.emit(f"Undone: {self.project.undos[-1].name.lower()}.")
+            self.edit(Project.undo)
+
+    def remove_selected(self) -> None:
+        self.edit(lambda project: project.remove_images(self.selection))
+        self.select([])
 
     def select(self, refs: Sequence[str], origin: object = None) -> None:
         self.selection = list(refs)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 
 from helagui.core.base.errors import UserError, listing
+from helagui.core.classify.predictions import Predictions
 from helagui.core.data.dataset import Remark
 from helagui.core.data.images import display_name
 from helagui.core.data.imports import Classes, gather_classes, gather_images, with_more_pages
@@ -38,6 +39,8 @@ class Sorting(QObject):
         self.health: Health | None = None
         self.problem = ""
         self.queries = session.project.queries
+        self.shown: Predictions | None = None
+        """The scene's predictions, but for the queries that the user has rejected."""
         self.importer = Worker(self, "Adding images", torch=False)
         self.predictor = Worker(self, "Classifying")
         self._examiner = Worker(self)
@@ -77,6 +80,7 @@ class Sorting(QObject):
     def _show(self, scene: "Scene | None", problem: str = "") -> None:
         first = scene is not None and self.scene is None
         self.scene, self.problem = scene, problem
+        self.shown = scene.predictions.overruled(self.session.project.rejected) if scene else None
         self.changed.emit()
 
         def examine() -> "Health":
@@ -159,6 +163,8 @@ class Sorting(QObject):
         examples, remarks = imported
         self.session.edit(lambda project: project.add(examples))
         self._tell(remarks)
+        if count := sum(map(len, examples.values())):
+            self.session.said.emit(f"Added {count:,} to {listing(list(examples), 3)}.")
 
     def _tell(self, remarks: list[Remark]) -> None:
         notes = [f"{display_name(file)} ({reason})" for file, reason in remarks]

@@ -1,11 +1,13 @@
 """What is going on: background work, the current run, and the device."""
 
 import time
+from collections import deque
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar, QWidget
 
+from helagui.core.base.progress import duration
 from helagui.gui.tasks import Worker
 from helagui.gui.widgets.basics import Button, label
 from helagui.gui.widgets.layouts import row
@@ -26,6 +28,7 @@ class _Meter(QWidget):
         self.bar.setFixedWidth(110)
         self.end = Button("", self.finish, symbol, "flat", hint)
         self.setLayout(row(self.text, self.bar, self.end))
+        self.setContentsMargins(16, 0, 0, 0)
         self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Preferred)
         self.hide()
         self._timer = QTimer(self, interval=200)
@@ -33,7 +36,7 @@ class _Meter(QWidget):
         self._timer.start()
 
     def show_progress(self, text: str, done: int, total: int) -> None:
-        self.text.setText(text[:80])
+        self.text.setText(self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, 430))
         self.bar.setVisible(total > 0)
         self.bar.setValue(100 * done // max(total, 1))
         self.setVisible(bool(text))
@@ -51,6 +54,7 @@ class Activity(_Meter):
     def __init__(self, owner: QObject) -> None:
         super().__init__("close", "Cancel")
         self._owner = owner
+        self._seen: dict[tuple[str, int], deque[tuple[float, int]]] = {}
 
     def current(self) -> Worker | None:
         started = time.monotonic() - SHOWN_AFTER_SECONDS
@@ -62,7 +66,21 @@ class Activity(_Meter):
     def refresh(self) -> None:
         stage, done, total = worker.progress if (worker := self.current()) else ("", 0, 0)
         count = f": {done:,} of {total:,}" if total else f": {done:,}" if done else "…"
-        self.show_progress(stage and stage + count, done, total)
+        self.show_progress(
+            stage and stage + count + self._time_left(stage, done, total), done, total
+        )
+
+    def _time_left(self, stage: str, done: int, total: int) -> str:
+        """From the last ten seconds or so, as cached images may come all at once."""
+        now, seen = time.monotonic(), self._seen.setdefault((stage, total), deque(maxlen=50))
+        if not total:
+            self._seen.clear()
+            return ""
+        seen.append((now, done))
+        then, before = seen[0]
+        if now - then < 5 or done <= before:
+            return ""
+        return f", {duration((total - done) * (now - then) / (done - before))} left"
 
     def finish(self) -> None:
         if worker := self.current():
@@ -82,7 +100,10 @@ class RunMeter(_Meter):
             return
         self._run, status = going[0]
         more = sum(other.state in ("running", "queued") for other in statuses.values()) - 1
-        text = f"{self._run.name[:28]}: {status.summary}" + f" (+{more} more)" * (more > 0)
+        text = (
+            f"{self.jobs and self.jobs.titles[self._run][:45]}: {status.summary}"
+            + f" (+{more} more)" * (more > 0)
+        )
         self.show_progress(text, status.step, status.steps)
 
     def finish(self) -> None:

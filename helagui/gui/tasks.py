@@ -71,7 +71,7 @@ class Worker(QObject):
         self.since = 0.0
         self._task: Task | None = None
         self._waiting: deque[Task] = deque()
-        self._closed = False
+        self._closed = self._promised = False
 
     @property
     def busy(self) -> bool:
@@ -83,13 +83,20 @@ class Worker(QObject):
         stage, done, total = self._task.progress if self._task else ("", 0, 0)
         return stage or self.title, done, total
 
+    @property
+    def would_lose_work(self) -> bool:
+        """Whether closing it now would drop something that `enqueue` promised not to lose."""
+        return self.busy and self._promised and bool(self.title)
+
     def submit(self, work: Callable[[], Iterator[T] | T], then: Callable[[T], object]) -> None:
         self.cancel()
         self.enqueue(work, then)
+        self._promised = False
 
     def enqueue(self, work: Callable[[], Iterator[T] | T], then: Callable[[T], object]) -> None:
         """For work that must not be lost to a later request, such as an import."""
         if not self._closed:
+            self._promised = True
             self._waiting.append(Task(work, then, self.torch))
             self.started.emit()
             self._start_next()

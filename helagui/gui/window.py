@@ -11,6 +11,7 @@ from PySide6.QtCore import QSettings
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import (
     QDialog,
+    QInputDialog,
     QMainWindow,
     QSplitter,
     QStackedWidget,
@@ -19,6 +20,7 @@ from PySide6.QtWidgets import (
 
 from helagui.core.base.cache import trim_cache
 from helagui.core.base.crashes import describe_failure
+from helagui.core.base.files import safe_name
 from helagui.core.base.home import config_folder
 from helagui.gui import torch_loading
 from helagui.gui.menus import Menus
@@ -36,6 +38,13 @@ if TYPE_CHECKING:
     from helagui.gui.workspace import Workspace
 
 STOP, LEAVE = "Stop and keep", "Leave running"
+REOPEN, AFRESH = "Open that project", "Start a new one"
+
+
+def _starting() -> ModuleType:
+    """What a project needs is imported on a worker, once the window shows."""
+    import_module("helagui.gui.workspace")
+    return import_module("helagui.core.projects.starting")
 
 
 class Window(QMainWindow):
@@ -67,15 +76,26 @@ class Window(QMainWindow):
         if path:
             torch_loading.may_load.clear()
             self.open_dropped(Dropped([str(path)]))
-        self.opener.enqueue(lambda: import_module("helagui.gui.workspace"), self._warm_up)
+        self.opener.enqueue(_starting, self._warm_up)
 
     def browse(self) -> None:
         if folder := pick_folder(self, "A project, or a folder of images"):
             self.open_dropped(Dropped([str(folder)]))
 
     def open_dropped(self, dropped: Dropped) -> None:
+        """Its work would seem lost if a folder that was opened before began a new project."""
+
+        def go_on(earlier: Path | None) -> None:
+            answer: str | None = AFRESH
+            if earlier:
+                question = f"The project “{earlier.name}” already has images from this folder."
+                answer = ask(self, question, [REOPEN, AFRESH])
+            if answer:
+                paths = [str(earlier)] if answer == REOPEN else dropped.refs
+                self._open(lambda starting: starting.start_from_paths(paths))
+
         if dropped.refs:
-            self._open(lambda starting: starting.start_from_paths(dropped.refs))
+            self.opener.enqueue(lambda: _starting().made_from(dropped.refs[0]), go_on)
 
     def open_sample(self, name: str) -> None:
         self._open(lambda starting: starting.start_from_data(starting.Source(name=name)))
@@ -99,12 +119,17 @@ class Window(QMainWindow):
         """False if the user would rather keep it open."""
         if (workspace := self.workspace) is None:
             return True
+        unfinished = [w.title for w in workspace.findChildren(Worker) if w.would_lose_work]
+        if unfinished and not self._leaving:
+            question = f"{unfinished[0]} is under way, and closing now would abandon it."
+            if not ask(self, question, ["Abandon it"]):
+                return False
         answer: str | None = LEAVE
         if workspace.jobs.active and not self._leaving:
             answer = ask(
                 self,
-                "Training is under way. It can go on without the window, and is found again when "
-                "you next open this project. So can any runs in the queue.",
+                "Training is under way. It can go on without the window, queue and all, and is "
+                "found again when you next open this project.",
                 [LEAVE, STOP],
             )
         if answer is None:
@@ -118,6 +143,24 @@ class Window(QMainWindow):
         self.setWindowTitle("helagui")
         self.menus.refresh()
         return True
+
+    def rename_project(self) -> None:
+        assert self.workspace
+        folder = self.workspace.session.project.folder
+        if any(
+            status.state in ("queued", "running")
+            for status in self.workspace.jobs.statuses.values()
+        ):
+            self.notice.say("Stop the project's runs before renaming it.")
+            return
+        name, chosen = QInputDialog.getText(self, "Rename", "The project's name:", text=folder.name)
+        target = folder.with_name(safe_name(name))
+        if not chosen or not name.strip() or target == folder:
+            return
+        if target.exists():
+            self.notice.say(f"{target} already exists. Choose another name.")
+        else:
+            self._open(lambda starting: starting.start_from_paths([str(folder.rename(target))]))
 
     def leave(self) -> None:
         """Close without a question, as on Ctrl+C. Runs go on."""
@@ -139,9 +182,7 @@ class Window(QMainWindow):
 
     def _open(self, start: Callable[[ModuleType], "Start"]) -> None:
         def work() -> "Start":
-            import_module("helagui.gui.workspace")
-            starting = import_module("helagui.core.projects.starting")
-            made = start(starting)
+            made = start(starting := _starting())
             made.project.tidy()
             with suppress(OSError):
                 starting.remember(made.project)
@@ -158,7 +199,7 @@ class Window(QMainWindow):
         self.views.setCurrentIndex(self.views.addWidget(workspace))
         self.setWindowTitle(f"{start.project.folder.name} – helagui")
         self.status.run.jobs = workspace.jobs
-        self.menus.view.addActions(list(workspace.switches.values()))
+        self.menus.view.addActions([*workspace.switches.values(), workspace.side_switch])
         workspace.session.thumbnails.settled.connect(torch_loading.may_load.set)
         workspace.session.data_wanted.connect(self.choose_data)
         workspace.session.said.connect(lambda text: self.status.showMessage(text, 12_000))

@@ -25,15 +25,17 @@ from helagui.gui.sorting import Sorting
 from helagui.gui.tasks import close_workers
 from helagui.gui.theme import theme
 from helagui.gui.widgets.basics import icon
+from helagui.gui.widgets.drops import Dropped
 from helagui.gui.widgets.layouts import boxed, column, row, split
 from helagui.gui.widgets.notices import Notice
+from helagui.gui.widgets.viewer import Viewer
 
 PANES = {
-    "Data": "image-multiple-outline",
-    "Train": "chart-line",
-    "Support": "gesture-tap-hold",
-    "Masks": "filter-variant",
-    "Results": "table",
+    "Data": ("image-multiple-outline", "Browse a labelled data set"),
+    "Train": ("chart-line", "Train HELA-VFA on the data set"),
+    "Support": ("gesture-tap-hold", "Give a few examples a class, and sort your own images"),
+    "Masks": ("filter-variant", "Try weighting features by their mutual information"),
+    "Results": ("table", "Measure methods on the data set, and make tables"),
 }
 
 
@@ -72,6 +74,11 @@ class Workspace(QWidget):
         body = split(
             "body", {boxed(column(self.notice, self.stack, grow=self.stack)): 910, side: 290}
         )
+        self.side_switch = QAction(
+            "Latents and the selected image", self, checkable=True, checked=True
+        )
+        self.side_switch.setShortcut("Ctrl+L")
+        self.side_switch.toggled.connect(side.setVisible)
         self.switches: dict[str, QAction] = {}
         below = row(self._switcher(), body, grow=body)
         below.setSpacing(0)
@@ -83,6 +90,8 @@ class Workspace(QWidget):
         session.pane_wanted.connect(self.show_pane)
         session.problem.connect(self.notice.say)
         session.examples_offered.connect(self._take_examples)
+        session.queries_offered.connect(self._take_queries)
+        session.enlargement_wanted.connect(self._enlarge)
         self.notice.follow(session.encoder_worker)
         session.encoder_worker.failed.connect(self._no_encoder)
         session.encoder_worker.stopped.connect(
@@ -114,6 +123,16 @@ class Workspace(QWidget):
             self.latents.show_epochs(self.pane(name).snapshots)
         self._feed_side()
 
+    def export(self) -> None:
+        """The table if one is showing, and otherwise anything of the classifier's."""
+        if self.current != "Results":
+            self.show_pane("Support")
+        button = self.pane(self.current).export
+        if button.isEnabled() and button.isVisible():
+            button.click()
+        else:
+            self.session.said.emit("There is nothing to export yet.")
+
     def shut(self, stop_runs: bool) -> None:
         self.jobs.close(stop_runs)
         close_workers(self)
@@ -133,8 +152,8 @@ class Workspace(QWidget):
         for number, name in enumerate(PANES, 1):
             self.switches[name] = action = QAction(name, group, checkable=True)
             action.setShortcut(f"Ctrl+{number}")
-            action.setToolTip(f"{name} (Ctrl+{number})")
-            action.triggered.connect(lambda _=False, name=name: self.show_pane(name))
+            action.setToolTip(f"{PANES[name][1]} (Ctrl+{number})")
+            action.triggered.connect(lambda _=False, name=name: self._go_to(name))
             bar.addAction(action)
         self.support_switch = bar.widgetForAction(self.switches["Support"])
         self.support_switch.setAcceptDrops(True)
@@ -142,9 +161,20 @@ class Workspace(QWidget):
         self._tint()
         return bar
 
+    def _go_to(self, name: str) -> None:
+        self.show_pane(name)
+        self.pane(name).setFocus()  # So that Tab goes on from there.
+
+    def _enlarge(self, ref: str) -> None:
+        Viewer(self, self.session, ref).open()
+
+    def _take_queries(self, refs: list[str]) -> None:
+        self.show_pane("Support")
+        self.sorting.add_queries(Dropped(refs))
+
     def _tint(self) -> None:
         for name, action in self.switches.items():
-            action.setIcon(icon(PANES[name]))
+            action.setIcon(icon(PANES[name][0]))
 
     def _make_train(self) -> TrainPane:
         pane = TrainPane(self.session, self.jobs, self._evaluate)
@@ -165,9 +195,10 @@ class Workspace(QWidget):
         self.latents.show_scene(scene, reason)
         self.inspector.show_scene(scene)
 
-    def _evaluate(self) -> None:
+    def _evaluate(self, runs: list[Run]) -> None:
+        self.session.use_run(runs[-1].path)
         self.show_pane("Results")
-        self.pane("Results").evaluate()
+        self.pane("Results").evaluate_runs(runs)
 
     def _take_examples(self, classes: dict[str, list[str]]) -> None:
         self.show_pane("Support")
@@ -184,7 +215,7 @@ class Workspace(QWidget):
         )
 
     def _run_ended(self, run: Run) -> None:
-        self.session.said.emit(f"{run.name}: {self.jobs.statuses[run].summary}")
+        self.session.said.emit(f"{self.jobs.titles[run]}: {self.jobs.statuses[run].summary}")
         self.session.results_changed.emit()
         finished = self.jobs.statuses[run].state == "finished"
         project, encoder = self.session.project, self.session.encoder
@@ -192,4 +223,4 @@ class Workspace(QWidget):
             self.session.load_encoder()  # Its best weights may have changed.
         elif finished and project.choices.encoder in ("", "pixels") and not project.labels.classes:
             # Nothing else has been chosen, so this is what the user will want to look at.
-            self.session.choose(encoder=project.stored(str(run.path)))
+            self.session.use_run(run.path)

@@ -62,6 +62,13 @@ def test_train_evaluate_export_and_results(cli, root, tiny, tmp_path):
     assert gain["difference"] == pytest.approx(first["accuracy"] - other["accuracy"])
     cli("results", "--layout", "paper", "--filter", "cosine", "--out", tmp_path / "t.tex")
     assert (tmp_path / "t.tex").read_text().count("quick") == 1
+    assert len(cli("results", run, "--json")["rows"]) >= 1
+    left = cli("results", "--project", "Default", "--remove", other["id"], "--json")["rows"]
+    assert [row["id"] for row in left] == [first["id"]]
+
+
+def test_a_preset_without_the_losses_is_not_ablated(cli, root):
+    assert "no divergence loss" in cli("ablate", root, "--preset", "protonet", fails=True)
 
 
 def test_a_run_resumes_on_its_moved_data(cli, root, tiny, tmp_path):
@@ -138,7 +145,7 @@ def test_ablate_lists_six_runs(cli, root):
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        ("data nowhere", "not a path that exists or a known name"),
+        ("data nowhere", "does not exist"),
         ("data cifar-fs", "--download"),
         ("evaluate digits --encoder pixels --ways 11", "has 10"),
         ("evaluate digits --encoder pixels --shots 0", "shots = 0"),

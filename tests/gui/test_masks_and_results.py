@@ -47,6 +47,8 @@ def test_the_slider_drives_the_verdict_the_plots_and_the_episode(
     for plot in (pane.accuracy, space.latents.map):
         plot.save(tmp_path / "plot.png")
         plot.save(tmp_path / "plot.svg")
+        plot.save(tmp_path / "plot.pdf")
+        assert (tmp_path / "plot.pdf").read_bytes().startswith(b"%PDF")
         assert len(Image.open(tmp_path / "plot.png").getcolors(10**6)) > 50
         assert (tmp_path / "plot.svg").read_text().count("<path") > 5
 

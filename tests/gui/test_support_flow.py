@@ -1,3 +1,4 @@
+import csv
 import shutil
 from pathlib import Path
 
@@ -7,8 +8,9 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
 from helagui.core import load_classifier
-from helagui.gui.panes.queries import NEXT, UNKNOWN
+from helagui.gui.panes.query_views import NEXT, ONLY_UNKNOWN
 from helagui.gui.widgets.drops import mime_for
+from helagui.gui.widgets.viewer import Viewer
 
 NAMES = ["ant", "bee", "cow"]
 
@@ -33,7 +35,7 @@ def test_dropped_images_are_classified_and_exported(space, pick, tmp_path, answe
     pane, said = space.pane("Support"), space.sorting.scene.predictions
     assert sizes(space) == dict.fromkeys(NAMES, 5)
     assert [pane.queries.grid.mark(ref).caption for ref in said.files[::8]] == [*NAMES, "Unknown"]
-    pick(pane.queries.view, UNKNOWN)
+    pick(pane.queries.view, ONLY_UNKNOWN)
     assert set(said.files[-2:]) <= set(pane.queries.grid.refs)
     pane.queries.keep.setValue(pane.queries.keep.maximum())
     wait(lambda: space.sorting.scene)
@@ -81,7 +83,8 @@ def test_move_rename_merge_remove_undo_and_redo(window, space, drop, wait, qtbot
     drop(cards["bee"], mime_for(cards["ant"].grid.refs[:2]))
     wait(lambda: sizes(space) == {"ant": 3, "bee": 7, "cow": 5})
     for old, new in (("ant", "emu"), ("cow", "bee")):
-        cards[old].title.setText(new)
+        cards[old].edit_name()
+        qtbot.keyClicks(cards[old].title, new)
         qtbot.keyClick(cards[old].title, Qt.Key.Key_Return)
     assert sizes(space) == {"emu": 3, "bee": 12}
     cards["bee"].grid.show()
@@ -120,10 +123,13 @@ def test_how_good_is_it_is_blind_and_stays_out_of_the_support_set(space, pick, w
     pane.tabs.setCurrentWidget(pane.check)
     for _ in range(20):
         assert "%" not in pane.check.figure.text()
-        name = Path(pane.check.asking).parent.name
+        name = Path(asked := pane.check.asking).parent.name
+        click(pane.check.buttons["ant"])
+        space.session.undo()
+        assert pane.check.asking == asked
         click(pane.check.buttons[name if name in NAMES else ""])
     wait(lambda: "% right" in pane.check.figure.text())
-    assert space.sorting.scene.predictions.agreement(space.session.project.answers)[0] >= 16
+    assert len(pane.check.mistakes.refs) <= 4
     assert sizes(space) == dict.fromkeys(NAMES, 5)
     pick(pane.queries.view, NEXT)
     assert len(pane.queries.grid.refs) == 6
@@ -155,6 +161,74 @@ def test_many_classes_all_get_their_cards_in_order(space, tmp_path, write_classe
     drop(classes.zone, [write_classes(tmp_path / "many", names, 1)])
     wait(lambda: len(classes.cards) == 14 and classes.cards[names[-1]].y())
     assert sorted(classes.cards, key=lambda name: classes.cards[name].y()) == NAMES + names
+
+
+def test_labelling_keys_never_fall_into_a_class_name(space, qtbot):
+    assert QApplication.focusWidget() is space.pane("Support").queries.grid
+    for _ in range(40):
+        space.focusNextChild()
+        assert QApplication.focusWidget().accessibleName() != "Class name"
+
+
+def test_a_project_is_renamed_whole(window, space, wait, monkeypatch):
+    monkeypatch.setattr("helagui.gui.window.QInputDialog.getText", lambda *_, **__: ("a/b", True))
+    old = space.session.project.folder
+    window.menus.commands["Rename the project…"].trigger()
+    wait(lambda: window.workspace and window.workspace.sorting.scene)
+    assert (window.workspace.session.project.folder.name, old.exists()) == ("a_b", False)
+    assert len(window.workspace.sorting.scene.predictions.files) == 26
+
+
+def test_closing_asks_before_abandoning_an_export(
+    window, space, tmp_path, answer_dialogs, monkeypatch, wait
+):
+    asked = []
+    monkeypatch.setattr("helagui.gui.window.ask", lambda _, question, __: asked.append(question))
+    model = answer_dialogs(tmp_path / "m.safetensors")
+    space.pane("Support").export_classifier(".safetensors")
+    assert not window.close_project()
+    assert asked[0].startswith("Exporting")
+    wait(model.exists)
+
+
+def test_what_the_user_labels_is_exported_as_labelled(space, tmp_path, answer_dialogs, wait, qtbot):
+    pane, project = space.pane("Support"), space.session.project
+    grid = pane.queries.grid
+    ant, other, stranger = grid.refs[0], grid.refs[1], grid.refs[-1]
+    for ref, key in ((stranger, Qt.Key.Key_Return), (other, Qt.Key.Key_0), (ant, Qt.Key.Key_2)):
+        wait(lambda: space.sorting.scene)
+        space.session.select([ref])
+        qtbot.keyClick(grid, key)
+    wait(lambda: len(project.queries) == 25 and space.sorting.scene)
+    assert sizes(space) == {"ant": 5, "bee": 6, "cow": 5}
+    assert grid.mark(other).caption == "None of these"
+
+    table = answer_dialogs(tmp_path / "said.csv")
+    pane.export_table()
+    answer_dialogs(tmp_path)
+    pane.export_sorted()
+    wait((tmp_path / "sorted").exists)
+    rows = list(csv.DictReader(table.read_text().splitlines()))
+    own = {row["file"]: row["sorted_as"] for row in rows if row["decided_by"] == "user"}
+    assert (len(rows), own) == (26, {ant: "bee", other: "_unknown", stranger: "_unknown"})
+    assert (tmp_path / "sorted/bee/ant_00.png").read_bytes() == Path(ant).read_bytes()
+    assert len(list(tmp_path.glob("sorted/*/*"))) == 26
+
+
+def test_a_folder_opened_again_offers_its_project(window, space, tmp_path, wait, monkeypatch):
+    monkeypatch.setattr("helagui.gui.window.ask", lambda _, __, answers: answers[0])
+    folder = space.session.project.folder
+    window.close_project()
+    window.start(tmp_path / "support")
+    wait(lambda: window.workspace)
+    assert window.workspace.session.project.folder == folder
+
+
+def test_space_enlarges_an_image(space, qtbot, coloured, wait):
+    grid = space.pane("Support").queries.grid
+    space.session.select(grid.refs[:1])
+    qtbot.keyClick(grid, Qt.Key.Key_Space)
+    wait(lambda: coloured(space.findChild(Viewer).picture) > 50_000)
 
 
 def test_a_lasso_selects_images_that_can_be_dragged_to_a_class(

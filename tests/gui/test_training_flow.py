@@ -15,7 +15,7 @@ def fill(form, **settings):
 
 
 def test_open_a_sample_train_watch_evaluate_and_export(
-    window, pick, wait, click, coloured, answer_dialogs, tmp_path, qtbot
+    window, pick, wait, click, coloured, answer_dialogs, tmp_path, monkeypatch
 ):
     click(window.welcome.samples["digits"])
     wait(lambda: window.workspace and window.workspace.episodes.scene)
@@ -53,12 +53,13 @@ def test_open_a_sample_train_watch_evaluate_and_export(
     assert space.latents.map.hovered == 0
 
     model = answer_dialogs(tmp_path / "model.safetensors")
-    click(train.runs.export)
+    click(train.buttons.export)
     wait(model.exists)
     assert load_encoder(model).fingerprint == load_encoder(run.path).fingerprint
-    click(train.runs.evaluate)
+    click(train.buttons.evaluate)
     results = space.pane("Results")
-    wait(lambda: "95% interval over 600 episodes" in results.line.text())
+    wait(lambda: "5-shot" in results.line.text() and not results.evaluator.busy)
+    assert [result.summary.protocol.shots for result in results.results] == [1, 5]
     table = answer_dialogs(tmp_path / "results.csv")
     click(results.export)
     assert "quick" in table.read_text()
@@ -67,8 +68,17 @@ def test_open_a_sample_train_watch_evaluate_and_export(
     click(results.run)
     wait(lambda: "was trained on" in results.notice.text.text())
     click(results.notice.remedy.buttons[0])
+    wait(lambda: len(results.results) == 3)
+    assert results.results[2].summary.seen_classes
+
+    for module in ("results", "run_actions"):
+        monkeypatch.setattr(f"helagui.gui.panes.{module}.ask", lambda _, __, answers: answers[0])
+    click(results.remove)
     wait(lambda: len(results.results) == 2)
-    assert results.results[1].summary.seen_classes
+    assert not any(result.summary.seen_classes for result in results.results)
+    train.buttons.delete()
+    wait(lambda: not results.results and not space.jobs.statuses)
+    assert space.session.project.choices.encoder == ""
 
 
 def test_queue_stop_resume_and_leave_running(
@@ -83,13 +93,13 @@ def test_queue_stop_resume_and_leave_running(
     wait(lambda: len(statuses) == 2 and next(iter(statuses.values())).step)
     first, second = statuses
     assert (statuses[second].state, train.runs.current) == ("queued", second)
-    click(train.runs.cancel)
+    click(train.buttons.cancel)
     wait(lambda: statuses[second].state == "cancelled")
     train.runs.choose(first)
-    click(train.runs.stop)
+    click(train.buttons.stop)
     wait(lambda: statuses[first].state == "stopped" and not space.jobs.active)
     stopped_at = statuses[first].step
-    click(train.runs.resume)
+    click(train.buttons.resume)
     wait(lambda: statuses[first].step > stopped_at)
 
     folder = space.session.project.folder
@@ -137,12 +147,23 @@ def test_the_sweep_dialog_counts_runs_and_writes_the_file(
     assert len(cli("sweep", path, "--dry-run", "--json")["runs"]) == 12
 
 
-def test_ablation_queues_six_runs(open_workspace, tiles, click, wait):
+def test_ablation_queues_six_runs(open_workspace, tiles, click, wait, pick, monkeypatch):
+    monkeypatch.setattr("helagui.gui.panes.train_form.ask", lambda _, __, answers: answers[0])
     space = open_workspace(tiles.source)
     space.show_pane("Train")
+    form = space.pane("Train").form
+    fill(form, steps=10**6)
+    pick(form.preset, "protonet")
+    assert "no divergence loss" in form.ablate.toolTip()
+    pick(form.preset, "quick")
+    assert form.form.changes == {"steps": 10**6}
     click(space.pane("Train").form.ablate)
     wait(lambda: len(space.jobs.active) == 6)
-    assert len(space.pane("Train").runs.items) == 6
+    assert len(space.pane("Train").runs.rows) == 6
+    assert len({title[:45] for title in space.jobs.titles.values()}) == 6
+    space.pane("Train").runs.selectAll()
+    click(space.pane("Train").buttons.cancel)
+    wait(lambda: {status.state for status in space.jobs.statuses.values()} == {"cancelled"})
 
 
 def test_splits_can_be_changed_and_impossible_episodes_explain_themselves(

@@ -64,7 +64,10 @@ def require_free(target: Path, overwrite: bool = False) -> None:
         if any(target.iterdir()):
             raise UserError(f"{target} already exists and is not empty. Choose another name.")
     elif target.exists() and not overwrite:
-        raise UserError(f"{target} already exists. Choose another name, or pass --overwrite.")
+        raise UserError(
+            f"{target} already exists. Choose another name, or pass --overwrite (in Python, "
+            "overwrite=True)."
+        )
 
 
 def free_name(path: Path) -> Path:

@@ -41,6 +41,7 @@ class Preferences(Record):
     theme: Literal["system", "light", "dark"] = "system"
     cache_gigabytes: int = Field(20, ge=1)
     recent: tuple[str, ...] = ()
+    last_folder: str = ""
     roots: dict[str, str] = Field(default_factory=dict)
     """Where each catalogue data set was last found."""
 

@@ -1,6 +1,7 @@
 """Validated, immutable records, and their versioned JSON files."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any, Self
 
@@ -29,6 +30,9 @@ class Record(BaseModel):
             message = problem["msg"].removeprefix("Value error, ")
             if problem["type"] == "missing":
                 raise UserError(f"The setting {name} is missing.") from None
+            message = re.sub(
+                r", unable to parse.*", "", message.replace("Input should", "it should")
+            )
             where = f"{name} = {problem['input']!r}: " if name else ""
             raise UserError(f"{where}{message}.") from None
 

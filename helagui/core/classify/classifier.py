@@ -1,8 +1,7 @@
 """A classifier fitted to a few labelled images."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import torch
 from pydantic import Field
@@ -11,15 +10,19 @@ from torch import Tensor
 from helagui.core.base.errors import UserError
 from helagui.core.base.records import Record
 from helagui.core.classify.calibration import ENOUGH_IMAGES, fit_scale
+from helagui.core.classify.heads import TRANSDUCTIVE
 from helagui.core.classify.heads.base import Scorer
 from helagui.core.classify.held_out import folds, held_out_logits, splits
 from helagui.core.classify.method import Method
 from helagui.core.classify.novelty import Novelty, threshold
 from helagui.core.classify.predictions import KEEP, Predictions
+from helagui.core.data.dataset import Remark
 from helagui.core.data.identity import digests
-from helagui.core.data.imports import gather_images
+from helagui.core.data.imports import Paths, gather_images
 from helagui.core.features.encoder import Encoder, Problems
 from helagui.core.features.network import Features
+
+MOST_UNLABELLED = 10_000
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,9 @@ class Classifier:
     facts: Facts
     examples: Examples | None = None
     """What it was fitted to. An exported file does not keep them."""
+    skipped: Sequence[Remark] = ()
+    """The files and classes that were left out of the support set."""
+    warnings: Sequence[Remark] = ()
 
     @classmethod
     def fit(
@@ -78,9 +84,11 @@ class Classifier:
         examples: Examples,
         method: Method,
         keep: float = KEEP,
-        unlabelled: Tensor | None = None,
+        queries: Sequence[str] = (),
     ) -> "Classifier":
+        """Only a transductive head is shown the `queries`."""
         features, labels = examples.features, examples.labels
+        unlabelled = _some_features(encoder, queries) if method.head in TRANSDUCTIVE else None
         scorer = method.fit(features, labels, unlabelled)
         novelty = Novelty.fit(features.mean, labels)
         held = folds(labels, examples.hashes, most=5)
@@ -108,20 +116,24 @@ class Classifier:
 
     def score(self, features: Tensor) -> tuple[Tensor, Tensor]:
         """(Q, D) -> probabilities (Q, C), and whether each image is like any class (Q,)."""
-        facts = self.facts
-        limit = threshold(facts.usual_novelty, facts.novelty_spread, facts.keep)
-        return (facts.scale * self.scorer(features)).softmax(-1), self.novelty(features) <= limit
+        return self._probabilities(features), self.novelty(features) <= self._limit
+
+    def _probabilities(self, features: Tensor) -> Tensor:
+        return (self.facts.scale * self.scorer(features)).softmax(-1)
+
+    @property
+    def _limit(self) -> float:
+        return threshold(self.facts.usual_novelty, self.facts.novelty_spread, self.facts.keep)
 
     def stream(self, refs: Sequence[str], problems: Problems) -> Iterator[Predictions]:
         for files, features in self.encoder.stream(refs, problems):
-            probabilities, known = self.score(features.mean)
-            yield Predictions(self.classes, files, probabilities.numpy(), known.numpy())
+            shares, novelty = self._probabilities(features.mean), self.novelty(features.mean)
+            known = (novelty <= self._limit).numpy()
+            yield Predictions(self.classes, files, shares.numpy(), known, {}, novelty.numpy())
 
-    def predict(self, images: str | Path | Iterable[str | Path]) -> Predictions:
+    def predict(self, images: Paths) -> Predictions:
         """Classify files, folders and zip archives. Unreadable files are listed in `skipped`."""
-        return self.predict_refs(
-            gather_images([images] if isinstance(images, str | Path) else images)
-        )
+        return self.predict_refs(gather_images(images))
 
     def predict_refs(self, refs: Sequence[str]) -> Predictions:
         problems: Problems = {}
@@ -130,3 +142,9 @@ class Classifier:
     def keeping(self, keep: float) -> "Classifier":
         """The same classifier with another threshold for the unknown test."""
         return replace(self, facts=self.facts.but(keep=keep))
+
+
+def _some_features(encoder: Encoder, queries: Sequence[str]) -> Tensor | None:
+    some = queries[:: len(queries) // MOST_UNLABELLED + 1]
+    parts = [features.mean for _, features in encoder.stream(some, {})]
+    return torch.cat(parts) if parts else None

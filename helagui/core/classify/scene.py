@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from helagui.core.classify.classifier import Classifier, Examples
-from helagui.core.classify.fitting import fit_method
 from helagui.core.classify.method import Method
 from helagui.core.classify.predictions import Predictions
 from helagui.core.features.encoder import Encoder, Problems
@@ -29,7 +28,7 @@ def episode_scene(
 ) -> Scene:
     queries = sorted(truth)  # Their order says nothing of their classes.
     examples = Examples.encode(encoder, support)
-    classifier = fit_method(encoder, examples, method, 1.0, queries)
+    classifier = Classifier.fit(encoder, examples, method, 1.0, queries)
     return Scene(classifier, examples, method, classifier.predict_refs(queries), truth)
 
 
@@ -42,7 +41,7 @@ def support_scenes(
 ) -> Iterator[Scene]:
     """Scenes with more and more of the queries, while those are being encoded."""
     examples = Examples.encode(encoder, support)
-    classifier = fit_method(encoder, examples, method, keep, queries)
+    classifier = Classifier.fit(encoder, examples, method, keep, queries)
     parts: list[Predictions] = []
     problems: Problems = {}
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
-from helagui.core.base.errors import UserError
+from helagui.core.base.errors import UserError, listing
 from helagui.core.base.files import digest
 from helagui.core.data.identity import check_images
 from helagui.core.data.images import display_name, pack_row
@@ -120,6 +120,9 @@ class Dataset:
         if not items:
             example = f" For one, {skipped[-1].file}: {skipped[-1].reason}." if skipped else ""
             raise UserError(f"No image in {self.name} can be read.{example}")
+        lost = sorted(self.members.keys() - {item.label for item in items})
+        if lost:
+            warnings.insert(0, Remark(listing(lost), "left out, as none of the images can be read"))
         return replace(self, items=items, skipped=skipped, warnings=warnings)
 
     @cached_property

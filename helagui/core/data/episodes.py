@@ -120,6 +120,11 @@ def largest_fit(dataset: Dataset, protocol: Protocol) -> Protocol:
     return protocol.but(ways=ways, shots=shots, queries=min(protocol.queries, each - shots))
 
 
+def usual_tests(dataset: Dataset) -> list[Protocol]:
+    """What papers report: the test classes at 1 and 5 shots."""
+    return list(dict.fromkeys(largest_fit(dataset, Protocol(shots=shots)) for shots in (1, 5)))
+
+
 def with_ways(dataset: Dataset, ways: int | None, **values: object) -> Protocol:
     """A protocol from a user's values. Ways that were not asked for shrink to fit the data."""
     protocol = Protocol.checked(values)
@@ -157,7 +162,8 @@ def _require_fit(name: str, sizes: dict[str, int], protocol: Protocol) -> None:
         shots = min(protocol.shots, least - 1)
         advice = f"{shots} shots and {least - shots} queries would fit" if shots > 0 else None
         raise UserError(
-            f"{protocol.shots} shots and {protocol.queries} queries need {each} different images "
-            f"a class, and these have fewer: {listing(small)}. "
+            f"{protocol.shots}-shot episodes with {protocol.queries} to query need {each} "
+            "different "
+            f"images a class, and these have fewer: {listing(small)}. "
             f"{advice or 'Add images: an episode needs at least two a class'}."
         )

@@ -88,15 +88,21 @@ def display_name(ref: str) -> str:
     return f"image {row[1]}" if (row := pack_row(ref)) else os.path.basename(ref)
 
 
-def copy_image(ref: str, folder: Path) -> Path:
+def describe_place(ref: str) -> str:
+    """A packed image's path is in the cache, and would tell a user nothing."""
+    return display_name(ref) if pack_row(ref) else ref
+
+
+def copy_image(ref: str, folder: Path, prefix: str = "") -> Path:
     """Copy an image into a folder, under its own name or a free one like it."""
-    name = Path(display_name(ref) + ".png" * bool(pack_row(ref)))
+    name = Path(prefix + display_name(ref) + ".png" * bool(pack_row(ref)))
     target = free_name(folder / f"{safe_name(name.stem)}{name.suffix}")
     with replacing(target) as scratch:
         if pack_row(ref):
             load_image(ref).save(scratch)
         else:
             shutil.copyfile(ref, scratch)
+            os.utime(scratch, (os.path.getatime(ref), os.path.getmtime(ref)))
     return target
 
 

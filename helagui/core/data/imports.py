@@ -1,5 +1,6 @@
 """What a user drops or names, as images to classify or as classes to learn."""
 
+import os
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -15,13 +16,18 @@ from helagui.core.data.label_tables import TABLE_SUFFIXES
 from helagui.core.data.layouts import Unlabelled, read_layout
 
 Classes = dict[str, list[str]]
+Paths = str | Path | Iterable[str | Path]
 
 
-def gather_images(paths: Iterable[str | Path]) -> list[str]:
+def gather_images(paths: Paths) -> list[str]:
     """Each file, and every image in each folder or zip archive, once."""
     refs = []
-    for name in map(str, paths):
-        if pack_row(name):
+    for given in paths if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]:
+        if not isinstance(given, str | os.PathLike):
+            raise UserError(
+                f"Images are given by their paths, and this is a {type(given).__name__}."
+            )
+        if pack_row(name := os.fspath(given)):
             refs.append(name)
         elif (path := as_folder(Path(name))).is_dir():
             refs += [file for files in find_images(path).values() for file in files]

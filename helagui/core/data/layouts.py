@@ -25,7 +25,15 @@ def read_layout(path: Path, wanted: tuple[str, ...] = ()) -> Dataset:
     folder = as_folder(path.absolute())
     if not folder.is_dir():
         raise UserError(f"{path} is not a folder, a zip archive or a CSV or XLSX label table.")
+    if _is_project(folder):
+        raise UserError(f"{path} is a helagui project, not a data set. Export its class folders.")
     return find_benchmark(folder, wanted) or _plain(folder)
+
+
+def _is_project(folder: Path) -> bool:
+    """Its images lie in a folder each, which would pass for classes."""
+    file = folder / "project.json"
+    return (folder / "images").is_dir() and file.is_file() and b'"choices"' in file.read_bytes()
 
 
 def find_benchmark(root: Path, wanted: tuple[str, ...], depth: int = 3) -> Dataset | None:

@@ -42,8 +42,8 @@ class Source(Record):
                 {"name": name, "root": (root and os.path.abspath(root)) or ""} | options
             )
         if root or not os.path.exists(data):
-            problem = "a name that takes --root" if root else "a path that exists or a known name"
-            raise UserError(f"{data} is not {problem}. The names: {', '.join(CATALOGUE)}.")
+            problem = "is not a name that takes --root" if root else "does not exist"
+            raise UserError(f"{data} {problem}. The built-in names: {', '.join(CATALOGUE)}.")
         return cls.checked({"root": os.path.abspath(data)} | options)
 
     @property

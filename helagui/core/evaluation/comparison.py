@@ -26,7 +26,7 @@ def describe_comparison(first: Result, second: Result, among: Sequence[Result]) 
     seeds = [len(seeds_of(r, among)) if len(set(names)) > 1 else 1 for r in (first, second)]
     note = ""
     if any(result.summary.training_seed is not None for result in (first, second)):
-        note = f" It rests on {seeds[0]} and {seeds[1]} training seeds."
+        note = f" Training seeds: {seeds[0]} of the first, {seeds[1]} of the second."
         note += " With one, a verdict is about these runs, not their recipes." * (min(seeds) == 1)
     return (
         f"{verdict.get(gain.verdict, 'No clear difference')}: “{names[0]}” less “{names[1]}” is "

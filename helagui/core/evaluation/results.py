@@ -1,5 +1,6 @@
 """Stored evaluations: each with what reproduces it, and every query's prediction."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -119,6 +120,10 @@ class Result:
         save_arrays(path, self.summary, self.arrays)
         return Result(self.summary, path)
 
+    def delete(self) -> None:
+        if isinstance(self.origin, Path):
+            self.origin.unlink(missing_ok=True)
+
 
 def read_results(*folders: Path) -> tuple[list[Result], list[str]]:
     """The results in projects, sweeps or runs, oldest first, and a message for each damaged one."""
@@ -131,3 +136,7 @@ def read_results(*folders: Path) -> tuple[list[Result], list[str]]:
             except UserError as error:
                 problems.append(str(error))
     return sorted(results.values(), key=lambda result: result.summary.created), problems
+
+
+def results_of(run: Path, among: Iterable[Result]) -> list[Result]:
+    return [result for result in among if result.summary.encoder == str(run.absolute())]

@@ -27,6 +27,8 @@ def write_classifier(classifier: Classifier, path: Path) -> None:
 
 def load_classifier(path: str | Path) -> Classifier:
     """Open an exported classifier. It needs no network, and no code in the file is run."""
+    if Path(path).suffix.lower() == ".onnx":
+        raise UserError(f"{path} runs in onnxruntime. helagui opens the .safetensors export.")
     encoder, contents, tensors = read_model(Path(path))
     if contents.classifier is None:
         raise UserError(f"{path} is an encoder with no classes. Pass it as --encoder instead.")

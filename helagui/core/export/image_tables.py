@@ -7,14 +7,14 @@ from helagui.core.evaluation.points import Points
 from helagui.core.export.sheets import Cell, Sheet
 
 
-def prediction_table(predictions: Predictions) -> Sheet:
-    shares = predictions.probabilities.astype(float).round(4).tolist()
-    parts = zip(
-        predictions.files, predictions.labels, predictions.known.tolist(), shares, strict=True
-    )
-    rows: list[list[Cell]] = [[file, label, max(p), known, *p] for file, label, known, p in parts]
-    classes = [f"p({name})" for name in predictions.classes]
-    return Sheet(["file", "prediction", "confidence", "known", *classes], rows)
+def prediction_table(said: Predictions) -> Sheet:
+    rows: list[list[Cell]] = []
+    for row, shares in enumerate(said.probabilities.astype(float).round(4).tolist()):
+        file, known = said.files[row], bool(said.known[row])
+        by = "user" if file in said.by_user else "model"
+        rows.append([file, said.labels[row], max(shares), known, said.sorted_as[row], by, *shares])
+    columns = ["file", "prediction", "confidence", "known", "sorted_as", "decided_by"]
+    return Sheet(columns + [f"p({name})" for name in said.classes], rows)
 
 
 def map_table(points: Points, plane: np.ndarray) -> Sheet:

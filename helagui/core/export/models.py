@@ -10,6 +10,7 @@ from helagui.core.base.files import replacing, require_free
 from helagui.core.base.progress import report
 from helagui.core.classify.classifier import Classifier
 from helagui.core.data.images import load_pixels
+from helagui.core.data.samples import open_sample
 from helagui.core.export.classifier_file import load_classifier, write_classifier
 from helagui.core.export.onnx_file import run_onnx, write_onnx
 from helagui.core.features.encoder import Encoder
@@ -37,10 +38,10 @@ def export_classifier(
     check_model_target(path, overwrite)
     groups = (classifier.examples.refs if classifier.examples else (), queries)
     refs = [ref for group in groups for ref in group[:: len(group) // CHECKED_IMAGES + 1]]
-    if not refs:
-        raise UserError("An export is checked on some images. Pass a few as `queries`.")
+    refs = refs or [own[0] for own in open_sample("digits").refs.values()]  # A file keeps none.
     expected = classifier.predict_refs(refs)
     refs = expected.files
+    _ = classifier.encoder.network  # Loading it reports a stage of its own.
     report(f"Writing {path.name}")
     with replacing(path) as scratch:
         if path.suffix.lower() == ".onnx":

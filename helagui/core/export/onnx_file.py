@@ -14,10 +14,17 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import interpolate
 
+from helagui import __version__
 from helagui.core.base.errors import UserError
 from helagui.core.classify.classifier import Classifier
 from helagui.core.data.images import load_image
 from helagui.core.features.network import Features
+
+USAGE = (
+    "image: upright RGB bytes, N x H x W x 3, of any size. probabilities: N x classes, in the "
+    "order "
+    "of the metadata's classes. known: N, false for an image unlike every class."
+)
 
 
 class _Graph(nn.Module):
@@ -57,7 +64,15 @@ def write_onnx(classifier: Classifier, path: Path) -> None:
     assert program is not None
     for node in program.model.graph.all_nodes():
         node.metadata_props.clear()  # Stack traces, with the paths of the user's machine.
-    program.model.metadata_props["classes"] = json.dumps(classifier.classes)
+    program.model.doc_string = USAGE
+    program.model.metadata_props.update(
+        classes=json.dumps(classifier.classes),
+        size=str(classifier.encoder.network.size),
+        encoder=classifier.encoder.card.title,
+        head=classifier.facts.head,
+        mask=classifier.facts.mask,
+        helagui=__version__,
+    )
     program.save(path, external_data=False)
 
 

@@ -12,8 +12,8 @@ from helagui.core.export.sheets import Cell, Sheet
 
 LAYOUTS = {"rows": "Every result", "paper": "Paper table", "ablation": "Ablation table"}
 _SPREAD = (
-    "Accuracy in percent, ± the 95% interval over episodes; with a number of seeds, the mean ± "
-    "the standard deviation over training seeds."
+    "Accuracy in percent, ± the 95% interval over episodes. A cell that counts seeds gives the "
+    "mean ± the standard deviation over those training seeds."
 )
 _REPORTED = "Reported figures are from Lee et al., WACV 2024; they were not measured here."
 _COLUMNS: dict[str, Callable[[Summary], Cell]] = {
@@ -47,16 +47,25 @@ def result_table(results: Iterable[Result], layout: str = "rows", reported: bool
     summaries = [result.summary for result in results]
     if layout == "rows":
         return Sheet(list(_COLUMNS), [[cell(s) for cell in _COLUMNS.values()] for s in summaries])
-    return (_paper if layout == "paper" else _ablation)(summaries, reported)
+    sheet = (_paper if layout == "paper" else _ablation)(summaries, reported)
+    if any(summary.pretrained_on for summary in summaries):
+        return sheet
+    return sheet.only(*(column for column in sheet.columns if column != "Pretrained on"))
 
 
 def matching(results: Iterable[Result], words: str) -> list[Result]:
-    """Those whose description holds every word, in any case."""
+    """Those whose description has each word, in any case, and none of those with a minus."""
 
-    def text(s: Summary) -> str:
-        return f"{s.dataset} {s.method} {s.head} {s.protocol} {s.pretrained_on} {s.id}".casefold()
+    def holds(s: Summary, word: str) -> bool:
+        run = " ".join(Path(s.encoder).parts[-2:]) if s.trained_on else ""
+        text = (
+            f"{s.dataset} {s.method} {s.head} {s.protocol} {s.protocol.episodes} episodes {run} "
+            f"{s.pretrained_on} {s.id}"
+        )
+        return bool(re.search(rf"(?<![a-z0-9]){re.escape(word)}", text.casefold()))
 
-    return [r for r in results if all(w in text(r.summary) for w in words.casefold().split())]
+    wanted = {word.removeprefix("-"): word[0] != "-" for word in words.casefold().split()}
+    return [r for r in results if all(holds(r.summary, w) == on for w, on in wanted.items() if w)]
 
 
 def _paper(summaries: list[Summary], reported: bool) -> Sheet:
@@ -94,7 +103,8 @@ def _ablation(summaries: list[Summary], reported: bool) -> Sheet:
             rows.append([name, *key, *cells, *theirs])
     headers = ["Configuration", "Recipe", "Pretrained on", *_headers(list(columns.values()))]
     headers += [f"{name} {shots}-shot (reported)" for name, shots in quoted]
-    return Sheet(headers, rows, [_SPREAD] + [_REPORTED] * reported)
+    notes = [f"{_REPORTED} They ablate on miniImageNet and FC100 only."] * reported
+    return Sheet(headers, rows, [_SPREAD, *notes])
 
 
 def _columns(summaries: list[Summary]) -> dict[str, Summary]:

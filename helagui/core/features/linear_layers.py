@@ -9,11 +9,10 @@ from torch.nn.functional import conv2d
 _IS_X86 = torch.backends.mkl.is_available()
 
 
-def quicken(network: nn.Module, rounded: bool) -> None:
-    """With `rounded`, its features move by a few percent."""
+def quicken(network: nn.Module, kind: type[nn.Linear]) -> None:
     for module in network.modules():
         if type(module) is nn.Linear:
-            module.__class__ = ByteLinear if rounded else ConvolvedLinear
+            module.__class__ = kind
 
 
 def _applies(input: Tensor) -> bool:

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn.functional import adaptive_avg_pool2d, normalize
 
 from helagui.core.base.errors import UserError
-from helagui.core.features.linear_layers import quicken
+from helagui.core.features.linear_layers import ByteLinear, ConvolvedLinear, quicken
 from helagui.core.features.names import Blueprint
 from helagui.core.features.network import Network
 from helagui.core.model.adapter import GRID
@@ -34,7 +34,9 @@ class Pretrained(Network):
         self.std: Tensor
         self.register_buffer("mean", torch.tensor(config.mean).view(-1, 1, 1))
         self.register_buffer("std", torch.tensor(config.std).view(-1, 1, 1))
-        quicken(self, rounded=blueprint.fast)
+        if blueprint.fast:  # Rounding the first block's inputs loses the strokes of a line drawing.
+            quicken(self.model.get_submodule("blocks")[1:], ByteLinear)  # type: ignore[index]
+        quicken(self, ConvolvedLinear)
 
     def forward(self, images: Tensor) -> Tensor:
         return self.model((images - self.mean) / self.std)

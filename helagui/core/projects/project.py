@@ -17,11 +17,13 @@ from helagui.core.data.identity import check_images
 from helagui.core.data.images import copy_image
 from helagui.core.projects.state import (
     FILE,
+    NONE_OF_THESE,
     Choices,
     Example,
     Labels,
     Queries,
     State,
+    queries_file,
 )
 
 
@@ -89,11 +91,8 @@ class Project:
 
     @property
     def queries(self) -> list[str]:
-        taken = {
-            key for own in self.labels.classes.values() for e in own for key in (e.origin, e.file)
-        }
         listed = self._queries(self.labels.queries)
-        return [ref for file, ref in listed.items() if file not in taken]
+        return [listed[file] for file in self.labels.unlabelled(listed)]
 
     @property
     def listed_queries(self) -> list[str]:
@@ -103,6 +102,23 @@ class Project:
     @property
     def answers(self) -> dict[str, str]:
         return {self.resolve(file): label for file, label in self.labels.answers.items()}
+
+    @property
+    def rejected(self) -> dict[str, str]:
+        return dict.fromkeys(map(self.resolve, self.labels.rejected), NONE_OF_THESE)
+
+    @property
+    def labelled_queries(self) -> dict[str, str]:
+        """Every query that the user has labelled, in whichever way."""
+        listed = self._queries(self.labels.queries)
+        joined = {
+            listed[file]: name
+            for name, own in self.labels.classes.items()
+            for example in own
+            for file in (example.origin, example.file)
+            if file in listed
+        }
+        return self.answers | self.rejected | joined
 
     def resolve(self, stored: str) -> str:
         return stored if os.path.isabs(stored) else os.path.normpath(self.folder / stored)
@@ -152,7 +168,9 @@ class Project:
             if example.origin == example.file:  # Moved between classes.
                 example = example.but(origin=origins.get(example.file, ""))
             classes[name] += (example,)
-        self._change("Add images" if arriving else "Add class", classes=classes)
+        joined = {file for _, e in arriving.values() for file in (e.file, e.origin)}
+        rejected = tuple(file for file in self.labels.rejected if file not in joined)
+        self._change("Add images" if arriving else "Add class", classes=classes, rejected=rejected)
 
     def rename(self, old: str, new: str) -> None:
         """Renaming a class to another's name merges the two."""
@@ -178,6 +196,7 @@ class Project:
             classes=self._without(files),
             queries=self._list(f for f in self._queries(self.labels.queries) if f not in queries),
             answers={file: a for file, a in self.labels.answers.items() if file not in files},
+            rejected=tuple(file for file in self.labels.rejected if file not in files),
         )
 
     def add_queries(self, refs: Iterable[str]) -> None:
@@ -204,7 +223,14 @@ class Project:
             classes=classes,
             queries=self._list(map(moved, self._queries(self.labels.queries))),
             answers={moved(file): label for file, label in self.labels.answers.items()},
+            rejected=tuple(map(moved, self.labels.rejected)),
         )
+
+    def reject(self, refs: Iterable[str]) -> None:
+        """Say that some queries are in none of the classes."""
+        queries = set(self.queries)
+        files = [*self.labels.rejected, *(self.stored(ref) for ref in refs if ref in queries)]
+        self._change("Label as none of these", rejected=tuple(dict.fromkeys(files)))
 
     def answer(self, ref: str, label: str) -> None:
         self._change("Answer", answers=self.labels.answers | {self.stored(ref): label})
@@ -242,14 +268,14 @@ class Project:
         unique = tuple(dict.fromkeys(files))
         key = digest("\0".join(unique))[:16] if unique else ""
         if key not in self._lists:
-            Queries(files=unique).save(self.folder / "queries" / f"{key}.json")
+            Queries(files=unique).save(queries_file(self.folder, key))
             self._lists[key] = {file: self.resolve(file) for file in unique}
         return key
 
     def _queries(self, key: str) -> dict[str, str]:
         """Each query as it is stored, and where that is."""
         if key not in self._lists:
-            files = Queries.read(self.folder / "queries" / f"{key}.json").files
+            files = Queries.read(queries_file(self.folder, key)).files
             self._lists[key] = {file: self.resolve(file) for file in files}
         return self._lists[key]
 

@@ -1,6 +1,8 @@
 """What to do with whatever a user opens or drops: which project, and what goes in it."""
 
+import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -13,7 +15,7 @@ from helagui.core.data.label_tables import TABLE_SUFFIXES
 from helagui.core.data.layouts import Unlabelled, read_layout
 from helagui.core.data.sources import Source
 from helagui.core.projects.project import Project
-from helagui.core.projects.state import FILE, State
+from helagui.core.projects.state import FILE, Queries, State, queries_file
 
 FEW_A_CLASS, FEW_IN_ALL = 20, 1000
 
@@ -67,6 +69,21 @@ def start_from_data(source: Source) -> Start:
     project = Project.new(source.title)
     project.choose(data=source, encoder="pixels" if source.name in SAMPLES else "")
     return Start(project)
+
+
+def made_from(path: str) -> Path | None:
+    """The latest recent project that took examples or queries from this folder."""
+    inside = os.path.join(os.path.abspath(path), "")
+    for folder in map(Path, preferences().recent):
+        with suppress(OSError, UserError):
+            labels = State.read(folder / FILE).labels
+            files = [example.origin for own in labels.classes.values() for example in own]
+            files += (
+                Queries.read(queries_file(folder, labels.queries)).files if labels.queries else ()
+            )
+            if any(file.startswith(inside) for file in files):
+                return folder
+    return None
 
 
 def remember(project: Project) -> None:

@@ -1,5 +1,6 @@
 """What a project's files hold."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from pydantic import Field, field_validator
@@ -34,10 +35,21 @@ class Labels(Record):
     """Names the list of queries, which can be long and so has a file of its own."""
     answers: dict[str, str] = Field(default_factory=dict)
     """Blind labels of random queries, for measuring accuracy. They never join the support set."""
+    rejected: tuple[str, ...] = ()
+    """Queries that the user has said are in none of the classes."""
+
+    def unlabelled(self, files: Iterable[str]) -> list[str]:
+        """Those of some queries that have not joined a class."""
+        taken = {key for own in self.classes.values() for e in own for key in (e.origin, e.file)}
+        return [file for file in files if file not in taken]
 
 
 class Queries(Record):
     files: tuple[str, ...] = ()
+
+
+def queries_file(project: Path, key: str) -> Path:
+    return project / "queries" / f"{key}.json"
 
 
 class Choices(Record):

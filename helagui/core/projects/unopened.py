@@ -6,12 +6,16 @@ from helagui.core.base.home import projects_folder
 from helagui.core.projects.state import (
     FILE,
     Choices,
+    Queries,
     State,
+    queries_file,
 )
 
 
 def project_folder(path: Path | None) -> Path:
-    """For commands: the given project, or the one we are in, or the default one."""
+    """The given project, by path or by name; or the one we are in, or the default one."""
+    if path and not path.exists() and (projects_folder() / path / FILE).exists():
+        return projects_folder() / path
     return path or (Path.cwd() if Path(FILE).exists() else projects_folder() / "Default")
 
 
@@ -23,9 +27,12 @@ def working_project(path: Path | None) -> Path:
     return folder
 
 
-def read_support(folder: Path) -> tuple[dict[str, list[str]], Choices]:
-    """A project's classes and choices, without opening it for change."""
+def read_support(folder: Path) -> tuple[dict[str, list[str]], list[str], Choices]:
+    """A project's classes, queries and choices."""
+    folder = folder.absolute()
     state = State.read(folder / FILE)
-    classes = state.labels.classes.items()
-    choices = state.choices.within(folder)
-    return {n: [str(folder.absolute() / e.file) for e in own] for n, own in classes}, choices
+    labels = state.labels
+    classes = {name: [str(folder / e.file) for e in own] for name, own in labels.classes.items()}
+    listed = Queries.read(queries_file(folder, labels.queries)).files if labels.queries else ()
+    queries = [str(folder / file) for file in labels.unlabelled(listed)]
+    return classes, queries, state.choices.within(folder)

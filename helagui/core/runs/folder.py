@@ -1,6 +1,7 @@
 """The run folder, which is the only interface to a training run, wherever that runs."""
 
 import json
+import re
 import socket
 import threading
 import time
@@ -15,6 +16,7 @@ from filelock import FileLock, Timeout
 from helagui import __version__
 from helagui.core.base.errors import UserError
 from helagui.core.base.files import replacing, require_free
+from helagui.core.base.progress import duration
 from helagui.core.base.records import Record
 from helagui.core.data.episodes import Protocol
 from helagui.core.data.sources import Source
@@ -22,12 +24,6 @@ from helagui.core.runs.settings import Settings
 
 State = Literal["queued", "running", "finished", "stopped", "cancelled", "failed", "interrupted"]
 HEARTBEAT_SECONDS, SILENCE_SECONDS = 2, 90
-
-
-def duration(seconds: float) -> str:
-    if seconds < 90:
-        return f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
 class Plan(Record):
@@ -40,6 +36,7 @@ class Plan(Record):
     fingerprint: str = ""
     """Of the data, set when training starts: a run resumes on the same images or not at all."""
     version: str = __version__
+    created: float = 0
 
 
 class Status(Record):
@@ -83,7 +80,7 @@ class Run:
         with suppress(FileNotFoundError):
             path.rmdir()
         with replacing(path.absolute()) as scratch:
-            plan.save(scratch / "run.json")
+            plan.but(created=time.time()).save(scratch / "run.json")
         return cls(path.absolute())
 
     @classmethod
@@ -99,6 +96,14 @@ class Run:
     @property
     def plan(self) -> Plan:
         return Plan.read(self.path / "run.json")
+
+    @property
+    def title(self) -> str:
+        """For a list. A sweep's folder names are long, and differ only in their middles."""
+        if not re.search(r"-seed\d+-[0-9a-f]{6}$", self.name):
+            return self.name
+        plan = self.plan
+        return f"{plan.label}, seed {plan.settings.seed}, {plan.data.title}"
 
     def replan(self, **changes: Any) -> None:
         self.plan.but(**changes).save(self.path / "run.json")

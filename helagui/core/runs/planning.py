@@ -17,11 +17,8 @@ from helagui.core.runs.settings import Settings
 _NOT_THE_METHOD = {"seed", "device", "threads", "compile"}
 
 
-def plan_run(dataset: Dataset, name: str, changes: dict[str, Any], evaluate: bool = False) -> Plan:
-    """The preset's episode shrinks to fit a small data set; one that the user asked for must fit.
-
-    With `evaluate`, the run ends by being tested at 1 and 5 shots.
-    """
+def plan_run(dataset: Dataset, name: str, changes: dict[str, Any]) -> Plan:
+    """The preset's episode shrinks to fit a small data set; one that the user set must fit."""
     settings = preset(name, changes)
     if not (settings.steps or settings.minutes):
         raise UserError("Say how long to train, in steps or in minutes.")
@@ -41,12 +38,10 @@ def plan_run(dataset: Dataset, name: str, changes: dict[str, Any], evaluate: boo
         settings = settings.but(image_size=max(16, side))
     Sampler(dataset, training_protocol(settings))
     Sampler(dataset, validation_protocols(dataset, settings)[0])
-    tests = [largest_fit(dataset, Protocol(shots=shots)) for shots in (1, 5) if evaluate]
     assert dataset.source is not None
     return Plan(
         data=dataset.source,
         settings=settings,
-        evaluations=tuple(dict.fromkeys(tests)),
         label=method_label(settings.preset, settings, changes),
     )
 

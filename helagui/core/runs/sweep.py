@@ -18,6 +18,8 @@ from helagui.core.data.episodes import Protocol, Sampler, largest_fit
 from helagui.core.data.sources import Source
 from helagui.core.runs.folder import Plan, Run
 from helagui.core.runs.planning import plan_run
+from helagui.core.runs.presets import preset
+from helagui.core.runs.settings import Settings
 
 MAX_RUNS = 2000
 OneOrMore = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
@@ -104,9 +106,9 @@ class Sweep(Record):
             usual = Protocol.checked(asked | {"shots": shots})
             tests.append(largest_fit(dataset, usual).but(shots=shots, **asked))
             Sampler(dataset, tests[-1])
-        for seed, preset, *values in product(self.seeds, self.preset, *self.grid.values()):
+        for seed, recipe, *values in product(self.seeds, self.preset, *self.grid.values()):
             changes = self.settings | dict(zip(self.grid, values, strict=True)) | {"seed": seed}
-            plan = plan_run(dataset, preset, changes).but(evaluations=tests)
+            plan = plan_run(dataset, recipe, changes).but(evaluations=tests)
             # Any change to a run gives it a new name, so that old results are never taken for it.
             key = digest(
                 dataset.split_fingerprint,
@@ -115,7 +117,7 @@ class Sweep(Record):
             )
             words = [
                 source.title,
-                preset,
+                recipe,
                 *(str(value) for value in values),
                 f"seed{seed}",
                 key[:6],
@@ -133,12 +135,21 @@ def _folded(table: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def ablation(source: Source, preset: str, changes: dict[str, Any], seeds: list[int]) -> Sweep:
+def why_not_ablate(settings: Settings) -> str:
+    """Six runs in which a switch does nothing would make a table that says it does not matter."""
+    if not (settings.losses.get("divergence") or settings.losses.get("bound")):
+        return f"{settings.preset} has no divergence loss to switch. Ablate quick, best or paper."
+    return "With pretraining=1, attention is never used." * (settings.pretraining == 1)
+
+
+def ablation(source: Source, recipe: str, changes: dict[str, Any], seeds: list[int]) -> Sweep:
     """The six rows of the paper's tables 4 and 5."""
     grid = {"divergence": ["hellinger", "kl", "none"], "attention": [True, False]}
     settings = {key: value for key, value in changes.items() if key not in (*grid, "seed")}
+    if reason := why_not_ablate(preset(recipe, settings)):
+        raise UserError(reason)
     return Sweep.checked(
-        {"data": source, "preset": preset, "seeds": seeds, "settings": settings, "grid": grid}
+        {"data": source, "preset": recipe, "seeds": seeds, "settings": settings, "grid": grid}
     )
 
 

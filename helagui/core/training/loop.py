@@ -120,7 +120,7 @@ class Trainer:
             # A frozen encoder is good before any step, so its first weights may stay the best.
             self.validate(0, candidate=is_frozen(self.settings))
         finished = self.learn()
-        self.say(step=self.step)
+        self.say(step=self.step, best=self.best)
         if self.leader and finished:
             for protocol in self.run.plan.evaluations:
                 result = evaluate(self.dataset, load_encoder(self.run.path), protocol)

@@ -27,8 +27,11 @@ class ClassCard(QFrame):
         self.title = QLineEdit(name)
         self.title.setProperty("role", "name")
         self.title.setAccessibleName("Class name")
-        self.title.setToolTip(tip("Rename the class. Another class's name merges the two."))
+        self.title.setToolTip(tip("Rename the class (F2). Another class's name merges the two."))
         self.title.setAcceptDrops(False)
+        # Focus that fell here by itself would turn the labelling keys into a new name.
+        self.title.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.title.returnPressed.connect(self.setFocus)
         self.title.setCursorPosition(0)
         self.title.editingFinished.connect(self._rename)
         self.count = label(role="muted")
@@ -49,13 +52,10 @@ class ClassCard(QFrame):
         )
         self.layout().setSpacing(2)  # type: ignore[union-attr]
         DropTarget(self, self.take)
+        on_key(self, "F2", self.edit_name)
         on_key(self, QKeySequence.StandardKey.Paste, lambda: self.take(Dropped.pasted()))
         for key in ("Delete", "Backspace"):
-            on_key(
-                self.grid,
-                key,
-                lambda: self.session.edit(lambda p: p.remove_images(self.grid.selected())),
-            )
+            on_key(self.grid, key, self.session.remove_selected)
 
     def show_images(self, number: int, refs: list[str]) -> None:
         self.key.setText(str(number) if number < 10 else "")
@@ -76,6 +76,10 @@ class ClassCard(QFrame):
         if dropped:
             self.sorting.add_to_class(self.name, dropped)
 
+    def edit_name(self) -> None:
+        self.title.setFocus()
+        self.title.selectAll()
+
     def _mark(self, ref: str) -> Mark:
         flag = self.sorting.health.flags.get(ref, "") if self.sorting.health else ""
         return Mark(badge="!" if flag else "", note=flag)
@@ -93,7 +97,9 @@ class ClassCard(QFrame):
         edit, name = self.session.edit, self.name
         others = [other for other in self.session.project.labels.classes if other != name]
         self.menu.clear()
-        fill_menu(self.menu, {"Paste": lambda: self.take(Dropped.pasted())})
+        fill_menu(
+            self.menu, {"Rename": self.edit_name, "Paste": lambda: self.take(Dropped.pasted())}
+        )
         merges = {o: lambda o=o: edit(lambda project: project.rename(name, o)) for o in others}
         if merges:
             fill_menu(self.menu.addMenu("Merge into"), merges)
@@ -116,7 +122,8 @@ class ClassCards(QWidget):
             "Drop images for a new class, or folders or a zip for several.", "muted", wrap=True
         )
         words.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        buttons = row(None, Button("Choose a folder…", self.browse, "folder-outline"), None)
+        self._first = Button("Choose a folder…", self.browse, "folder-outline", "primary")
+        buttons = row(None, self._first, None)
         self.zone.setLayout(column(None, words, buttons, None, margin=10))
         scroll = QScrollArea(widgetResizable=True)
         scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -145,6 +152,7 @@ class ClassCards(QWidget):
             self._list.removeWidget(card)
             card.deleteLater()
         self._support = support
+        self._first.setVisible(not support)
         self._add_cards()
         for position, name in enumerate(name for name in support if name in self.cards):
             self.cards[name].show_images(position + 1, support[name])
@@ -176,8 +184,7 @@ class ClassCards(QWidget):
         self.session.edit(lambda project: project.add({name: []}))
         if card := self.cards.get(name):
             card.show()
-            card.title.setFocus()
-            card.title.selectAll()
+            card.edit_name()
             QTimer.singleShot(50, card, lambda: self._scroll.ensureWidgetVisible(card))
 
     def _redraw(self) -> None:

@@ -63,11 +63,18 @@ class DataPane(QWidget):
             hint="Add the selected images to the support set, under their classes. You can also "
             "drag them onto Support.",
         )
+        classify = Button(
+            "Classify",
+            lambda: session.queries_offered.emit(self.grid.selected() or self.grid.refs),
+            "image-search-outline",
+            hint="Forget the folders' names, and add the selected images (or all) to the queries",
+        )
         self.browser = EpisodeBrowser(episodes)
         self.remarks = SheetView("Files that were skipped or need a look")
         self.tabs = QTabWidget()
         self.tabs.addTab(
-            boxed(column(self.grid, row(self.count, None, self.to_support, zoom))), "Images"
+            boxed(column(self.grid, row(self.count, None, classify, self.to_support, zoom))),
+            "Images",
         )
         self.tabs.addTab(self.browser, "Episodes")
         self.tabs.addTab(self.remarks, "Problems")

@@ -45,7 +45,8 @@ class HealthView(QWidget):
         how = "in turn (leave-one-out)" if health.one_at_a_time else "in one of ten folds"
         self.figure.setText(f"{health.right} of {health.tested} right ({low:.0f}–{high:.0f}%)")
         self.note.setText(
-            f"Each support image was held out {how}; the range is a 95% interval. Rows are true "
+            f"Each support image was held out {how}; the range is a 95% interval. It says nothing "
+            "of queries that are in none of your classes: “How good is it?” does. Rows are true "
             "classes. Click a cell to select its images."
         )
         counts = np.zeros((len(health.classes),) * 2, int)

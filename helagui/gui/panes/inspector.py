@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
-from helagui.core.data.images import display_name
+from helagui.core.data.images import describe_place, display_name
 from helagui.gui.session import Session
 from helagui.gui.tasks import Worker
 from helagui.gui.widgets.basics import label, tip
@@ -25,7 +25,7 @@ class Inspector(QWidget):
         self._scene: Scene | None = None
         self._classes: dict[str, str] = {}
         self.name = label(role="heading", wrap=True)
-        self.picture = Picture(session, "Selected image", sharp=True)
+        self.picture = Picture(session, "Selected image", detail=600)
         self.heat = Picture(session, "Heat map")
         self.bars = Bars(3)
         self.nearest = Grid(
@@ -64,7 +64,7 @@ class Inspector(QWidget):
         row_ = scene.predictions.rows.get(ref) if scene else None
         self.placeholder.say()
         self.name.setText(display_name(ref)[-40:])
-        self.name.setToolTip(tip(ref))
+        self.name.setToolTip(tip(describe_place(ref)))
         self.picture.show_image(ref)
         self.heat.show_image("")
         self.nearest.show_images([])
@@ -79,6 +79,7 @@ class Inspector(QWidget):
         if not predictions.known[row_]:
             self.name.setText(f"{self.name.text()}: unlike every class")
         gaussian = scene.classifier.encoder.gaussian
+        self.heat.caption = "Attention" if gaussian else "Evidence"
         self.heat.setToolTip(
             tip(
                 "The network's spatial attention"

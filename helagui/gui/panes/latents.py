@@ -14,7 +14,7 @@ from helagui.core.runs.snapshots import Snapshot
 from helagui.gui.session import Session
 from helagui.gui.tasks import Worker
 from helagui.gui.widgets.basics import Button, Number, label, slider
-from helagui.gui.widgets.latent_map import LatentMap
+from helagui.gui.widgets.latent_map import LEGEND, LatentMap
 from helagui.gui.widgets.layouts import boxed, column, row
 from helagui.gui.widgets.notices import Placeholder
 
@@ -48,7 +48,7 @@ class LatentsPanel(QWidget):
         self.slider = slider("Epoch", 0, 0, 0, self._slide)
         self.epoch = label()
         self.epochs = boxed(row(self.slider, self.epoch, grow=self.slider))
-        legend = label("■ support   ● query   ★ prototype", "muted")
+        legend = label(LEGEND, "muted")
         for part in (legend, self.seed, save):
             self.placeholder.currentChanged.connect(
                 lambda page, part=part: part.setEnabled(not page)

@@ -10,6 +10,7 @@ from PySide6.QtGui import QColor
 
 from helagui.core.classify.masks import GRIDS, PARAMETERS, Mask
 from helagui.gui.theme import CLASS_COLOURS, faded, theme
+from helagui.gui.widgets.plot_files import Key
 from helagui.gui.widgets.plots import Plots, pen
 
 if TYPE_CHECKING:
@@ -81,6 +82,7 @@ class AccuracyPlots(Plots):
     def __init__(self) -> None:
         super().__init__("Accuracy by mask")
         self.plots, self.lines, self._markers = {}, {}, {}
+        self._bands: list[pg.FillBetweenItem] = []
         for place, (kind, colour) in enumerate(KIND_COLOURS.items()):
             self.plots[kind] = plot = self.add_plot(
                 f"{kind.capitalize()}, {PARAMETERS[kind]}", 0, place
@@ -93,7 +95,8 @@ class AccuracyPlots(Plots):
             plot.setXRange(0, GRIDS[kind][-1], padding=0.1)
             for name, shade in (("none", theme()["faint"]), (kind, colour)):
                 low, high = pg.PlotDataItem(), pg.PlotDataItem()
-                plot.addItem(pg.FillBetweenItem(low, high, faded(shade, 55)))
+                self._bands.append(band := pg.FillBetweenItem(low, high, faded(shade, 55)))
+                plot.addItem(band)
                 self.lines[kind, name] = (
                     low,
                     plot.plot(pen=pen(shade, 2, dashed=name == "none")),
@@ -113,10 +116,17 @@ class AccuracyPlots(Plots):
             for line, y in zip(lines, (mean - reach, mean, mean + reach), strict=True):
                 line.setData(x, y)
         self.plots["boolean"].getAxis("left").setStyle(showValues=bool(scores))
+        for band in self._bands:
+            band.setVisible(bool(scores))
+        for plot in self.plots.values():  # Faded until every episode is in.
+            plot.vb.setOpacity(1 if trial and trial.finished else 0.45)
         if scores:
             low = min(m - r for m, r in scores.values())
             high = max(m + r for m, r in scores.values())
             self.plots["boolean"].setYRange(low, min(high, 100))
+
+    def key(self) -> Key:
+        return [("Accuracy (%), with 95% intervals over episodes. Dashed: no mask.", None)]
 
     def mark(self, mask: Mask) -> None:
         for kind, marker in self._markers.items():

@@ -1,13 +1,15 @@
 """The unlabelled images, each with its class and confidence."""
 
 from collections.abc import Callable
+from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QFrame, QMenu
+from PySide6.QtWidgets import QApplication, QFrame, QInputDialog, QLineEdit, QMenu
 
-from helagui.core.classify.predictions import DOUBTFUL_BELOW
 from helagui.core.data.images import MISSING
+from helagui.core.projects.state import NONE_OF_THESE
+from helagui.gui.panes.query_views import ALL, ONLY_UNKNOWN, in_view, query_mark, view_titles
 from helagui.gui.sorting import Sorting
 from helagui.gui.widgets.basics import (
     Button,
@@ -24,11 +26,8 @@ from helagui.gui.widgets.grid import Grid, Mark
 from helagui.gui.widgets.layouts import column, row
 from helagui.gui.widgets.notices import Notice, Placeholder
 from helagui.gui.widgets.pickers import pick_files, pick_folder
-from helagui.gui.widgets.pictures import percent
 
 KEEPS = (0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.93, 0.95, 0.97, 0.98, 0.99, 0.995, 0.999, 1.0)
-VIEWS = {1: "All", 2: "Label these next", 3: "Doubtful", 4: "Unknown", 5: "Unreadable"}
-ALL, NEXT, DOUBTFUL, UNKNOWN, UNREADABLE = VIEWS
 ROUGH = "With fewer than 10 images to test on, confidences and “unknown” are rough guesses."
 
 
@@ -37,8 +36,10 @@ class Queries(QFrame):
         super().__init__()
         self.sorting, self.session = sorting, sorting.session
         self._resume_at: int | None = None
-        self.view = Choice("Which queries to show", VIEWS, self.refresh)
-        self.view.setMaximumWidth(170)
+        self._rejected: dict[str, str] = {}
+        self.view = Choice("Which queries to show", {}, self.refresh)
+        self.view.setFixedWidth(170)
+        self.view.view().setMinimumWidth(260)
         self.count = label(role="muted")
         self.status = label(role="muted", wrap=True)
         self.notice = Notice()
@@ -50,15 +51,19 @@ class Queries(QFrame):
             "Accept",
             self.accept_selected,
             "check",
-            hint="Add the selected images to their predicted classes (Enter). 1 to 9 put them in "
-            "another.",
+            hint="Agree with the selected predictions, and learn from them (Enter)",
         )
         self.menu = QMenu(self)
         self.menu.aboutToShow.connect(self._fill_menu)
         self.correct = Button(
-            "Label as", None, "tag-outline", hint="Put the selected images in a class (1 to 9)"
+            "Label as",
+            None,
+            "tag-outline",
+            hint="Put the selected images in a class (1 to 9), or in none (0)",
         )
         self.correct.setMenu(self.menu)
+        self.grid.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.grid.customContextMenuRequested.connect(self._open_menu)
         keep = self.session.project.choices.keep
         step = min(range(len(KEEPS)), key=lambda n: abs(KEEPS[n] - keep))
         self.keep = slider("Unknown threshold", 0, len(KEEPS) - 1, step, self._set_keep)
@@ -81,7 +86,7 @@ class Queries(QFrame):
         on_key(self, QKeySequence.StandardKey.Paste, self.paste)
         for keys, action in (
             ("Return Enter", self.accept_selected),
-            ("Delete Backspace", self._remove),
+            ("Delete Backspace", self.session.remove_selected),
         ):
             for key in keys.split():
                 on_key(self.grid, key, action)
@@ -92,18 +97,26 @@ class Queries(QFrame):
     def refresh(self, *_: object) -> None:
         project, scene = self.session.project, self.sorting.scene
         queries, keep = self.sorting.queries, project.choices.keep
-        self.view.offer(VIEWS | {name: name for name in project.labels.classes})
+        self._rejected = project.rejected
+        if not self.view.view().isVisible():
+            self.view.offer(view_titles(self.sorting.shown, project.labels.classes))
         shown = self._filtered(queries)
+        arrived = bool(shown) and not self.grid.refs
         self.grid.show_images(shown)
         if self._resume_at is not None and shown and not self.grid.selected():
-            self.grid.setCurrentIndex(
-                self.grid.model().index(min(self._resume_at, len(shown) - 1), 0)
-            )
+            self._go_to(self._resume_at)
             self._resume_at = None
         self.placeholder.say(
             "" if queries else "Drop the images to classify here: files, a folder or a zip.",
             self._sources,
         )
+        focus = QApplication.focusWidget()
+        if (
+            arrived
+            and self.isVisible()
+            and not (focus is self.view or isinstance(focus, QLineEdit))
+        ):
+            self.grid.setFocus()
         self.count.setText(
             f"{len(shown):,} of {len(queries):,}" if self.view.key != ALL else f"{len(queries):,}"
         )
@@ -139,68 +152,67 @@ class Queries(QFrame):
             self.sorting.add_queries(dropped)
 
     def accept_selected(self) -> None:
-        if scene := self.sorting.scene:
-            predictions, classes = scene.predictions, dict[str, list[str]]()
-            for ref in filter(predictions.rows.__contains__, self.grid.selected()):
-                classes.setdefault(predictions.labels[predictions.rows[ref]], []).append(ref)
+        """An unknown image is accepted as unknown."""
+        if said := self.sorting.shown:
+            classes = dict[str, list[str]]()
+            for ref, (name, _) in said.against(dict.fromkeys(self.grid.selected(), "")).items():
+                classes.setdefault(name, []).append(ref)
             self.label(classes)
 
     def label(self, classes: dict[str, list[str]]) -> None:
         """The next query is then selected, so that one key after another works through them."""
+        place = self.grid.currentIndex().row() if self.grid.selected() else None
+        if rejected := classes.pop(NONE_OF_THESE, None):
+            self.session.edit(lambda project: project.reject(rejected))
+            if place is not None:  # In some views they have gone, and in others they stay.
+                self._go_to(place + bool(set(rejected) & set(self.grid.refs)))
         if any(classes.values()):
-            self._resume_at = self.grid.currentIndex().row() if self.grid.selected() else None
+            self._resume_at = place
             self.sorting.label(classes)
 
+    def _go_to(self, place: int) -> None:
+        self.grid.setCurrentIndex(self.grid.model().index(min(place, len(self.grid.refs) - 1), 0))
+
     def _filtered(self, queries: list[str]) -> list[str]:
-        scene, view = self.sorting.scene, self.view.key
+        said, view = self.sorting.shown, self.view.key
         if view == ALL:
             return queries
-        if scene is None:  # Keep the same images in view while they are classified again.
-            present = set(queries)
+        if said is None:  # Keep the same images in view while they are classified again.
+            present = set(queries).difference(() if view == ONLY_UNKNOWN else self._rejected)
             return [ref for ref in self.grid.refs if ref in present]
-        said = scene.predictions
-        if view == NEXT:
-            return said.label_next(excluding=self.session.project.answers)
-        if view == UNREADABLE:
-            return list(said.skipped)
-        if view == UNKNOWN:
-            wanted = ~said.known
-        elif view == DOUBTFUL:
-            wanted = said.known & (said.confidence < DOUBTFUL_BELOW)
-        else:
-            wanted = said.known & [name == view for name in said.labels]
-        return [said.files[row] for row in said.confidence.argsort() if wanted[row]]
+        return in_view(said, view, self.session.project.answers | self._rejected)
 
     def _mark(self, ref: str) -> Mark:
-        said = self.sorting.scene.predictions if self.sorting.scene else None
-        if said and ref in said.skipped:
-            return Mark(caption="Unreadable", badge="!", note=said.skipped[ref])
-        if said is None or (row := said.rows.get(ref)) is None:
-            return Mark(caption="…")
-        if not said.known[row]:
-            return Mark(
-                caption="Unknown",
-                badge="?",
-                note=f"Unlike every class; the nearest is {said.labels[row]}",
-            )
-        return Mark(said.labels[row], said.labels[row], percent(said.confidence[row]))
+        return query_mark(self.sorting.shown, self._rejected, ref)
 
     def _update_buttons(self, *_: object) -> None:
         nothing = "" if self.grid.selectionModel().hasSelection() else "Select some queries first."
         self.accept.allow(nothing)
         self.correct.allow(nothing)
 
+    def _open_menu(self, place: QPoint) -> None:
+        if self.grid.selected():
+            self.menu.popup(self.grid.mapToGlobal(place))
+
     def _fill_menu(self) -> None:
         self.menu.clear()
-        names = dict.fromkeys([*self.session.project.labels.classes, self.sorting.spare_name()])
-        fill_menu(self.menu, {n: lambda n=n: self.label({n: self.grid.selected()}) for n in names})
+        names = self.session.project.labels.classes
+        fill_menu(self.menu, {name: partial(self._label_as, name) for name in names})
+        self.menu.addSeparator()
+        others = {"None of these": partial(self._label_as, NONE_OF_THESE)}
+        fill_menu(self.menu, {**others, "A new class…": self._label_as_new})
+
+    def _label_as(self, name: str) -> None:
+        self.label({name: self.grid.selected()})
+
+    def _label_as_new(self) -> None:
+        name, chosen = QInputDialog.getText(self, "New class", "Its name:")
+        if chosen and name.strip():
+            self._label_as(name)
 
     def _set_keep(self, step: int) -> None:
         self.session.choose(keep=KEEPS[step])
         self.sorting.refresh()
-
-    def _remove(self) -> None:
-        self.session.edit(lambda project: project.remove_images(self.grid.selected()))
 
     def _add_files(self) -> None:
         if files := pick_files(self, "Images to classify"):

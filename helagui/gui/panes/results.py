@@ -1,28 +1,30 @@
 """The Results pane: evaluate the current choices, and lay out, compare and export what is kept."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
-from helagui.core.data.episodes import Protocol, largest_fit
+from helagui.core.data.episodes import Protocol, largest_fit, usual_tests
 from helagui.core.evaluation.comparison import describe_comparison
 from helagui.core.evaluation.leakage import SeenClasses
 from helagui.core.evaluation.results import Result, read_results
 from helagui.core.export.result_tables import LAYOUTS, matching, result_table
+from helagui.core.runs.folder import Run
 from helagui.gui.panes.result_details import ResultDetails
-from helagui.gui.panes.run_list import export_model
+from helagui.gui.panes.run_actions import export_model
 from helagui.gui.session import Session
 from helagui.gui.tasks import Worker
-from helagui.gui.widgets.basics import Button, Choice, label, tip
+from helagui.gui.widgets.basics import Button, Choice, label, on_key, tip
 from helagui.gui.widgets.episode_browser import ProtocolControls
 from helagui.gui.widgets.layouts import boxed, column, row, split
-from helagui.gui.widgets.notices import Notice, Placeholder
+from helagui.gui.widgets.notices import Notice, Placeholder, ask
 from helagui.gui.widgets.pickers import TABLES, pick_target
 from helagui.gui.widgets.tables import SheetView
 
-HINT = "Select a row for its details, or two to compare them on the same episodes."
+HINT = "Ctrl+click two rows to compare them on the same episodes."
 
 
 class ResultsPane(QWidget):
@@ -43,7 +45,7 @@ class ResultsPane(QWidget):
         self.run.setShortcut("Ctrl+Return")
         self.notice, self.line = Notice(), label(HINT, wrap=True)
         self.layout_choice = Choice("Layout", LAYOUTS, self._lay_out)
-        self.filter = QLineEdit(placeholderText="Filter", clearButtonEnabled=True)
+        self.filter = QLineEdit(placeholderText="Filter: quick -ablation", clearButtonEnabled=True)
         self.filter.setAccessibleName("Filter the results")
         self.filter.textChanged.connect(self._lay_out)
         self.reported = QCheckBox("Paper's figures")
@@ -64,12 +66,17 @@ class ResultsPane(QWidget):
         )
         self.table = SheetView("Results", self._select)
         self.details = ResultDetails(session)
+        self.remove = Button(
+            "", self.remove_selected, "delete-outline", hint="Remove the selected results (Delete)"
+        )
+        on_key(self.table, "Delete", self.remove_selected)
         bar = row(
             self.layout_choice,
             self.filter,
             self.reported,
             self.export,
             self.export_model,
+            self.remove,
             grow=self.filter,
         )
         top = boxed(column(bar, self.table, self.line, grow=self.table))
@@ -123,8 +130,33 @@ class ResultsPane(QWidget):
 
         if not self._wanted:
             self.evaluator.enqueue(work, self._evaluated)
-            self.session.said.emit("Evaluating. The result will be listed when it is ready.")
         self._invite()
+
+    def evaluate_runs(self, runs: list[Run]) -> None:
+        """As a paper would, whatever the controls say."""
+        dataset, folder = self.session.checked, self.session.project.results
+
+        def work() -> Iterator[Result]:
+            from helagui.gui import computing
+
+            assert dataset
+            for run in runs:
+                encoder = computing.load_encoder(run.path)
+                for protocol in usual_tests(dataset):
+                    yield computing.evaluate(dataset, encoder, protocol).save(folder)
+
+        if dataset:
+            self.evaluator.enqueue(work, self._evaluated)
+        else:
+            self.notice.say(self.session.awaiting_data)
+        self._invite()
+
+    def remove_selected(self) -> None:
+        chosen = self._chosen()
+        if chosen and ask(self, f"Remove the selected results ({len(chosen)})?", ["Remove"]):
+            for result in chosen:
+                result.delete()
+            self.reload()
 
     def export_table(self) -> None:
         if path := pick_target(self, "results", TABLES):
@@ -164,6 +196,8 @@ class ResultsPane(QWidget):
         self.results, problems = found
         if problems:
             self.notice.say(problems[0])
+        if self._newest and not matching(self.results, f"{self.filter.text()} {self._newest}"):
+            self.filter.clear()
         self._lay_out()
         ids = [result.summary.id for result in self.shown]
         if self._newest in ids and self.layout_choice.key == "rows":
@@ -192,20 +226,23 @@ class ResultsPane(QWidget):
                 else self.session.data_remedies,
             )
 
+    def _chosen(self) -> list[Result]:
+        listed = self.layout_choice.key == "rows"
+        return [self.shown[position] for position in self.table.chosen()] if listed else []
+
     def _select(self) -> None:
         self._comparer.cancel()
-        if self.layout_choice.key != "rows":
-            sheet = self.table.sheet
-            self.line.setText(
-                " ".join(sheet.notes)
-                if sheet.rows
-                else "There is nothing for this table yet. Ablation, in Train, fills the "
-                "ablation table."
-            )
-            return
-        chosen, among = [self.shown[position] for position in self.table.chosen()], self.results
+        chosen, among, sheet = self._chosen(), self.results, self.table.sheet
+        self.remove.allow("" if chosen else "Select some rows of Every result first.")
         self.details.show_result(chosen[0] if len(chosen) == 1 else None)
-        self.line.setText(chosen[0].summary.sentence if len(chosen) == 1 else HINT)
+        if not self.shown:
+            self.line.setText("No result matches the filter.")
+        elif self.layout_choice.key != "rows":
+            self.line.setText(
+                " ".join(sheet.notes) if sheet.rows else "Ablation, in Train, fills this table."
+            )
+        else:
+            self.line.setText(f"{chosen[0].summary.sentence} {HINT}" if len(chosen) == 1 else HINT)
         if len(chosen) == 2:
             self._comparer.submit(
                 lambda: describe_comparison(chosen[0], chosen[1], among), self.line.setText

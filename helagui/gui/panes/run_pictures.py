@@ -26,11 +26,12 @@ class RunPictures(QWidget):
         self._shown: object = None
         layout = QGridLayout()
         for number, (title, pictures) in enumerate(zip(self.titles, self.rows, strict=True)):
+            layout.setRowStretch(2 * number + 1, 1)
             layout.addWidget(title, 2 * number, 0, 1, across)
             for place, picture in enumerate(pictures):
-                picture.setFixedHeight(76)
+                picture.setMaximumHeight(110)
                 layout.addWidget(picture, 2 * number + 1, place)
-        self.setLayout(column(layout, None))
+        self.setLayout(column(layout))
 
     def show_snapshot(self, path: Path | None) -> None:
         dataset = self.session.dataset

@@ -10,6 +10,7 @@ from PySide6.QtGui import QColor
 from helagui.core.runs.curves import Curve, Curves
 from helagui.core.runs.folder import Run
 from helagui.gui.tasks import Worker
+from helagui.gui.widgets.plot_files import Key
 from helagui.gui.widgets.plots import Plots, pen
 
 TRAINING, VALIDATION = "Training accuracy (%)", "Validation accuracy (%), 1-shot dashed"
@@ -25,8 +26,9 @@ def _plot_of(curve: str) -> str:
 
 
 class RunPlots(Plots):
-    def __init__(self) -> None:
+    def __init__(self, titles: Mapping[Run, str]) -> None:
         super().__init__("Training curves")
+        self._run_titles = titles
         self.lines: dict[tuple[Run, str], pg.PlotDataItem] = {}
         self._readers: dict[Run, Curves] = {}
         self._colours: Mapping[Run, QColor] = {}
@@ -49,6 +51,10 @@ class RunPlots(Plots):
             return {run: reader.thinned() for run, reader in readers.items()}
 
         self._worker.submit(read, self._draw)
+
+    def key(self) -> Key:
+        runs = [(self._run_titles[run], colour) for run, colour in self._colours.items()]
+        return [("Across: training steps", None), *runs]
 
     def _draw(self, runs: Drawn | None) -> None:
         if runs is not None:

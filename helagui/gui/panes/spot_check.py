@@ -2,6 +2,7 @@
 
 import random
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QGridLayout, QScrollArea, QWidget
 
@@ -9,6 +10,7 @@ from helagui.core.evaluation.intervals import wilson
 from helagui.core.projects.state import NONE_OF_THESE
 from helagui.gui.sorting import Sorting
 from helagui.gui.widgets.basics import Button, label
+from helagui.gui.widgets.grid import Grid, Mark
 from helagui.gui.widgets.layouts import boxed, column, row
 from helagui.gui.widgets.notices import Placeholder
 from helagui.gui.widgets.pictures import Picture
@@ -21,19 +23,26 @@ class SpotCheck(QWidget):
         super().__init__()
         self.sorting, self.session = sorting, sorting.session
         self.asking = ""
+        self._answered: set[str] = set()
+        self._wrong: dict[str, tuple[str, str]] = {}
         self.buttons: dict[str, Button] = {}
         self.figure = label(role="figure")
         self.note = label(role="muted", wrap=True)
-        self.picture = Picture(self.session, "Which class is this?", sharp=True)
+        self.picture = Picture(self.session, "Which class is this?", detail=600)
         self._choices = QGridLayout()
-        scroll = QScrollArea(widgetResizable=True)
-        scroll.setMaximumHeight(140)
+        self.mistakes = Grid(self.session, "Mistakes", 72, self._mark, captions=True, most_rows=1)
+        self._scroll = scroll = QScrollArea(widgetResizable=True)
         scroll.setWidget(boxed(column(self._choices, None)))
         forget = Button(
             "Start again", lambda: self.session.edit(lambda p: p.forget_answers()), "restart"
         )
         content = column(
-            row(self.figure, None, forget), self.note, self.picture, scroll, grow=self.picture
+            row(self.figure, None, forget),
+            self.note,
+            self.mistakes,
+            self.picture,
+            scroll,
+            grow=self.picture,
         )
         self.placeholder = Placeholder(boxed(content), "check-decagram-outline")
         self.setLayout(column(self.placeholder))
@@ -57,25 +66,51 @@ class SpotCheck(QWidget):
             "" if left or answers else "Add some queries, then label a random handful of them here."
         )
         self.placeholder.say(waiting or self.sorting.waiting_for)
+        if len(undone := self._answered - answers.keys()) == 1:
+            (self.asking,) = undone
+        self._answered = set(answers)
+        self.mistakes.hide()
         if self.asking not in left:
             self.asking = random.choice(left) if left else ""
         self.picture.show_image(self.asking)
-        self._offer([*project.labels.classes, NONE_OF_THESE])
-        note = "They are drawn at random, and stay out of the support set."
+        self._offer([NONE_OF_THESE, *project.labels.classes])
         # A running score would give away the prediction for each image just answered.
         if len(answers) < HANDFUL and left:
             self.figure.setText(f"Which class is this?  {len(answers) + 1} of {HANDFUL}")
-            self.note.setText(f"Label {HANDFUL} queries without seeing their predictions. {note}")
-        elif scene and scene.complete:
-            right, count = scene.predictions.agreement(answers)
-            low, high = wilson(right, max(count, 1))
-            self.figure.setText(f"{right / max(count, 1):.0%} right ({low:.0f}–{high:.0f}%)")
-            more = " Label more to narrow it." if left else ""
             self.note.setText(
-                f"{right} of the {count} that you labelled, with a 95% interval.{more} {note}"
+                f"Label {HANDFUL} queries without seeing their predictions. They are drawn at "
+                "random, and stay out of the support set."
+            )
+        elif scene and scene.complete:
+            self._score(
+                scene.predictions.against(answers), " Label more to narrow it." * bool(left)
             )
         else:
             self.figure.setText("Classifying…")
+
+    def _score(self, pairs: dict[str, tuple[str, str]], more: str) -> None:
+        """Where most images are in no class, the overall figure says little of the classes."""
+        self._wrong = {ref: pair for ref, pair in pairs.items() if pair[0] != pair[1]}
+        count, right = len(pairs), len(pairs) - len(self._wrong)
+        if not count:
+            self.figure.setText("No score")
+            self.note.setText("The images that you labelled cannot be read now.")
+            return
+        low, high = wilson(right, count)
+        self.figure.setText(f"{right / count:.0%} right ({low:.0f}–{high:.0f}%)")
+        given, real = (sum(map(bool, side)) for side in zip(*pairs.values(), strict=True))
+        hits = sum(bool(said) and said == answer for said, answer in pairs.values())
+        self.note.setText(
+            f"{right} of the {count} that you labelled, with a 95% interval.{more} It put {given} "
+            f"in a class, {hits} of them rightly, and so found {hits} of the {real} that have one."
+        )
+        self.mistakes.show_images(list(self._wrong))
+        self.mistakes.setVisible(bool(self._wrong))
+
+    def _mark(self, ref: str) -> Mark:
+        said, answer = self._wrong.get(ref, ("", ""))
+        note = f"You said {answer or 'none of these'}"
+        return Mark(said, said or "Unknown", badge="✕", note=note)
 
     def _offer(self, names: list[str]) -> None:
         if names != list(self.buttons):
@@ -84,9 +119,10 @@ class SpotCheck(QWidget):
                 button.deleteLater()
             self.buttons = {}
             for place, name in enumerate(names):
-                key = f"{place + 1}  " if place < 9 else ""
-                text = f"{key}{name[:18]}" if name else "0  None of these"
+                title = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, 135)
+                text = f"{place}  " * (place < 10) + (title or "None of these")
                 self.buttons[name] = Button(text, lambda name=name: self.answer(name), hint=name)  # type: ignore[misc]
                 self._choices.addWidget(self.buttons[name], *divmod(place, 3))
+            self._scroll.setFixedHeight(34 * min(6, -(-len(names) // 3)))
         for button in self.buttons.values():
             button.allow("" if self.asking else "Every query has been labelled.")

@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QTabWidget, QWidget
 
+from helagui.core.base.errors import listing
+from helagui.core.classify.predictions import Predictions
+from helagui.core.data.images import display_name
 from helagui.core.export.image_folders import sort_into_folders, write_class_folders
 from helagui.core.export.image_tables import prediction_table
 from helagui.core.features.names import DEFAULT_ENCODER
@@ -20,10 +22,7 @@ from helagui.gui.tasks import Worker
 from helagui.gui.widgets.basics import menu_button, on_key
 from helagui.gui.widgets.layouts import boxed, column, row, split
 from helagui.gui.widgets.notices import Notice
-from helagui.gui.widgets.pickers import TABLES, pick_new_folder, pick_target
-
-if TYPE_CHECKING:
-    from helagui.core.classify.scene import Scene
+from helagui.gui.widgets.pickers import TABLES, pick_new_folder, pick_target, reveal
 
 
 class SupportPane(QWidget):
@@ -77,51 +76,58 @@ class SupportPane(QWidget):
             return
         if self.check.isVisible():
             self.check.answer(names[digit])
-        elif digit:
+        else:
             self.queries.label({names[digit]: self.session.selection})
 
     def export_classifier(self, suffix: str) -> None:
-        def write(scene: "Scene", path: Path) -> None:
+        project, scene = self.session.project, self.sorting.scene
+        if not scene or not (
+            path := pick_target(self, project.folder.name, {suffix: "Classifier"})
+        ):
+            return
+
+        def write() -> None:
             from helagui.gui import computing
 
             computing.export_classifier(scene.classifier, path, True, scene.predictions.files)
 
-        self._export(
-            write, pick_target(self, self.session.project.folder.name, {suffix: "Classifier"})
-        )
+        empty = [name for name, own in project.labels.classes.items() if not own]
+        self._export(write, path, f" Left out, having no images: {listing(empty)}." * bool(empty))
 
     def export_table(self) -> None:
-        if self._all_classified():
-            path = pick_target(self, "predictions", TABLES)
-            self._export(
-                lambda scene, path: prediction_table(scene.predictions).save(path, True), path
-            )
+        if (said := self._all_queries()) and (path := pick_target(self, "predictions", TABLES)):
+            self._export(lambda: prediction_table(said).save(path, True), path, _unread(said))
 
     def export_sorted(self) -> None:
-        if self._all_classified():
-            folder = pick_new_folder(self, "sorted")
-            self._export(lambda scene, path: sort_into_folders(scene.predictions, path), folder)
+        if (said := self._all_queries()) and (folder := pick_new_folder(self, "sorted")):
+            self._export(lambda: sort_into_folders(said, folder), folder, _unread(said))
 
     def export_support(self) -> None:
         support = self.session.project.support
-        self._export(
-            lambda _, path: write_class_folders(support, path), pick_new_folder(self, "classes")
-        )
+        if folder := pick_new_folder(self, "classes"):
+            self._export(lambda: write_class_folders(support, folder), folder)
 
-    def _all_classified(self) -> bool:
-        scene = self.sorting.scene
-        ready = bool(scene and scene.complete and scene.predictions.files)
+    def _all_queries(self) -> Predictions | None:
+        """With those that the user has labelled, as they labelled them."""
+        scene, given = self.sorting.scene, self.session.project.labelled_queries
+        if scene and scene.complete and (scene.predictions.files or given):
+            return scene.predictions.overruled(given)
         self.notice.say(
-            "" if ready else "Add some queries, and wait until they are all classified."
+            "Not every query has been classified yet."
+            if self.sorting.queries
+            else "Add some queries first."
         )
-        return ready
+        return None
 
-    def _export(self, write: Callable[["Scene", Path], object], path: Path | None) -> None:
-        if path and (scene := self.sorting.scene):
-            self.exporter.enqueue(
-                lambda: write(scene, path), lambda _: self.session.said.emit(f"Saved {path}.")
-            )
+    def _export(self, write: Callable[[], object], path: Path, note: str = "") -> None:
+        remedies = {"Show its folder": lambda: reveal(path.parent)}
+        self.exporter.enqueue(write, lambda _: self.notice.say(f"Saved {path}.{note}", remedies))
 
     def _count_flags(self) -> None:
         if health := self.sorting.health:
             self.tabs.setTabText(1, f"Health ({len(health.flags)})" if health.flags else "Health")
+
+
+def _unread(said: Predictions) -> str:
+    names = [display_name(file) for file in said.skipped]
+    return f" Left out, being unreadable: {listing(names, 3)}." if names else ""

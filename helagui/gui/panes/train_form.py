@@ -9,12 +9,14 @@ from PySide6.QtWidgets import QScrollArea, QWidget
 
 from helagui.core.base.errors import UserError
 from helagui.core.base.files import safe_name
+from helagui.core.base.progress import duration
 from helagui.core.data.dataset import Dataset
 from helagui.core.runs import cluster
-from helagui.core.runs.folder import Plan, Run, duration
+from helagui.core.runs.folder import Plan, Run
 from helagui.core.runs.planning import new_run_folder, plan_run
 from helagui.core.runs.presets import PRESETS, preset
-from helagui.core.runs.sweep import Sweep, ablation, make_runs
+from helagui.core.runs.settings import Settings
+from helagui.core.runs.sweep import Sweep, ablation, make_runs, why_not_ablate
 from helagui.gui.jobs import Jobs
 from helagui.gui.panes.settings_form import SettingsForm
 from helagui.gui.panes.sweep_dialog import SweepDialog
@@ -22,7 +24,9 @@ from helagui.gui.session import Session
 from helagui.gui.tasks import Worker
 from helagui.gui.widgets.basics import Button, Choice, label
 from helagui.gui.widgets.layouts import boxed, column, row
-from helagui.gui.widgets.notices import Notice
+from helagui.gui.widgets.notices import Notice, ask
+
+KEPT = ("minutes", "steps", "seed", "device", "threads")
 
 
 class TrainForm(QWidget):
@@ -90,6 +94,8 @@ class TrainForm(QWidget):
             self.estimate.setText(problem := waiting)
         for button in (self.start, self.ablate, self.sweep):
             button.allow(problem)
+        if not problem:
+            self.ablate.allow(why_not_ablate(preset(self.preset.key, self.form.changes)))
         if not problem and self.isVisible():
             self._settle.start()
 
@@ -105,10 +111,11 @@ class TrainForm(QWidget):
         self._starter.enqueue(create, self._queue)
 
     def start_ablation(self) -> None:
-        if source := self.session.project.choices.data:
-            sweep = ablation(
-                source, self.preset.key, self.form.changes, [self.form.changes.get("seed", 0)]
-            )
+        name, changes = self.preset.key, self.form.changes
+        source, length = self.session.project.choices.data, _length(preset(name, changes))
+        question = f"Queue six runs of {name}, of {length} each? Each is tested when it ends."
+        if source and ask(self, question, ["Queue them"]):
+            sweep = ablation(source, name, changes, [changes.get("seed", 0)])
             self.start_sweep(sweep, self.session.project.runs / "ablation", "here")
 
     def open_sweep(self) -> None:
@@ -131,7 +138,8 @@ class TrainForm(QWidget):
         self.start_sweep(sweep, self.session.project.runs / safe_name(name), place)
 
     def _reset(self, _preset: str = "") -> None:
-        self.form.changes = {}
+        """The length and seed stay, so that a baseline gets the same."""
+        self.form.changes = {k: v for k, v in self.form.changes.items() if k in KEPT}
         self.refresh()
 
     def _planner(self) -> Callable[[], tuple[Plan, Dataset]]:
@@ -156,9 +164,7 @@ class TrainForm(QWidget):
             plan, dataset = planned()
             settings = plan.settings
             device = computing.describe_device(computing.pick_device(settings.device))
-            length = (
-                f"{settings.steps:,} steps" if settings.steps else duration(60 * settings.minutes)
-            )
+            length = _length(settings)
             if computing.is_frozen(settings):
                 yield f"{length} on {device}, after encoding each image once."
                 return
@@ -180,3 +186,7 @@ class TrainForm(QWidget):
             self.jobs.start(run)
         if runs:
             self.started(runs[0])
+
+
+def _length(settings: Settings) -> str:
+    return f"{settings.steps:,} steps" if settings.steps else duration(60 * settings.minutes)

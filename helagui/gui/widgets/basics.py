@@ -6,7 +6,7 @@ from typing import Any
 
 import qtawesome
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtGui import QIcon, QKeySequence, QShortcut
+from PySide6.QtGui import QIcon, QKeyEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import (
     QComboBox,
     QLabel,
@@ -67,6 +67,12 @@ class Button(QPushButton):
         """A disabled button says why."""
         self.setEnabled(not unless)
         self.setToolTip(tip(unless or self.hint))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and not self.menu():
+            self.click()
+        else:
+            super().keyPressEvent(event)
 
     def _tint(self) -> None:
         self.setIcon(

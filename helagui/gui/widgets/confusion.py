@@ -60,9 +60,9 @@ class ConfusionMatrix(QTableView):
         self.setAccessibleName("Confusion matrix: true classes down, predicted classes across")
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.setTabKeyNavigation(False)
-        for header, size in ((self.horizontalHeader(), 38), (self.verticalHeader(), 24)):
+        for header in (self.horizontalHeader(), self.verticalHeader()):
             header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-            header.setDefaultSectionSize(size)
+            header.setDefaultSectionSize(24)
         self._chosen = chosen
         self.selectionModel().selectionChanged.connect(self._select)
 
@@ -75,3 +75,9 @@ class ConfusionMatrix(QTableView):
         self._model.names, self._model.counts = names, counts
         self._model.brief = all(len(name) <= 4 for name in names)
         self._model.endResetModel()
+        widest = max(
+            ["00", str(counts.max(initial=0)), *(names if self._model.brief else [])], key=len
+        )
+        self.horizontalHeader().setDefaultSectionSize(
+            self.fontMetrics().horizontalAdvance(widest) + 14
+        )

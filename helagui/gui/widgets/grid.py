@@ -17,10 +17,10 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QColor, QHelpEvent, QPainter, QPen, QPixmap, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QToolTip
 
-from helagui.core.data.images import display_name
+from helagui.core.data.images import describe_place
 from helagui.gui.session import Session
 from helagui.gui.theme import theme
-from helagui.gui.widgets.basics import tip
+from helagui.gui.widgets.basics import on_key, tip
 from helagui.gui.widgets.drops import start_drag
 
 GAP, CAPTION = 4, 17
@@ -78,7 +78,7 @@ class _Tile(QStyledItemDelegate):
             metrics = painter.fontMetrics()
             room = grid.side - metrics.horizontalAdvance(mark.figure + " " * bool(mark.figure))
             painter.setPen(colours["text"])
-            text = metrics.elidedText(mark.caption, Qt.TextElideMode.ElideRight, room)
+            text = metrics.elidedText(mark.caption, Qt.TextElideMode.ElideMiddle, room)
             painter.drawText(line, Qt.AlignmentFlag.AlignVCenter, text)
             painter.setPen(colours["muted"])
             painter.drawText(
@@ -140,6 +140,8 @@ class Grid(QListView):
         self.setProperty("role", "bare" if most_rows else "")
         self.set_side(side)
         self.selectionModel().selectionChanged.connect(self._publish)
+        self.doubleClicked.connect(self._enlarge)
+        on_key(self, "Space", self._enlarge)
         session.selection_changed.connect(self._follow)
         session.thumbnails.loaded.connect(self.redraw)
 
@@ -187,7 +189,7 @@ class Grid(QListView):
     def tooltip(self, position: int) -> str:
         mark = self.mark(self.refs[position])
         lines = (
-            display_name(self.refs[position]),
+            describe_place(self.refs[position]),
             f"{mark.caption or mark.label} {mark.figure}",
             mark.note,
         )
@@ -206,6 +208,10 @@ class Grid(QListView):
             across = max(1, (self.width() - 12) // self.gridSize().width())
             rows = min(self.most_rows, max(1, -(-len(self.refs) // across)))
             self.setFixedHeight(rows * self.gridSize().height() + 2)
+
+    def _enlarge(self) -> None:
+        if refs := self.selected():
+            self.session.enlargement_wanted.emit(refs[0])
 
     def _publish(self) -> None:
         if not self._syncing:

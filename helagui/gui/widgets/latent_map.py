@@ -13,9 +13,11 @@ from helagui.gui.theme import faded, theme
 from helagui.gui.widgets.drops import start_drag
 from helagui.gui.widgets.grid import draw_picture
 from helagui.gui.widgets.pickers import TABLES, pick_target
+from helagui.gui.widgets.plot_files import Key
 from helagui.gui.widgets.plots import Plots, pen
 
 MARKERS = {"query": ("o", 7), "support": ("s", 10), "prototype": ("star", 19)}
+LEGEND = "■ support   ● query   ★ prototype"
 REACH, PREVIEW = 9, 84
 
 
@@ -56,6 +58,10 @@ class LatentMap(Plots):
     def save_coordinates(self) -> None:
         if self.points and (path := pick_target(self, "t-SNE", TABLES)):
             map_table(self.points, self.plane).save(path, overwrite=True)
+
+    def key(self) -> Key:
+        names = dict.fromkeys(self.points.labels if self.points else [])
+        return [(LEGEND, None), *((name or "unknown", theme().of_class(name)) for name in names)]
 
     def places(self) -> np.ndarray:
         """Where each point is in this widget, in pixels."""

@@ -88,6 +88,7 @@ def ask(parent: QWidget, question: str, answers: list[str]) -> str | None:
     box.setText(question)
     for answer in answers:
         box.addButton(answer, QMessageBox.ButtonRole.AcceptRole)
+    box.setDefaultButton(QMessageBox.StandardButton.Cancel)
     box.exec()
     clicked = box.clickedButton()
     return clicked.text() if clicked and clicked.text() in answers else None

@@ -31,13 +31,14 @@ def heat_overlay(heat: np.ndarray) -> QPixmap:
 class Picture(QWidget):
     """The whole of an image, or some pixels in its place."""
 
-    def __init__(self, session: Session, name: str, sharp: bool = False) -> None:
-        """A `sharp` one is large enough to need more than the thumbnail."""
+    def __init__(self, session: Session, name: str, detail: int = 0) -> None:
+        """`detail` is the pixels a side that it needs, if the thumbnail has too few."""
         super().__init__()
         self.session = session
-        self._loader = Worker(self, torch=False) if sharp else None
+        self._loader = Worker(self, torch=False) if detail else None
+        self._detail = detail
         self._large: QPixmap | None = None
-        self.ref = ""
+        self.ref = self.caption = ""
         self.overlay: QPixmap | None = None
         self.setAccessibleName(name)
         self.setMinimumSize(40, 40)
@@ -46,7 +47,9 @@ class Picture(QWidget):
     def show_image(self, ref: str, overlay: QPixmap | None = None) -> None:
         if ref != self.ref and self._loader:
             self._large = None
-            self._loader.submit(lambda: to_qimage(load_image(ref, at_least=600)), self._sharpen)
+            self._loader.submit(
+                lambda: to_qimage(load_image(ref, at_least=self._detail)), self._sharpen
+            )
         self.ref, self.overlay = ref, overlay
         self.update()
 
@@ -65,6 +68,11 @@ class Picture(QWidget):
         with QPainter(self) as painter:
             for layer in filter(None, (picture, self.overlay)):
                 draw_picture(painter, place, layer, crop=False)
+            if self.caption:
+                line = QRect(place.x(), place.bottom() - LINE + 1, place.width(), LINE)
+                painter.fillRect(line, faded(theme()["surface"], 200))
+                painter.setPen(theme()["text"])
+                painter.drawText(line, Qt.AlignmentFlag.AlignCenter, self.caption)
 
 
 class Bars(QWidget):

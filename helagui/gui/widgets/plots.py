@@ -1,18 +1,17 @@
-"""The one plot style, and saving a plot as a picture."""
+"""The one plot style."""
 
 import html
 from pathlib import Path
 
 import pyqtgraph as pg
-from PySide6.QtCore import QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QContextMenuEvent, QCursor, QImage, QPainter
-from PySide6.QtSvg import QSvgGenerator
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QContextMenuEvent, QCursor
 from PySide6.QtWidgets import QMenu
 
-from helagui.core.base.files import replacing
 from helagui.gui.theme import theme
 from helagui.gui.widgets.basics import fill_menu, tip
 from helagui.gui.widgets.pickers import pick_target
+from helagui.gui.widgets.plot_files import PICTURES, Key, save_plot
 
 pg.setConfigOptions(antialias=True, imageAxisOrder="row-major")
 
@@ -29,7 +28,7 @@ class Plots(pg.GraphicsLayoutWidget):
     def __init__(self, name: str) -> None:
         super().__init__()
         self.name = name
-        self.actions_in_menu = {"Save as PNG or SVG…": self.save_as}
+        self.actions_in_menu = {"Save as PNG, SVG or PDF…": self.save_as}
         self._titles: dict[pg.PlotItem, str] = {}
         self.setAccessibleName(name)
         self.setToolTip(tip(f"{name}. Right-click to save it."))
@@ -76,37 +75,13 @@ class Plots(pg.GraphicsLayoutWidget):
             self.mapToGlobal(self.rect().center()) if not self.underMouse() else QCursor.pos()
         )
 
+    def key(self) -> Key:
+        """What a saved picture needs to say, without the window around it."""
+        return []
+
     def save_as(self) -> None:
-        if path := pick_target(self, self.name, {".png": "PNG picture", ".svg": "SVG drawing"}):
+        if path := pick_target(self, self.name, PICTURES):
             self.save(path)
 
     def save(self, path: Path) -> None:
-        size = self.viewport().size()
-        with replacing(path) as scratch:
-            if path.suffix.lower() == ".svg":
-                drawing = QSvgGenerator()
-                drawing.setFileName(str(scratch))
-                drawing.setSize(size)
-                drawing.setResolution(self.logicalDpiX())
-                drawing.setViewBox(self.viewport().rect())
-                self._paint_on(drawing, size)
-            else:
-                image = QImage(size * 3, QImage.Format.Format_RGB32)
-                self._paint_on(image, size * 3)
-                image.save(str(scratch))
-
-    def _paint_on(self, target: QImage | QSvgGenerator, size: QSize) -> None:
-        marks = [item for item in self.scene().items() if isinstance(item, pg.ScatterPlotItem)]
-        for item in marks:  # Drawn as shapes, not from cached pixmaps.
-            item.setExportMode(
-                True, {"antialias": True, "resolutionScale": size.width() / self.width()}
-            )
-        with QPainter(target) as painter:
-            area = QRectF(0, 0, size.width(), size.height())
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.fillRect(area, theme()["surface"])
-            self.scene().render(
-                painter, area, self.mapToScene(self.viewport().rect()).boundingRect()
-            )
-        for item in marks:
-            item.setExportMode(False)
+        save_plot(self, self.key(), path)

@@ -11,6 +11,7 @@ from helagui.gui.widgets.basics import tip
 from helagui.gui.widgets.grid import Index
 
 Role = Qt.ItemDataRole
+MANY_COLUMNS = 12
 TOP = QModelIndex()
 
 
@@ -84,6 +85,8 @@ class SheetView(QTableView):
             self._model.show(sheet)
             self.horizontalHeader().setStretchLastSection(not first_stretches)
             self.resizeColumnsToContents()
+            for column in range(len(sheet.columns) if len(sheet.columns) > MANY_COLUMNS else 0):
+                self.setColumnWidth(column, min(self.columnWidth(column), 220))
             if first_stretches:
                 self._stretch_first()
 

@@ -50,8 +50,7 @@ def test_the_bench_predicts_as_a_classifier_does_one_query_at_a_time(tiles, trai
     result = evaluate(tiles, encoder, Protocol(episodes=1, queries=3), mask=mask)
     refs = np.array([item.ref for item in tiles.items])
     support = {str(way): list(own) for way, own in enumerate(refs[result.episodes.support[0]])}
-    base = FeatureTable.of(tiles, encoder).base_information
-    classifier = fit_classifier(support, encoder, mask=mask, base_information=base)
+    classifier = fit_classifier(support, encoder, mask=mask, base=tiles)
     alone = [
         int(classifier.predict(ref).labels[0]) for ref in refs[result.episodes.queries].ravel()
     ]

@@ -90,7 +90,7 @@ def test_sorting_into_folders(queries, tmp_path):
     found = sorted(
         path.relative_to(tmp_path / "sorted").as_posix() for path in tmp_path.glob("sorted/*/*")
     )
-    assert found == ["_doubtful/00.png", "_unknown/00.png", "_up/00-2.png", "_up/00.png"]
+    assert found == ["_doubtful/00.png", "_unknown/00.png", "_up/ant_00.png", "_up/bée_00.png"]
     assert len(list(tmp_path.glob("queries/*/*"))) == 4
     with pytest.raises(UserError, match="not empty"):
         sort_into_folders(said, tmp_path / "sorted")

@@ -40,13 +40,14 @@ def result(tiles):
 def test_the_paper_table_averages_seeds_and_marks_reported_figures(result):
     seeds = [result(encoder_title="quick", training_seed=n, accuracy=60 + 2 * n) for n in range(3)]
     sheet = result_table([*seeds, result(accuracy=50, ci95=0.5)], "paper", reported=True)
-    assert sheet.columns[2:] == ["FC100 5-way 5-shot"]
-    assert [(row[0], row[2]) for row in sheet.rows] == [
+    assert sheet.columns == ["Method", "FC100 5-way 5-shot"]
+    assert [tuple(row) for row in sheet.rows] == [
         ("quick, prototype", "62.0 ± 2.0 (3 seeds)"),
         ("Raw pixels, prototype", "50.0 ± 0.5"),
         ("HELA-VFA (reported)", "69.1 ± 0.2"),
     ]
     assert len(matching([*seeds, result()], "QUICK 5-shot")) == 3
+    assert len(matching([*seeds, result()], "-quick 600")) == 1
 
 
 def test_the_ablation_table_is_in_the_papers_order(result):
