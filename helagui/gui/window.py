@@ -141,6 +141,7 @@ class Window(QMainWindow):
         workspace.shut(stop_runs=answer == STOP)
         workspace.deleteLater()
         self.setWindowTitle("helagui")
+        self.status.clearMessage()
         self.menus.refresh()
         return True
 

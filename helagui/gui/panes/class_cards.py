@@ -134,7 +134,7 @@ class ClassCards(QWidget):
         heading = row(label("Classes", "heading"), self.summary, None, new, folders)
         self._scroll = scroll
         self.setLayout(column(heading, scroll))
-        self.setMinimumWidth(270)
+        self.setMinimumWidth(300)
         for target in (self, self.zone):
             DropTarget(target, self.take)
         on_key(self.zone, QKeySequence.StandardKey.Paste, lambda: self.take(Dropped.pasted()))
@@ -156,7 +156,7 @@ class ClassCards(QWidget):
         self._add_cards()
         for position, name in enumerate(name for name in support if name in self.cards):
             self.cards[name].show_images(position + 1, support[name])
-        self.summary.setText(f"{sum(map(len, support.values())):,}" if support else "")
+        self.summary.setText(f"{sum(map(len, support.values())):,} images" if support else "")
 
     def _add_cards(self) -> None:
         """A few at a time, so that a drop of many classes does not stall the window."""

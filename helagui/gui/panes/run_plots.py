@@ -80,7 +80,14 @@ class RunPlots(Plots):
                 self.lines[run, name] = self._plots[title].plot(pen=style)
             line = self.lines[run, name]
             if not np.array_equal((line.xData, line.yData), curve):
-                line.setData(*curve)
+                colour, lone = self._colours[run], len(curve[0]) == 1
+                line.setData(
+                    *curve,
+                    symbol="o" if lone else None,
+                    symbolSize=5,
+                    symbolBrush=colour,
+                    symbolPen=None,
+                )
 
     def _make_plot(self, title: str) -> None:
         row, column = divmod(len(self._plots.keys() - _TOP_ROW.keys()), 3)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QContextMenuEvent, QCursor
+from PySide6.QtGui import QColor, QContextMenuEvent, QCursor, QGuiApplication
 from PySide6.QtWidgets import QMenu
 
 from helagui.gui.theme import theme
@@ -17,8 +17,11 @@ pg.setConfigOptions(antialias=True, imageAxisOrder="row-major")
 
 
 def pen(colour: QColor, width: float = 1.5, dashed: bool = False) -> pg.QtGui.QPen:
+    """pyqtgraph counts a width in the screen's own pixels, of which a sharp one has more."""
     return pg.mkPen(
-        colour, width=width, style=Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
+        colour,
+        width=width * QGuiApplication.primaryScreen().devicePixelRatio(),
+        style=Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine,
     )
 
 
