@@ -118,7 +118,7 @@ class Encoder:
             count = min(256, max(1, (6 if self.device.type == "cpu" else 64) * 224**2 // size**2))
             with closing(ahead(decode, batches(list(missing), count))) as decoded:
                 for pixels in decoded:
-                    found |= self._encode_new(pixels)
+                    found |= self._encode_new(pixels) if pixels else {}
                     report("Encoding images", done + len(found), total)
         good = [found[key] for key in keys if key in found]
         rows = np.frombuffer(bytearray().join(good), np.float32).reshape(

@@ -1,12 +1,13 @@
 """One image, large."""
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QDialog, QWidget
 
 from helagui.core.data.images import describe_place, display_name
 from helagui.gui.session import Session
 from helagui.gui.tasks import close_workers
-from helagui.gui.widgets.basics import label, on_key
+from helagui.gui.widgets.basics import label
 from helagui.gui.widgets.layouts import column
 from helagui.gui.widgets.pictures import Picture
 
@@ -18,9 +19,8 @@ class Viewer(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.picture = Picture(session, "The image", detail=1400)
         self.picture.show_image(ref)
-        self.picture.setFocus()
         place = label(describe_place(ref), "muted", wrap=True)
         self.setLayout(column(self.picture, place, margin=10, grow=self.picture))
         self.resize(parent.window().size() * 0.85)
-        on_key(self, "Space", self.accept)
+        QShortcut(QKeySequence("Space"), self, self.accept)
         self.finished.connect(lambda: close_workers(self))
