@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 from helagui.cli import options
-from helagui.cli.queue import see_through, unfinished
+from helagui.cli.many_runs import see_through, unfinished
 from helagui.cli.terminal import answer, showing_progress, table_text, tell
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from helagui.core.base.crashes import describe_failure
 from helagui.core.base.errors import UserError
 from helagui.core.base.progress import Cancelled
 from helagui.core.runs.folder import Run, Status, runs_below
-from helagui.core.runs.queue import Queue
+from helagui.core.runs.queue import Queue, take_ticket
 from helagui.gui.session import Session
 from helagui.gui.tasks import Worker
 from helagui.gui.torch_loading import load_torch
@@ -113,11 +113,16 @@ class Jobs(QObject):
             self.changed.emit()
         if not self.statuses and (left := sum(s.state in LEFT_OFF for s in statuses.values())):
             self.session.said.emit(f"Unfinished runs: {left}. Select them in Train to resume.")
-        for run, status in statuses.items():
-            if run not in self._threads:
-                self._update(run, status)
-                if status.state == "running" and status.is_local:
-                    self._follow(run)
+        others = {run: status for run, status in statuses.items() if run not in self._threads}
+        for run, status in others.items():
+            self._update(run, status)
+        going = [run for run, status in others.items() if status.is_going and status.is_local]
+        # The queue that an earlier window handed over comes back to this one.
+        waiting = [run for run, s in others.items() if s.state == "queued" and take_ticket(run)]
+        for run in going + waiting:
+            self._queue.adopt(run)
+        for run in going + waiting:
+            self._follow(run)
 
     def _follow(self, run: Run) -> None:
         self._threads[run] = job = Job(run, self._queue)
@@ -132,11 +137,7 @@ class Jobs(QObject):
                 self.titles[run] = run.title
             self.statuses[run] = status
             self.changed.emit()
-            if (
-                before
-                and before.state != status.state
-                and status.state not in ("queued", "running")
-            ):
+            if before and before.state != status.state and not status.is_pending:
                 self.ended.emit(run)
 
     def _reap(self) -> None:

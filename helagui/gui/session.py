@@ -147,19 +147,21 @@ class Session(QObject):
     def use_run(self, run: Path) -> None:
         self.choose(encoder=self.project.stored(str(run)))
 
-    def edit(self, change: Callable[[Project], object]) -> None:
+    def edit(self, change: Callable[[Project], object]) -> bool:
+        """Whether anything changed."""
         before = self.project.labels
         self._attempt(lambda: change(self.project))
-        if self.project.labels is not before:
+        if changed := self.project.labels is not before:
             self.labels_changed.emit()
+        return changed
 
     def undo(self) -> None:
         if self.project.undos:
             self.said.emit(f"Undone: {self.project.undos[-1].name.lower()}.")
             self.edit(Project.undo)
 
-    def remove_selected(self) -> None:
-        self.edit(lambda project: project.remove_images(self.selection))
+    def remove_images(self, refs: Sequence[str]) -> None:
+        self.edit(lambda project: project.remove_images(refs))
         self.select([])
 
     def select(self, refs: Sequence[str], origin: object = None) -> None:

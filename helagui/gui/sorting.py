@@ -39,8 +39,9 @@ class Sorting(QObject):
         self.health: Health | None = None
         self.problem = ""
         self.queries = session.project.queries
+        self.given: dict[str, str] = {}
         self.shown: Predictions | None = None
-        """The scene's predictions, but for the queries that the user has rejected."""
+        """The scene's predictions, with the user's own labels in their place."""
         self.importer = Worker(self, "Adding images", torch=False)
         self.predictor = Worker(self, "Classifying")
         self._examiner = Worker(self)
@@ -60,7 +61,8 @@ class Sorting(QObject):
     def refresh(self) -> None:
         project, tools = self.session.project, self.session.tools
         support, queries, keep = project.support, project.queries, project.choices.keep
-        self.queries = queries
+        self.queries, self.given = queries, project.answers | project.rejected
+        given = self.given
         self.predictor.cancel()
         self._examiner.cancel()
         self.health = None
@@ -68,19 +70,23 @@ class Sorting(QObject):
         if tools is None or self.waiting_for:
             return
 
-        def predict() -> Iterator["Scene"]:
+        def predict() -> Iterator[tuple["Scene", Predictions]]:
             from helagui.gui import computing
 
-            yield from computing.support_scenes(
-                tools.encoder, tools.method(), support, queries, keep
-            )
+            method = tools.method()
+            for scene in computing.support_scenes(tools.encoder, method, support, queries, keep):
+                yield scene, scene.predictions.overruled(given)
 
-        self.predictor.submit(predict, self._show)
+        self.predictor.submit(predict, self._classified)
+
+    def _classified(self, made: tuple["Scene", Predictions]) -> None:
+        scene, self.shown = made
+        self._show(scene)
 
     def _show(self, scene: "Scene | None", problem: str = "") -> None:
+        self.shown = self.shown if scene else None
         first = scene is not None and self.scene is None
         self.scene, self.problem = scene, problem
-        self.shown = scene.predictions.overruled(self.session.project.rejected) if scene else None
         self.changed.emit()
 
         def examine() -> "Health":
@@ -161,9 +167,9 @@ class Sorting(QObject):
 
     def _add(self, imported: Imported) -> None:
         examples, remarks = imported
-        self.session.edit(lambda project: project.add(examples))
+        added = self.session.edit(lambda project: project.add(examples))
         self._tell(remarks)
-        if count := sum(map(len, examples.values())):
+        if added and (count := sum(map(len, examples.values()))):
             self.session.said.emit(f"Added {count:,} to {listing(list(examples), 3)}.")
 
     def _tell(self, remarks: list[Remark]) -> None:

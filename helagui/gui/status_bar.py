@@ -99,7 +99,7 @@ class RunMeter(_Meter):
             self.hide()
             return
         self._run, status = going[0]
-        more = sum(other.state in ("running", "queued") for other in statuses.values()) - 1
+        more = sum(other.is_pending for other in statuses.values()) - 1
         text = (
             f"{self.jobs and self.jobs.titles[self._run][:45]}: {status.summary}"
             + f" (+{more} more)" * (more > 0)

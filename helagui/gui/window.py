@@ -148,10 +148,8 @@ class Window(QMainWindow):
     def rename_project(self) -> None:
         assert self.workspace
         folder = self.workspace.session.project.folder
-        if any(
-            status.state in ("queued", "running")
-            for status in self.workspace.jobs.statuses.values()
-        ):
+        jobs = self.workspace.jobs
+        if jobs.active or any(status.is_going for status in jobs.statuses.values()):
             self.notice.say("Stop the project's runs before renaming it.")
             return
         name, chosen = QInputDialog.getText(self, "Rename", "The project's name:", text=folder.name)

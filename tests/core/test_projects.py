@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from helagui.core import UserError
+from helagui.core.projects.moved import find_moved
 from helagui.core.projects.project import Project
 from helagui.core.projects.starting import start_from_paths
 from helagui.core.projects.state import State
@@ -110,3 +111,14 @@ def test_what_is_opened_decides_how_it_is_used(tiles, tmp_path, home, write_clas
     assert uses == [(True, False, False), (False, True, False), (False, False, True)]
     for start in starts:
         start.project.close()
+
+
+def test_answers_are_not_moved_to_other_pictures_of_the_same_name(tmp_path, write_classes):
+    project, photos = Project(tmp_path / "p"), write_classes(tmp_path / "photos", ["a"], 2)
+    project.add_queries(map(str, sorted(photos.glob("a/*"))))
+    project.answer(project.queries[0], "a")
+    moved = photos.rename(tmp_path / "moved")
+    with pytest.raises(UserError, match="another picture"):
+        find_moved(project, write_classes(tmp_path / "other", ["a"], 2, seed=1))
+    project.relink(find_moved(project, moved))
+    assert project.answers == {str(moved / "a/00.png"): "a"}

@@ -215,6 +215,29 @@ def test_what_the_user_labels_is_exported_as_labelled(space, tmp_path, answer_di
     assert len(list(tmp_path.glob("sorted/*/*"))) == 26
 
 
+def test_delete_spares_what_a_filter_hides(space, pick, qtbot):
+    queries = space.pane("Support").queries
+    queries.grid.selectAll()
+    pick(queries.view, "ant")
+    shown = len(queries.grid.refs)
+    qtbot.keyClick(queries.grid, Qt.Key.Key_Delete)
+    assert 0 < shown == 26 - len(space.session.project.queries) < 10
+
+
+def test_a_labelled_query_whose_original_has_gone_is_still_exported(
+    space, tmp_path, answer_dialogs, wait
+):
+    pane = space.pane("Support")
+    ref = pane.queries.grid.refs[0]
+    pane.queries.label({"cow": [ref]})
+    wait(lambda: len(space.session.project.queries) == 25 and space.sorting.scene)
+    Path(ref).unlink()
+    answer_dialogs(tmp_path)
+    pane.export_sorted()
+    wait((tmp_path / "sorted").exists)
+    assert len(list(tmp_path.glob("sorted/*/*"))) == 26
+
+
 def test_a_folder_opened_again_offers_its_project(window, space, tmp_path, wait, monkeypatch):
     monkeypatch.setattr("helagui.gui.window.ask", lambda _, __, answers: answers[0])
     folder = space.session.project.folder

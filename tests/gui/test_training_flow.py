@@ -126,9 +126,31 @@ def test_the_queue_goes_on_without_the_window(window, open_workspace, tiles, tin
     window.leave()
     third.ask("cancel")
     wait(lambda: second.status().state == "finished")
-    wait(lambda: "of 2 finished" in second.output.read_text())
+    wait(lambda: " finished.\n" in second.output.read_text())
     assert [run.status().state for run in (first, third)] == ["finished", "cancelled"]
     assert first.checkpoint.stat().st_mtime < second.snapshot(0).stat().st_mtime
+
+
+def test_a_reopened_window_takes_its_queue_back(
+    window, open_workspace, tiles, wait, click, monkeypatch
+):
+    space = open_workspace(tiles.source)
+    space.show_pane("Train")
+    fill(space.pane("Train").form, steps=10**6, width=4, threads=1)
+    for _ in range(2):
+        click(space.pane("Train").form.start)
+    wait(
+        lambda: len(space.jobs.statuses) == 2 and next(iter(space.jobs.statuses)).status().is_going
+    )
+    (first, second), folder = space.jobs.statuses, space.session.project.folder
+    monkeypatch.setattr(window_module, "ask", lambda *_: window_module.LEAVE)
+    window.close_project()
+    window.start(folder)
+    wait(lambda: window.workspace and window.workspace.jobs.active == [first, second])
+    monkeypatch.setattr(window_module, "ask", lambda *_: window_module.STOP)
+    window.close_project()
+    wait(lambda: "0 of 2 finished" in second.output.read_text())
+    assert [run.status().state for run in (first, second)] == ["stopped", "cancelled"]
 
 
 def test_the_sweep_dialog_counts_runs_and_writes_the_file(

@@ -64,6 +64,9 @@ class Predictions:
         """With a person's labels in place of these, and added to them. '' means none of these."""
         columns = {name: column for column, name in enumerate(self.classes)}
         given = {f: n for f, n in given.items() if n in columns or (not n and f in self.rows)}
+        given = {file: name for file, name in given.items() if file not in self.skipped}
+        if not given:
+            return self
         files = self.files + [file for file in given if file not in self.rows]
         added = (0, len(files) - len(self.files))
         shares, known = np.pad(self.probabilities, (added, (0, 0))), np.pad(self.known, added)

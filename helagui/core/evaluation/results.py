@@ -10,7 +10,7 @@ import numpy as np
 
 from helagui import __version__
 from helagui.core.base.errors import UserError
-from helagui.core.base.files import digest
+from helagui.core.base.files import digest, remove
 from helagui.core.base.records import Record
 from helagui.core.base.tensor_files import Arrays, read_arrays, read_record, save_arrays
 from helagui.core.classify.heads import TRANSDUCTIVE
@@ -139,4 +139,19 @@ def read_results(*folders: Path) -> tuple[list[Result], list[str]]:
 
 
 def results_of(run: Path, among: Iterable[Result]) -> list[Result]:
-    return [result for result in among if result.summary.encoder == str(run.absolute())]
+    """Also those from before its project was moved or renamed."""
+    run = run.absolute()
+
+    def is_of_it(place: Path) -> bool:
+        return place == run or (place.parts[-2:] == run.parts[-2:] and not place.exists())
+
+    return [result for result in among if is_of_it(Path(result.summary.encoder))]
+
+
+def delete_runs(runs: Iterable[Path], project: Path) -> None:
+    """With the results that the project keeps of them."""
+    kept = read_results(project)[0]
+    for run in runs:
+        for result in results_of(run, kept):
+            result.delete()
+        remove(run)

@@ -62,7 +62,8 @@ def matching(results: Iterable[Result], words: str) -> list[Result]:
             f"{s.dataset} {s.method} {s.head} {s.protocol} {s.protocol.episodes} episodes {run} "
             f"{s.pretrained_on} {s.id}"
         )
-        return bool(re.search(rf"(?<![a-z0-9]){re.escape(word)}", text.casefold()))
+        start = r"\b" * word[0].isdigit()  # Or 1-shot would find 11-shot, and 20 some ids.
+        return bool(re.search(start + re.escape(word), text.casefold()))
 
     wanted = {word.removeprefix("-"): word[0] != "-" for word in words.casefold().split()}
     return [r for r in results if all(holds(r.summary, w) == on for w, on in wanted.items() if w)]

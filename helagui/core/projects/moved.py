@@ -14,8 +14,8 @@ from helagui.core.projects.project import Project
 def find_moved(project: Project, folder: Path) -> dict[str, str]:
     """The new place below `folder` of each missing query that has exactly one.
 
-    Cameras reuse names, so a match must agree in its folders too, and with the project's own copy
-    if it has one.
+    Cameras reuse names, so a match must agree in its folders too, and in its contents where the
+    project knows them.
     """
     index, listed, places = FileIndex(folder), project.listed_queries, {}
     for number, ref in enumerate(listed):
@@ -26,7 +26,9 @@ def find_moved(project: Project, folder: Path) -> dict[str, str]:
     places = {old: new for old, new in places.items() if claims[new] == 1}
     if not places:
         raise UserError(f"The missing images are not in {folder}. Choose the folder that moved.")
-    for example in (example for own in project.labels.classes.values() for example in own):
-        if (new := places.get(example.origin)) and digests([new])[0][:16] not in example.file:
+    examples = (example for own in project.labels.classes.values() for example in own)
+    hashes = project.labels.landmarks | {e.origin: Path(e.file).parts[1] for e in examples}
+    for old, key in hashes.items():
+        if (new := places.get(old)) and not digests([new])[0].startswith(key):
             raise UserError(f"{new} has the right name but is another picture. Choose again.")
     return places

@@ -13,7 +13,7 @@ from helagui.core.base.home import cache_folder, projects_folder
 from helagui.core.base.progress import report
 from helagui.core.data.dataset import Remark, first_page_only
 from helagui.core.data.folders import class_name
-from helagui.core.data.identity import check_images
+from helagui.core.data.identity import check_images, digests
 from helagui.core.data.images import copy_image
 from helagui.core.projects.state import (
     FILE,
@@ -24,6 +24,7 @@ from helagui.core.projects.state import (
     Queries,
     State,
     queries_file,
+    read_queries,
 )
 
 
@@ -109,15 +110,12 @@ class Project:
 
     @property
     def labelled_queries(self) -> dict[str, str]:
-        """Every query that the user has labelled, in whichever way."""
-        listed = self._queries(self.labels.queries)
-        joined = {
-            listed[file]: name
-            for name, own in self.labels.classes.items()
-            for example in own
-            for file in (example.origin, example.file)
-            if file in listed
-        }
+        """Every query that the user has labelled. Its copy stands in for one that has gone."""
+        listed, joined = self._queries(self.labels.queries), {}
+        for name, own in self.labels.classes.items():
+            for example in own:
+                if ref := listed.get(example.origin) or listed.get(example.file):
+                    joined[ref if os.path.exists(ref) else self.resolve(example.file)] = name
         return self.answers | self.rejected | joined
 
     def resolve(self, stored: str) -> str:
@@ -224,16 +222,24 @@ class Project:
             queries=self._list(map(moved, self._queries(self.labels.queries))),
             answers={moved(file): label for file, label in self.labels.answers.items()},
             rejected=tuple(map(moved, self.labels.rejected)),
+            landmarks={moved(file): key for file, key in self.labels.landmarks.items()},
         )
 
     def reject(self, refs: Iterable[str]) -> None:
         """Say that some queries are in none of the classes."""
-        queries = set(self.queries)
-        files = [*self.labels.rejected, *(self.stored(ref) for ref in refs if ref in queries)]
-        self._change("Label as none of these", rejected=tuple(dict.fromkeys(files)))
+        if refs := list(filter(set(self.queries).__contains__, refs)):
+            rejected = tuple(dict.fromkeys([*self.labels.rejected, *map(self.stored, refs)]))
+            landmarks = self._with_landmark(refs[0])
+            self._change("Label as none of these", rejected=rejected, landmarks=landmarks)
 
     def answer(self, ref: str, label: str) -> None:
-        self._change("Answer", answers=self.labels.answers | {self.stored(ref): label})
+        file, labels = self.stored(ref), self.labels
+        self._change(
+            "Answer",
+            answers=labels.answers | {file: label},
+            rejected=tuple(other for other in labels.rejected if other != file),
+            landmarks=self._with_landmark(ref),
+        )
 
     def forget_answers(self) -> None:
         self._change("Forget answers", answers={})
@@ -258,6 +264,9 @@ class Project:
             self.undos.append(Step(name, before))
             self.redos.clear()
 
+    def _with_landmark(self, ref: str) -> dict[str, str]:
+        return self.labels.landmarks | {self.stored(ref): digests([ref])[0][:16]}
+
     def _without(self, files: set[str]) -> dict[str, tuple[Example, ...]]:
         return {
             n: tuple(e for e in own if e.file not in files)
@@ -275,7 +284,7 @@ class Project:
     def _queries(self, key: str) -> dict[str, str]:
         """Each query as it is stored, and where that is."""
         if key not in self._lists:
-            files = Queries.read(queries_file(self.folder, key)).files
+            files = read_queries(self.folder, key)
             self._lists[key] = {file: self.resolve(file) for file in files}
         return self._lists[key]
 

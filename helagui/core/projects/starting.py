@@ -15,7 +15,7 @@ from helagui.core.data.label_tables import TABLE_SUFFIXES
 from helagui.core.data.layouts import Unlabelled, read_layout
 from helagui.core.data.sources import Source
 from helagui.core.projects.project import Project
-from helagui.core.projects.state import FILE, Queries, State, queries_file
+from helagui.core.projects.state import FILE, State, read_queries
 
 FEW_A_CLASS, FEW_IN_ALL = 20, 1000
 
@@ -76,11 +76,11 @@ def made_from(path: str) -> Path | None:
     inside = os.path.join(os.path.abspath(path), "")
     for folder in map(Path, preferences().recent):
         with suppress(OSError, UserError):
-            labels = State.read(folder / FILE).labels
-            files = [example.origin for own in labels.classes.values() for example in own]
-            files += (
-                Queries.read(queries_file(folder, labels.queries)).files if labels.queries else ()
-            )
+            state = State.read(folder / FILE)
+            if Source(root=os.path.abspath(path)).has_images_of(state.choices.data):
+                return None  # A data set goes back to its project unasked.
+            files = [example.origin for own in state.labels.classes.values() for example in own]
+            files += read_queries(folder, state.labels.queries)
             if any(file.startswith(inside) for file in files):
                 return folder
     return None

@@ -37,6 +37,8 @@ class Labels(Record):
     """Blind labels of random queries, for measuring accuracy. They never join the support set."""
     rejected: tuple[str, ...] = ()
     """Queries that the user has said are in none of the classes."""
+    landmarks: dict[str, str] = Field(default_factory=dict)
+    """Hashes of some labelled queries, which tell their folder from another with the same names."""
 
     def unlabelled(self, files: Iterable[str]) -> list[str]:
         """Those of some queries that have not joined a class."""
@@ -50,6 +52,10 @@ class Queries(Record):
 
 def queries_file(project: Path, key: str) -> Path:
     return project / "queries" / f"{key}.json"
+
+
+def read_queries(project: Path, key: str) -> tuple[str, ...]:
+    return Queries.read(queries_file(project, key)).files if key else ()
 
 
 class Choices(Record):

@@ -6,9 +6,8 @@ from helagui.core.base.home import projects_folder
 from helagui.core.projects.state import (
     FILE,
     Choices,
-    Queries,
     State,
-    queries_file,
+    read_queries,
 )
 
 
@@ -33,6 +32,6 @@ def read_support(folder: Path) -> tuple[dict[str, list[str]], list[str], Choices
     state = State.read(folder / FILE)
     labels = state.labels
     classes = {name: [str(folder / e.file) for e in own] for name, own in labels.classes.items()}
-    listed = Queries.read(queries_file(folder, labels.queries)).files if labels.queries else ()
+    listed = read_queries(folder, labels.queries)
     queries = [str(folder / file) for file in labels.unlabelled(listed)]
     return classes, queries, state.choices.within(folder)

@@ -35,7 +35,7 @@ class Job:
     def checkpoint(self) -> Any:
         """Called by submitit, from a signal handler, shortly before the job is killed."""
         self.run.ask("stop")
-        while self.run.status().state in ("queued", "running") and _children[-1].returncode is None:
+        while self.run.status().is_pending and _children[-1].returncode is None:
             time.sleep(POLL_SECONDS)
         if self.run.status().state in ("finished", "failed", "cancelled"):
             return None

@@ -23,7 +23,7 @@ from helagui.core.data.sources import Source
 from helagui.core.runs.settings import Settings
 
 State = Literal["queued", "running", "finished", "stopped", "cancelled", "failed", "interrupted"]
-HEARTBEAT_SECONDS, SILENCE_SECONDS = 2, 90
+HEARTBEAT_SECONDS, SILENCE_SECONDS, STARTING_SECONDS = 2, 90, 180
 
 
 class Plan(Record):
@@ -66,6 +66,15 @@ class Status(Record):
     @property
     def is_local(self) -> bool:
         return self.host == socket.gethostname()
+
+    @property
+    def is_going(self) -> bool:
+        """Running, or launched on this machine and still loading torch."""
+        return self.state == "running" or (self.state == "queued" and self.is_local)
+
+    @property
+    def is_pending(self) -> bool:
+        return self.state in ("queued", "running")
 
 
 @dataclass(frozen=True)
@@ -143,6 +152,8 @@ class Run:
             status = self._said()  # It may have ended properly just now.
             if status.state == "running":
                 return status.but(state="interrupted", message="Its process ended. Resume it.")
+        elif status.is_going and status.state == "queued" and self._silent_for() > STARTING_SECONDS:
+            return status.but(state="interrupted", message="It did not start. Resume it.")
         return status
 
     def say(self, **changes: Any) -> None:
@@ -158,10 +169,6 @@ class Run:
     def clear_requests(self) -> None:
         for name in ("cancel", "stop"):
             (self.path / name).unlink(missing_ok=True)
-
-    def leave_queue(self) -> None:
-        self.clear_requests()
-        self.say(state="cancelled", message="Taken out of the queue")
 
     def log(self, **event: Any) -> None:
         # The line break comes first, so that a line cut off by a crash spoils no other.
@@ -194,6 +201,9 @@ class Run:
             ended.set()
             self.clear_requests()
             lock.release()
+
+    def _silent_for(self) -> float:
+        return time.time() - (self.path / "status.json").stat().st_mtime
 
     def _lock(self) -> FileLock:
         return FileLock(self.path / "lock")

@@ -1,11 +1,13 @@
 """The queue: each run is a detached `helagui train`, one at a time on each device."""
 
+import socket
 import subprocess
 import sys
 import threading
 import time
+import uuid
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from helagui.core.runs.folder import Run, Status
@@ -39,32 +41,55 @@ def _detach(command: list[str], log: Path) -> subprocess.Popen[bytes]:
 
 
 def launch(run: Run, device: str) -> subprocess.Popen[bytes]:
+    run.say(message="Starting", host=socket.gethostname(), slot=device)
     return _detach(train_command(run, "--device", device, "--queued"), run.output)
+
+
+def _tickets(run: Run, ticket: str = "") -> list[Path]:
+    return list(run.path.glob(f"ticket-{ticket or '*'}"))
+
+
+def take_ticket(run: Run, ticket: str = "") -> bool:
+    """A run that was handed over belongs to whichever process deletes its ticket."""
+    with suppress(FileNotFoundError, IndexError):
+        _tickets(run, ticket)[0].unlink()
+        return True
+    return False
 
 
 class Queue:
     """Shared by any number of threads, each of which sees one run through."""
 
-    def __init__(self, devices: Callable[[], Sequence[str]]) -> None:
-        self._devices = devices
+    def __init__(self, devices: Callable[[], Sequence[str]], ticket: str = "") -> None:
+        """With a `ticket`, it starts only the runs that still have it when their turn comes."""
+        self._devices, self._ticket = devices, ticket
         self._waiting: list[Run] = []
         self._busy: dict[Run, str] = {}
         self._lock = threading.Lock()
 
     def add(self, run: Run) -> None:
-        """Take a place in line. A run that is already going elsewhere is only followed."""
-        if run.status().state != "running":
+        """Take a place in line afresh. A run that is already going elsewhere is only followed."""
+        take_ticket(run)
+        if not run.status().is_going:
             run.clear_requests()
             run.say(state="queued", message="", host="")
-            with self._lock:
+        self.adopt(run)
+
+    def adopt(self, run: Run) -> None:
+        """Take a run as it is: waiting, with any request to cancel it, or holding its device."""
+        status = run.status()
+        with self._lock:
+            if status.is_going and status.is_local:
+                self._busy[run] = status.slot
+            elif status.state == "queued":
                 self._waiting.append(run)
 
     def see_through(self, run: Run, watch: Watcher) -> Status:
         """Wait for a device, train and follow a run, and return how it ended."""
         with self._turn(run, watch) as device:
             child = launch(run, device) if device else None
-            while (status := run.status()).state == "running" or (child and child.poll() is None):
-                watch(status)
+            while child.poll() is None if child else run.status().is_going:
+                watch(run.status())
                 time.sleep(POLL_SECONDS)
             if child and (status := run.status()).state == "queued":
                 lines = run.output.read_text(errors="replace").strip().splitlines()
@@ -79,34 +104,40 @@ class Queue:
         """Leave the waiting runs to a detached `helagui queue`, so that this process can end."""
         with self._lock:
             waiting, self._waiting = self._waiting, []
-            after = [f"--after={run.path}" for run in self._busy]
+            paths = [run.path for run in (*self._busy, *waiting)]
         if waiting:
-            _detach(_command("queue", *(run.path for run in waiting), *after), waiting[0].output)
+            ticket = uuid.uuid4().hex[:12]
+            for run in waiting:
+                (run.path / f"ticket-{ticket}").touch()
+            _detach(_command("queue", *paths, "--ticket", ticket), waiting[0].output)
 
     @contextmanager
     def _turn(self, run: Run, watch: Watcher) -> Iterator[str | None]:
         """The device to launch on; None if the run is going already or was taken out of line."""
-        device = None
         try:
-            devices = self._devices()
-            if run not in self._waiting:
-                device = run.status().slot if run.status().is_local else None
-                with self._lock:
-                    self._busy |= {run: device} if device else {}
-                yield None
-                return
-            wanted = run.plan.settings.device
-            choices = [name for name in devices if wanted in ("auto", name.partition(":")[0])]
-            while not run.request() and not (device := self._claim(run, choices or [wanted])):
-                watch(run.status())
-                time.sleep(POLL_SECONDS)
-            yield device
+            device = self._wait(run, watch) if run in self._waiting else None
+            yield device if device and self._owns(run) else None
         finally:
             with self._lock:
                 self._busy.pop(run, None)
                 if run in self._waiting:
                     self._waiting.remove(run)
-                    run.leave_queue()
+                    if self._owns(run):
+                        run.clear_requests()
+                        run.say(state="cancelled", message="Taken out of the queue")
+
+    def _wait(self, run: Run, watch: Watcher) -> str | None:
+        wanted = run.plan.settings.device
+        choices = [name for name in self._devices() if wanted in ("auto", name.partition(":")[0])]
+        while not run.request() and (not self._ticket or _tickets(run, self._ticket)):
+            if device := self._claim(run, choices or [wanted]):
+                return device
+            watch(run.status())
+            time.sleep(POLL_SECONDS)
+        return None
+
+    def _owns(self, run: Run) -> bool:
+        return not self._ticket or take_ticket(run, self._ticket)
 
     def _claim(self, run: Run, choices: list[str]) -> str | None:
         with self._lock:

@@ -55,7 +55,7 @@ class ClassCard(QFrame):
         on_key(self, "F2", self.edit_name)
         on_key(self, QKeySequence.StandardKey.Paste, lambda: self.take(Dropped.pasted()))
         for key in ("Delete", "Backspace"):
-            on_key(self.grid, key, self.session.remove_selected)
+            on_key(self.grid, key, lambda: self.session.remove_images(self.grid.selected()))
 
     def show_images(self, number: int, refs: list[str]) -> None:
         self.key.setText(str(number) if number < 10 else "")

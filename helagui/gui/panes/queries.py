@@ -36,8 +36,7 @@ class Queries(QFrame):
         super().__init__()
         self.sorting, self.session = sorting, sorting.session
         self._resume_at: int | None = None
-        self._rejected: dict[str, str] = {}
-        self.view = Choice("Which queries to show", {}, self.refresh)
+        self.view = Choice("Which queries to show", {}, self._change_view)
         self.view.setFixedWidth(170)
         self.view.view().setMinimumWidth(260)
         self.count = label(role="muted")
@@ -86,7 +85,7 @@ class Queries(QFrame):
         on_key(self, QKeySequence.StandardKey.Paste, self.paste)
         for keys, action in (
             ("Return Enter", self.accept_selected),
-            ("Delete Backspace", self.session.remove_selected),
+            ("Delete Backspace", lambda: self.session.remove_images(self.grid.selected())),
         ):
             for key in keys.split():
                 on_key(self.grid, key, action)
@@ -94,10 +93,9 @@ class Queries(QFrame):
         self.session.selection_changed.connect(self._update_buttons)
         self.refresh()
 
-    def refresh(self, *_: object) -> None:
+    def refresh(self) -> None:
         project, scene = self.session.project, self.sorting.scene
         queries, keep = self.sorting.queries, project.choices.keep
-        self._rejected = project.rejected
         if not self.view.view().isVisible():
             self.view.offer(view_titles(self.sorting.shown, project.labels.classes))
         shown = self._filtered(queries)
@@ -131,6 +129,10 @@ class Queries(QFrame):
         self._show_problem()
         self._update_buttons()
 
+    def _change_view(self, _view: object) -> None:
+        self.refresh()
+        self.session.select(self.grid.selected(), self.grid)  # No key acts on what is out of sight.
+
     def _show_problem(self) -> None:
         scene, problem = self.sorting.scene, self.sorting.problem
         remedies: dict[str, Callable[[], object]] = {"Try again": self.sorting.refresh}
@@ -155,7 +157,8 @@ class Queries(QFrame):
         """An unknown image is accepted as unknown."""
         if said := self.sorting.shown:
             classes = dict[str, list[str]]()
-            for ref, (name, _) in said.against(dict.fromkeys(self.grid.selected(), "")).items():
+            refs = [ref for ref in self.grid.selected() if ref not in self.sorting.given]
+            for ref, (name, _) in said.against(dict.fromkeys(refs, "")).items():
                 classes.setdefault(name, []).append(ref)
             self.label(classes)
 
@@ -178,12 +181,14 @@ class Queries(QFrame):
         if view == ALL:
             return queries
         if said is None:  # Keep the same images in view while they are classified again.
-            present = set(queries).difference(() if view == ONLY_UNKNOWN else self._rejected)
+            present = set(queries).difference(
+                () if view == ONLY_UNKNOWN else self.session.project.rejected
+            )
             return [ref for ref in self.grid.refs if ref in present]
-        return in_view(said, view, self.session.project.answers | self._rejected)
+        return in_view(said, view, self.sorting.given)
 
     def _mark(self, ref: str) -> Mark:
-        return query_mark(self.sorting.shown, self._rejected, ref)
+        return query_mark(self.sorting.shown, self.sorting.given, ref)
 
     def _update_buttons(self, *_: object) -> None:
         nothing = "" if self.grid.selectionModel().hasSelection() else "Select some queries first."

@@ -1,6 +1,6 @@
 """The Results pane: evaluate the current choices, and lay out, compare and export what is kept."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +13,8 @@ from helagui.core.evaluation.leakage import SeenClasses
 from helagui.core.evaluation.results import Result, read_results
 from helagui.core.export.result_tables import LAYOUTS, matching, result_table
 from helagui.core.runs.folder import Run
+from helagui.gui.panes.model_export import export_model
 from helagui.gui.panes.result_details import ResultDetails
-from helagui.gui.panes.run_actions import export_model
 from helagui.gui.session import Session
 from helagui.gui.tasks import Worker
 from helagui.gui.widgets.basics import Button, Choice, label, on_key, tip
@@ -34,6 +34,7 @@ class ResultsPane(QWidget):
         self.results: list[Result] = []
         self.shown: list[Result] = []
         self._fitted_to, self._wanted, self._newest = "", False, ""
+        self._anyway: Callable[[], object] = self.evaluate
         self.controls = ProtocolControls(self._set_protocol, "episodes")
         self.run = Button(
             "Evaluate",
@@ -128,11 +129,12 @@ class ResultsPane(QWidget):
             )
             return result.save(folder)
 
+        self._anyway = lambda: self.evaluate(allow_seen=True)
         if not self._wanted:
             self.evaluator.enqueue(work, self._evaluated)
         self._invite()
 
-    def evaluate_runs(self, runs: list[Run]) -> None:
+    def evaluate_runs(self, runs: list[Run], allow_seen: bool = False) -> None:
         """As a paper would, whatever the controls say."""
         dataset, folder = self.session.checked, self.session.project.results
 
@@ -143,8 +145,11 @@ class ResultsPane(QWidget):
             for run in runs:
                 encoder = computing.load_encoder(run.path)
                 for protocol in usual_tests(dataset):
-                    yield computing.evaluate(dataset, encoder, protocol).save(folder)
+                    yield computing.evaluate(
+                        dataset, encoder, protocol, allow_seen=allow_seen
+                    ).save(folder)
 
+        self._anyway = lambda: self.evaluate_runs(runs, allow_seen=True)
         if dataset:
             self.evaluator.enqueue(work, self._evaluated)
         else:
@@ -185,7 +190,7 @@ class ResultsPane(QWidget):
 
     def _offer_anyway(self, message: str, error: Exception) -> None:
         if isinstance(error, SeenClasses):
-            self.notice.say(error.reason, {"Evaluate anyway, marked": lambda: self.evaluate(True)})
+            self.notice.say(error.reason, {"Evaluate anyway, marked": self._anyway})
 
     def _evaluated(self, result: Result) -> None:
         self._newest = result.summary.id

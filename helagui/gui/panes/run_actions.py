@@ -1,34 +1,20 @@
 """What can be done to the selected runs."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Literal
 
 from PySide6.QtWidgets import QWidget
 
 from helagui.core.base.errors import listing
-from helagui.core.base.files import remove
-from helagui.core.evaluation.results import read_results, results_of
+from helagui.core.evaluation.results import delete_runs
 from helagui.core.runs.folder import Run
+from helagui.gui.panes.model_export import export_model
 from helagui.gui.panes.run_list import RunList
-from helagui.gui.session import Session
 from helagui.gui.tasks import Worker
 from helagui.gui.widgets.basics import Button, menu_button, on_key
 from helagui.gui.widgets.layouts import column, row
 from helagui.gui.widgets.notices import Notice, ask
-from helagui.gui.widgets.pickers import pick_folder, pick_target
-
-
-def export_model(parent: QWidget, session: Session, worker: Worker, model: Path) -> None:
-    if path := pick_target(parent, model.stem, {".safetensors": "Model"}):
-
-        def export() -> str:
-            from helagui.gui import computing
-
-            computing.export_encoder(computing.load_encoder(model), path, overwrite=True)
-            return f"Saved {path}. It works as an encoder here and after --encoder."
-
-        worker.enqueue(export, session.said.emit)
+from helagui.gui.widgets.pickers import pick_folder
 
 
 class RunActions(QWidget):
@@ -102,19 +88,14 @@ class RunActions(QWidget):
         runs, project = self.runs.selected(), self.session.project
         names = listing([run.name for run in runs], 3)
 
-        def erase() -> None:
-            kept = read_results(project.folder)[0]
-            for run in runs:
-                for result in results_of(run.path, kept):
-                    result.delete()
-                remove(run.path)
-
-        if any(run in self.jobs.active or run.status().state == "running" for run in runs):
+        if any(run in self.jobs.active or run.status().is_going for run in runs):
             self.notice.say("Stop a run before deleting it.")
         elif runs and ask(self, f"Delete {names}, with weights and results?", ["Delete"]):
             if project.choices.encoder in [project.stored(str(run.path)) for run in runs]:
                 self.session.choose(encoder="")
-            self._deleter.enqueue(erase, self._deleted)
+            self._deleter.enqueue(
+                lambda: delete_runs([run.path for run in runs], project.folder), self._deleted
+            )
 
     def _deleted(self, _nothing: None) -> None:
         self.jobs.scan()
@@ -131,11 +112,7 @@ class RunActions(QWidget):
     def _going(self) -> list[Run]:
         """The last first, so that none in the queue starts as the one before it ends."""
         selected, statuses = reversed(self.runs.selected()), self.jobs.statuses
-        return [
-            run
-            for run in selected
-            if statuses[run].state in ("running", "queued") or run in self.jobs.active
-        ]
+        return [run for run in selected if statuses[run].is_pending or run in self.jobs.active]
 
     def _unfinished(self) -> list[Run]:
         idle = (run for run in self.runs.selected() if run not in self.jobs.active)

@@ -1,11 +1,12 @@
 """Saving a plot as a picture that stands alone, with its key beneath."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pyqtgraph as pg
 from PySide6.QtCore import QMarginsF, QRect, QRectF, QSize, QSizeF, Qt
-from PySide6.QtGui import QColor, QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter
+from PySide6.QtGui import QColor, QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter, QPen
 from PySide6.QtSvg import QSvgGenerator
 
 from helagui.core.base.files import replacing
@@ -40,11 +41,8 @@ def save_plot(view: pg.GraphicsView, key: Key, path: Path) -> None:
 
 
 def _paint(view: pg.GraphicsView, key: Key, target: QPaintDevice, scale: int) -> None:
-    marks = [item for item in view.scene().items() if isinstance(item, pg.ScatterPlotItem)]
-    for item in marks:  # Drawn as shapes, not from cached pixmaps.
-        item.setExportMode(True, {"antialias": True, "resolutionScale": scale})
     area = view.viewport().rect()
-    with QPainter(target) as painter:
+    with _for_print(view, scale), QPainter(target) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.fillRect(0, 0, target.width(), target.height(), theme()["surface"])
         painter.scale(scale, scale)
@@ -57,5 +55,24 @@ def _paint(view: pg.GraphicsView, key: Key, target: QPaintDevice, scale: int) ->
             painter.drawText(
                 line.adjusted(16 * bool(colour), 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, words
             )
-    for item in marks:
-        item.setExportMode(False)
+
+
+@contextmanager
+def _for_print(view: pg.GraphicsView, scale: int) -> Iterator[None]:
+    """On screen, a pen is so many pixels wide at any scale, which few SVG readers understand."""
+    with ExitStack() as undo:
+        for item in view.scene().items():
+            if not isinstance(item, pg.ScatterPlotItem | pg.PlotCurveItem) or not item.opts["pen"]:
+                continue
+            undo.callback(item.setPen, item.opts["pen"])
+            pen = QPen(item.opts["pen"])
+            width = pen.widthF() / view.devicePixelRatio()
+            if isinstance(item, pg.ScatterPlotItem):  # Drawn as shapes, not from cached pixmaps.
+                item.setExportMode(True, {"antialias": True, "resolutionScale": scale})
+                undo.callback(item.setExportMode, False)
+                pen.setCosmetic(False)
+                pen.setWidthF(width / item.opts["size"])
+            else:
+                pen.setWidthF(width * scale)
+            item.setPen(pen)
+        yield
