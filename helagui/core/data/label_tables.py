@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-import charset_normalizer
 from python_calamine import CalamineError, CalamineWorkbook
 
 from helagui.core.base.errors import UserError, listing
@@ -102,6 +101,8 @@ def _columns(row: list[str], path: Path) -> dict[str, int]:
 
 def _readings(path: Path) -> Iterator[Rows]:
     """Each way to read the file as rows of text: by sheet, or by separator."""
+    from bs4.dammit import UnicodeDammit
+
     if path.stat().st_size > MAX_TABLE_BYTES:
         raise UserError(f"{path.name} is over the limit of {MAX_TABLE_BYTES >> 20} MB for a table.")
     try:
@@ -113,11 +114,9 @@ def _readings(path: Path) -> Iterator[Rows]:
                 )
                 yield [[_text(cell) for cell in row] for row in cells]
             return
-        text = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-        if text is None:
-            raise UserError(f"The text encoding of {path.name} is unclear. Save it as CSV UTF-8.")
+        text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup
         for separator in ",;\t|":
-            lines = io.StringIO(str(text), newline=None)
+            lines = io.StringIO(text, newline=None)
             rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
             yield [[_text(cell) for cell in row] for row in rows]
     except (CalamineError, csv.Error) as error:

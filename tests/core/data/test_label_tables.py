@@ -87,3 +87,8 @@ def test_a_folder_of_images_with_a_table_and_groups(tmp_path, write_classes):
     write_classes(tmp_path, ["images"], 2)
     (tmp_path / "t.csv").write_text("image,label,Patient ID\n00.png,x,p1\n01.png,y,p2\n")
     assert [(i.label, i.group) for i in open_dataset(tmp_path).items] == [("x", "p1"), ("y", "p2")]
+
+
+def test_a_few_chinese_labels_are_read_as_utf_8(read):
+    rows = [("a/00.png", "岛豺熬挎"), ("a/01.png", "岛豺熬挎"), ("b/00.png", "bx")]
+    assert read("file,label\n" + "".join(f"{file},{label}\n" for file, label in rows)) == rows
