@@ -89,7 +89,7 @@ def tsne_rows() -> Rows:
 def window_rows(scratch: Path) -> Rows:
     """Each scenario is a fresh process of window_speed.py, in this order."""
     script, rows = Path(__file__).with_name("window_speed.py"), {}
-    for scenario in ("make", "sort", "reopen", "10000", "100000", "research"):
+    for scenario in ("make", "sort", "reopen", "export", "10000", "100000", "research"):
         command = [sys.executable, str(script), scenario, str(scratch), str(time.time())]
         found = json.loads(subprocess.check_output(command).splitlines()[-1])
         rows |= {name: [text] for name, text in found.items()}

@@ -8,8 +8,10 @@ import os
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
+from timeit import timeit
 from unittest.mock import patch
 
 if "DISPLAY" not in os.environ and sys.platform == "linux":
@@ -17,6 +19,7 @@ if "DISPLAY" not in os.environ and sys.platform == "linux":
 
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 
+from helagui.core.base.home import prefer
 from helagui.gui.app import create
 from helagui.gui.widgets.drops import Dropped
 
@@ -127,13 +130,22 @@ def sort(scratch: Path, launched: float) -> dict[str, str]:
     driver.until(
         lambda: len(latents.map.plane) > 4000 and not latents.worker.busy, "t-SNE of 5,000 points"
     )
-    exporter, target = window.workspace.pane("Support").exporter, scratch / "sorted.onnx"
-    with patch("helagui.gui.panes.support.pick_target", return_value=target):
-        window.workspace.pane("Support").export_classifier(".onnx")
-    took = driver.until(lambda: not exporter.busy, "exporting ONNX")
-    driver.figures["Export ONNX in the window"] = f"{took:.1f} s"
-    assert target.exists()
     return driver.finish()
+
+
+def export(scratch: Path, launched: float) -> dict[str, str]:
+    driver = Driver(scratch, launched)
+    driver.window.new_project()
+    driver.until(lambda: driver.window.workspace and driver.window.workspace.session.encoder)
+    space, photos = driver.window.workspace, sorted(map(str, scratch.glob("photos/*")))
+    space.sorting.label({"a": photos[:5], "b": photos[5:10]})
+    driver.until(lambda: space.sorting.health, "loading the encoder")
+    support, target = space.pane("Support"), scratch / "classifier.onnx"
+    with patch("helagui.gui.panes.support.pick_target", return_value=target):
+        support.export_classifier(".onnx")
+    took = driver.until(lambda: not support.exporter.busy, "exporting ONNX")
+    assert target.exists(), support.notice.text.text()
+    return driver.finish() | {"Export ONNX in the window": f"{took:.1f} s"}
 
 
 def reopen(scratch: Path, launched: float) -> dict[str, str]:
@@ -152,6 +164,7 @@ def reopen(scratch: Path, launched: float) -> dict[str, str]:
 
 
 def browse(scratch: Path, launched: float, count: int) -> dict[str, str]:
+    prefer(recent=())  # Or it would offer the project that has these images as queries.
     driver = Driver(scratch, launched, scratch / str(count))
     first = driver.thumbnails_after(lambda: driver.window.workspace.pane("Data").grid)
     space = driver.window.workspace
@@ -176,6 +189,8 @@ def research(scratch: Path, launched: float) -> dict[str, str]:
     driver.window.open_sample("shapes")
     driver.until(lambda: driver.window.workspace and driver.window.workspace.episodes.scene)
     space = driver.window.workspace
+    slowest = max(timeit(partial(space.show_pane, name), number=1) for name in space.switches)
+    driver.figures["Opening a pane for the first time, the slowest"] = f"{1000 * slowest:.0f} ms"
     space.session.choose(head="prototype", mask="top:0.5")
     space.show_pane("Masks")
     driver.until(lambda: space.trials.curves and space.trials.curves.finished, "a mask sweep")

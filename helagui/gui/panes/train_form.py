@@ -172,7 +172,7 @@ class TrainForm(QWidget):
             if not busy:  # Timing now would be wrong, and would slow the run that is going.
                 step = computing.seconds_a_step(settings, len(dataset.classes("train")))
                 other = (
-                    duration(settings.steps * step)
+                    f"{duration(settings.steps * step)}, plus validation"
                     if settings.steps
                     else f"{60 * settings.minutes / step:,.0f} steps"
                 )

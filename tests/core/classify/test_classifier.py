@@ -84,6 +84,8 @@ def test_label_next_asks_about_close_calls_across_pairs_of_classes():
     said = Predictions("abc", list("wxyz"), np.array(shares), np.ones(4, bool))
     assert said.label_next(2) == ["x", "z"]
     assert said.label_next(2, excluding=["x"]) == ["y", "z"]
+    unsure = Predictions("abc", list("wxyz"), np.array(shares), np.array([1, 0, 1, 1], bool))
+    assert unsure.label_next()[-1] == "x"
 
 
 def test_a_run_explains_itself_with_its_attention(support, trained):
