@@ -22,9 +22,9 @@ from helagui.core.data.dataset import Dataset
 from helagui.core.evaluation.comparison import describe_comparison
 from helagui.core.evaluation.results import read_results
 from helagui.core.export.result_tables import result_table
-from helagui.core.runs.folder import Plan
 from helagui.core.runs.planning import plan_run
 from helagui.core.runs.queue import train_command
+from helagui.core.runs.records import Plan
 from helagui.core.runs.sweep import ablation, make_runs
 from helagui.core.training.preparation import Setup
 

@@ -207,7 +207,7 @@ def research(scratch: Path, launched: float) -> dict[str, str]:
 
     space.show_pane("Results")
     results = space.pane("Results")
-    results.run.click()
+    results.bar.run.click()
     took = driver.until(lambda: results.details.result, "evaluating")
     driver.figures["Evaluate 600 episodes in the window, with a mask"] = f"{took:.2f} s"
 

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 from helagui.cli.terminal import tell
 
 if TYPE_CHECKING:
-    from helagui.core.runs.folder import Run, Status
+    from helagui.core.runs.folder import Run
+    from helagui.core.runs.records import Status
     from helagui.core.runs.sweep import Cluster
 
 

@@ -8,8 +8,9 @@ from PySide6.QtCore import QObject, QThread, QTimer, Signal
 from helagui.core.base.crashes import describe_failure
 from helagui.core.base.errors import UserError
 from helagui.core.base.progress import Cancelled
-from helagui.core.runs.folder import Run, Status, runs_below
+from helagui.core.runs.folder import Run, runs_below
 from helagui.core.runs.queue import Queue, take_ticket
+from helagui.core.runs.records import Status
 from helagui.gui.session import Session
 from helagui.gui.tasks import Worker
 from helagui.gui.torch_loading import load_torch

@@ -9,14 +9,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSettings
 from PySide6.QtGui import QCloseEvent
-from PySide6.QtWidgets import (
-    QDialog,
-    QInputDialog,
-    QMainWindow,
-    QSplitter,
-    QStackedWidget,
-    QWidget,
-)
+from PySide6.QtWidgets import QDialog, QInputDialog, QMainWindow, QSplitter, QStackedWidget, QWidget
 
 from helagui.core.base.cache import trim_cache
 from helagui.core.base.crashes import describe_failure

@@ -198,7 +198,7 @@ class Workspace(QWidget):
     def _evaluate(self, runs: list[Run]) -> None:
         self.session.use_run(runs[-1].path)
         self.show_pane("Results")
-        self.pane("Results").evaluate_runs(runs)
+        self.pane("Results").bar.evaluate_runs(runs)
 
     def _take_examples(self, classes: dict[str, list[str]]) -> None:
         self.show_pane("Support")

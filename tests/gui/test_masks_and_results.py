@@ -77,7 +77,7 @@ def test_results_compare_filter_pivot_and_open(space, pick, wait, click, answer_
     pane = space.pane("Results")
     for mask in ("none", "top:0.05"):
         space.session.choose(mask=mask)
-        click(pane.run)
+        click(pane.bar.run)
     wait(lambda: len(pane.results) == 2 and pane.details.result)
     assert len(pane.details.view.rows) == 5
     pane.details.select_cell(0, 0)

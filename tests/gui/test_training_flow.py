@@ -58,16 +58,16 @@ def test_open_a_sample_train_watch_evaluate_and_export(
     assert load_encoder(model).fingerprint == load_encoder(run.path).fingerprint
     click(train.buttons.evaluate)
     results = space.pane("Results")
-    wait(lambda: "5-shot" in results.line.text() and not results.evaluator.busy)
+    wait(lambda: "5-shot" in results.line.text() and not results.bar.busy)
     assert [result.summary.protocol.shots for result in results.results] == [1, 5]
     table = answer_dialogs(tmp_path / "results.csv")
     click(results.export)
     assert "quick" in table.read_text()
 
-    pick(results.controls.split, "train")
-    click(results.run)
-    wait(lambda: "was trained on" in results.notice.text.text())
-    click(results.notice.remedy.buttons[0])
+    pick(results.bar.controls.split, "train")
+    click(results.bar.run)
+    wait(lambda: "was trained on" in results.bar.notice.text.text())
+    click(results.bar.notice.remedy.buttons[0])
     wait(lambda: len(results.results) == 3)
     assert results.results[2].summary.seen_classes
 

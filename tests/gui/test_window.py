@@ -51,7 +51,7 @@ def test_no_pane_waits_for_data_or_an_encoder_that_failed(open_workspace, tmp_pa
     wait(lambda: "did not open" in space.pane("Masks").detail.text())
     wait(lambda: "did not load" in space.session.awaiting_encoder)
     assert "did not open" in space.latents.placeholder.text.text()
-    assert "did not open" in space.pane("Results").run.toolTip()
+    assert "did not open" in space.pane("Results").bar.run.toolTip()
 
 
 def test_a_large_folder_shows_its_first_images_before_it_is_listed(

@@ -3,12 +3,7 @@
 from pathlib import Path
 
 from helagui.core.base.home import projects_folder
-from helagui.core.projects.state import (
-    FILE,
-    Choices,
-    State,
-    read_queries,
-)
+from helagui.core.projects.state import FILE, Choices, State, read_queries
 
 
 def project_folder(path: Path | None) -> Path:

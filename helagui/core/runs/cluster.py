@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from helagui.core.base.errors import UserError
-from helagui.core.runs.folder import Run, Status
+from helagui.core.runs.folder import Run
 from helagui.core.runs.queue import POLL_SECONDS, Watcher, train_command
+from helagui.core.runs.records import Status
 from helagui.core.runs.sweep import Cluster
 
 MAX_REQUEUES = 100

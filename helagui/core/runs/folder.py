@@ -13,68 +13,12 @@ from typing import Any, Literal
 
 from filelock import FileLock, Timeout
 
-from helagui import __version__
 from helagui.core.base.errors import UserError
 from helagui.core.base.files import replacing, require_free
-from helagui.core.base.progress import duration
-from helagui.core.base.records import Record
-from helagui.core.data.episodes import Protocol
 from helagui.core.data.sources import Source
-from helagui.core.runs.settings import Settings
+from helagui.core.runs.records import Plan, Status
 
-State = Literal["queued", "running", "finished", "stopped", "cancelled", "failed", "interrupted"]
 HEARTBEAT_SECONDS, SILENCE_SECONDS, STARTING_SECONDS = 2, 90, 180
-
-
-class Plan(Record):
-    data: Source
-    settings: Settings
-    evaluations: tuple[Protocol, ...] = ()
-    """Made when the run ends."""
-    label: str = ""
-    """What result tables call the method. Runs that differ only in their seed share it."""
-    fingerprint: str = ""
-    """Of the data, set when training starts: a run resumes on the same images or not at all."""
-    version: str = __version__
-    created: float = 0
-
-
-class Status(Record):
-    state: State = "queued"
-    message: str = ""
-    host: str = ""
-    """The machine that trains it, or the cluster job that is waiting to."""
-    slot: str = ""
-    """The device as torch names it."""
-    device: str = ""
-    step: int = 0
-    steps: int = 0
-    seconds_left: float | None = None
-    best: float | None = None
-    """The best validation accuracy so far, in percent."""
-
-    @property
-    def summary(self) -> str:
-        """One line for a person, such as '4 min left, best validation 61.5%'."""
-        parts = [self.message or self.state.capitalize()]
-        if self.state == "running" and self.seconds_left is not None and not self.message:
-            parts = [f"{duration(self.seconds_left)} left"]
-        if self.best is not None and self.state != "failed":
-            parts.append(f"best validation {self.best:.1f}%")
-        return ", ".join(part.rstrip(".") if len(parts) > 1 else part for part in parts)
-
-    @property
-    def is_local(self) -> bool:
-        return self.host == socket.gethostname()
-
-    @property
-    def is_going(self) -> bool:
-        """Running, or launched on this machine and still loading torch."""
-        return self.state == "running" or (self.state == "queued" and self.is_local)
-
-    @property
-    def is_pending(self) -> bool:
-        return self.state in ("queued", "running")
 
 
 @dataclass(frozen=True)

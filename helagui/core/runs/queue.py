@@ -10,7 +10,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from helagui.core.runs.folder import Run, Status
+from helagui.core.runs.folder import Run
+from helagui.core.runs.records import Status
 
 POLL_SECONDS = 0.25
 Watcher = Callable[[Status], None]

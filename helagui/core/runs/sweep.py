@@ -16,9 +16,10 @@ from helagui.core.base.records import Record
 from helagui.core.data.catalogue import CATALOGUE
 from helagui.core.data.episodes import Protocol, Sampler, largest_fit
 from helagui.core.data.sources import Source
-from helagui.core.runs.folder import Plan, Run
+from helagui.core.runs.folder import Run
 from helagui.core.runs.planning import plan_run
 from helagui.core.runs.presets import preset
+from helagui.core.runs.records import Plan
 from helagui.core.runs.settings import Settings
 
 MAX_RUNS = 2000

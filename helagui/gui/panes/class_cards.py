@@ -8,9 +8,10 @@ from helagui.gui.sorting import Sorting
 from helagui.gui.theme import theme
 from helagui.gui.widgets.basics import Button, fill_menu, label, on_key, tip
 from helagui.gui.widgets.drops import Dropped, DropTarget
-from helagui.gui.widgets.grid import Grid, Mark
+from helagui.gui.widgets.grid import Grid
 from helagui.gui.widgets.layouts import boxed, column, row
 from helagui.gui.widgets.pickers import pick_files, pick_folder
+from helagui.gui.widgets.tiles import Mark
 
 CARDS_AT_ONCE = 3
 

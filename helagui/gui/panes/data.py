@@ -13,11 +13,12 @@ from helagui.gui.episodes import EpisodeState
 from helagui.gui.session import Session
 from helagui.gui.widgets.basics import Button, Number, label, menu_button, slider
 from helagui.gui.widgets.episode_browser import SPLIT_TITLES, EpisodeBrowser
-from helagui.gui.widgets.grid import Grid, Mark
+from helagui.gui.widgets.grid import Grid
 from helagui.gui.widgets.layouts import boxed, column, row, split
 from helagui.gui.widgets.notices import Placeholder
 from helagui.gui.widgets.pickers import pick_file, pick_folder
 from helagui.gui.widgets.tables import SheetView
+from helagui.gui.widgets.tiles import Mark
 
 MOST_REMARKS = 5000
 

@@ -9,9 +9,10 @@ from PySide6.QtWidgets import QWidget
 from helagui.gui.session import Session
 from helagui.gui.theme import faded, theme
 from helagui.gui.widgets.basics import Number, label
-from helagui.gui.widgets.grid import Grid, Mark
+from helagui.gui.widgets.grid import Grid
 from helagui.gui.widgets.layouts import boxed, column, row
 from helagui.gui.widgets.plots import Plots
+from helagui.gui.widgets.tiles import Mark
 
 if TYPE_CHECKING:
     from helagui.core.evaluation.ranking import Ranking

@@ -7,9 +7,10 @@ from helagui.core.evaluation.intervals import wilson
 from helagui.gui.sorting import Sorting
 from helagui.gui.widgets.basics import label
 from helagui.gui.widgets.confusion import ConfusionMatrix
-from helagui.gui.widgets.grid import Grid, Mark
+from helagui.gui.widgets.grid import Grid
 from helagui.gui.widgets.layouts import boxed, column
 from helagui.gui.widgets.notices import Placeholder
+from helagui.gui.widgets.tiles import Mark
 
 
 class HealthView(QWidget):

@@ -8,10 +8,11 @@ from helagui.core.data.images import describe_place, display_name
 from helagui.gui.session import Session
 from helagui.gui.tasks import Worker
 from helagui.gui.widgets.basics import label, tip
-from helagui.gui.widgets.grid import Grid, Mark
+from helagui.gui.widgets.grid import Grid
 from helagui.gui.widgets.layouts import boxed, column, row
 from helagui.gui.widgets.notices import Placeholder
 from helagui.gui.widgets.pictures import Bars, Picture, heat_overlay
+from helagui.gui.widgets.tiles import Mark
 
 if TYPE_CHECKING:
     from helagui.core.classify.explanation import Explanation

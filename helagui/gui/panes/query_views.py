@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 
 from helagui.core.classify.predictions import DOUBTFUL, UNKNOWN, Predictions
-from helagui.gui.widgets.grid import Mark
 from helagui.gui.widgets.pictures import percent
+from helagui.gui.widgets.tiles import Mark
 
 ALL, NEXT, ONLY_DOUBTFUL, ONLY_UNKNOWN, UNREADABLE = range(5)
 View = int | str

@@ -10,10 +10,11 @@ from helagui.gui.session import Session
 from helagui.gui.tasks import Worker
 from helagui.gui.widgets.confusion import ConfusionMatrix
 from helagui.gui.widgets.episode_view import EpisodeView
-from helagui.gui.widgets.grid import Grid, Mark
+from helagui.gui.widgets.grid import Grid
 from helagui.gui.widgets.layouts import split
 from helagui.gui.widgets.notices import Placeholder
 from helagui.gui.widgets.tables import SheetView
+from helagui.gui.widgets.tiles import Mark
 
 WORST = 30
 

@@ -10,10 +10,11 @@ from helagui.core.evaluation.intervals import wilson
 from helagui.core.projects.state import NONE_OF_THESE
 from helagui.gui.sorting import Sorting
 from helagui.gui.widgets.basics import Button, label
-from helagui.gui.widgets.grid import Grid, Mark
+from helagui.gui.widgets.grid import Grid
 from helagui.gui.widgets.layouts import boxed, column, row
 from helagui.gui.widgets.notices import Placeholder
 from helagui.gui.widgets.pictures import Picture
+from helagui.gui.widgets.tiles import Mark
 
 HANDFUL = 20
 

@@ -12,9 +12,10 @@ from helagui.core.base.files import safe_name
 from helagui.core.base.progress import duration
 from helagui.core.data.dataset import Dataset
 from helagui.core.runs import cluster
-from helagui.core.runs.folder import Plan, Run
+from helagui.core.runs.folder import Run
 from helagui.core.runs.planning import new_run_folder, plan_run
 from helagui.core.runs.presets import PRESETS, preset
+from helagui.core.runs.records import Plan
 from helagui.core.runs.settings import Settings
 from helagui.core.runs.sweep import Sweep, ablation, make_runs, why_not_ablate
 from helagui.gui.jobs import Jobs
@@ -176,7 +177,7 @@ class TrainForm(QWidget):
                     if settings.steps
                     else f"{60 * settings.minutes / step:,.0f} steps"
                 )
-                yield f"{length} on {device}: about {other}."
+                yield f"{length} on {device}:\nabout {other}."
 
         if self.session.checked:
             self._estimator.submit(estimate, self.estimate.setText)

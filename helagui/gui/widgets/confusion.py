@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QHeaderView, QTableView
 
 from helagui.gui.theme import faded, theme
 from helagui.gui.widgets.basics import tip
-from helagui.gui.widgets.grid import Index
 from helagui.gui.widgets.tables import TOP, Role
+from helagui.gui.widgets.tiles import Index
 
 
 class _CountsModel(QAbstractTableModel):

@@ -8,8 +8,9 @@ from helagui.gui.episodes import Rows
 from helagui.gui.session import Session
 from helagui.gui.theme import theme
 from helagui.gui.widgets.basics import label, tip
-from helagui.gui.widgets.grid import GAP, Grid, Mark
+from helagui.gui.widgets.grid import Grid
 from helagui.gui.widgets.layouts import boxed, column
+from helagui.gui.widgets.tiles import GAP, Mark
 
 NAME_WIDTH = 84
 

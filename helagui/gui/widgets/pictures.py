@@ -9,8 +9,8 @@ from helagui.core.data.images import load_image
 from helagui.gui.session import Session
 from helagui.gui.tasks import Worker
 from helagui.gui.theme import faded, theme
-from helagui.gui.widgets.grid import draw_picture
 from helagui.gui.widgets.thumbnails import to_qimage
+from helagui.gui.widgets.tiles import draw_picture
 
 LINE = 19
 

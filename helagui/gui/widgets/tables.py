@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QHeaderView, QTableView
 
 from helagui.core.export.sheets import Sheet, as_text
 from helagui.gui.widgets.basics import tip
-from helagui.gui.widgets.grid import Index
+from helagui.gui.widgets.tiles import Index
 
 Role = Qt.ItemDataRole
 MANY_COLUMNS = 12
