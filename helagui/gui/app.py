@@ -10,6 +10,7 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from helagui import __version__
+from helagui.gui.tasks import Worker
 from helagui.gui.theme import resource, theme
 from helagui.gui.window import Window
 
@@ -21,18 +22,19 @@ def create() -> tuple[QApplication, Window]:
     app.setDesktopFileName("helagui")
     app.setWindowIcon(QIcon(str(resource("icon.svg"))))
     theme().apply()
-    share_the_interpreter(app)
-    return app, Window()
+    window = Window()
+    share_the_interpreter(window)
+    return app, window
 
 
-def share_the_interpreter(app: QApplication) -> None:
+def share_the_interpreter(window: Window) -> None:
     # Python hands the interpreter between threads every 5 ms; a paint needs it many times over.
     sys.setswitchinterval(0.0005)
     # Collecting on a worker would destroy Qt objects on the wrong thread, so this one does it all.
     # The timer also lets Python run its signal handlers while Qt waits for events.
     gc.disable()
-    collector = QTimer(app, interval=250)
-    collector.timeout.connect(_collect)
+    collector = QTimer(window, interval=250)
+    collector.timeout.connect(lambda: _collect(window))
     collector.start()
 
 
@@ -46,15 +48,16 @@ def run(path: Path | None) -> int:
     return app.exec()
 
 
-def _collect() -> None:
-    """A full pass takes a tenth of a second, so it waits until the user is in another program.
+def _collect(window: Window) -> None:
+    """A full pass takes tenths of a second, so it waits until nobody is looking, if it can.
 
     A burst of new objects, as when torch loads, is set aside unexamined.
     """
     young, _, middle_passes = gc.get_count()
+    unwatched = window.isMinimized() or not (window.workspace or Worker.working)
     if young > 100_000:
         gc.freeze()
-    elif middle_passes > 20 and QApplication.activeWindow() is None:
+    elif middle_passes > (20 if unwatched else 2000):
         gc.collect()
     elif young > 1000:
         gc.collect(1)

@@ -93,5 +93,5 @@ class RunPlots(Plots):
         row, column = divmod(len(self._plots.keys() - _TOP_ROW.keys()), 3)
         self._plots[title] = self.add_plot(title, *_TOP_ROW.get(title, (1 + row, column, 1)))
         self._plots[title].setLimits(xMin=0, minXRange=5)
-        self._plots[title].getAxis("left").setWidth(36)
+        self._plots[title].getAxis("left").setWidth(42)
         self.ci.layout.setRowStretchFactor(0, 2)

@@ -3,10 +3,20 @@
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import TypeAlias
 
 import pyqtgraph as pg
-from PySide6.QtCore import QMarginsF, QRect, QRectF, QSize, QSizeF, Qt
-from PySide6.QtGui import QColor, QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter, QPen
+from PySide6.QtCore import QMarginsF, QPointF, QRect, QRectF, QSize, QSizeF, Qt
+from PySide6.QtGui import (
+    QColor,
+    QImage,
+    QPageSize,
+    QPaintDevice,
+    QPainter,
+    QPainterPath,
+    QPdfWriter,
+    QPen,
+)
 from PySide6.QtSvg import QSvgGenerator
 
 from helagui.core.base.files import replacing
@@ -14,6 +24,7 @@ from helagui.gui.theme import theme
 
 PICTURES = {".png": "PNG picture", ".svg": "SVG drawing", ".pdf": "PDF drawing"}
 PNG_SCALE, LINE = 3, 18
+Line: TypeAlias = pg.PlotCurveItem | pg.InfiniteLine
 Key = Sequence[tuple[str, QColor | None]]
 """Lines of words, each perhaps with the colour that it names."""
 
@@ -42,11 +53,13 @@ def save_plot(view: pg.GraphicsView, key: Key, path: Path) -> None:
 
 def _paint(view: pg.GraphicsView, key: Key, target: QPaintDevice, scale: int) -> None:
     area = view.viewport().rect()
-    with _for_print(view, scale), QPainter(target) as painter:
+    with _for_print(view, scale) as lines, QPainter(target) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.fillRect(0, 0, target.width(), target.height(), theme()["surface"])
         painter.scale(scale, scale)
         view.scene().render(painter, QRectF(area), view.mapToScene(area).boundingRect())
+        for item, pen in reversed(lines.items()):
+            _draw_line(painter, view, item, pen)
         painter.setPen(theme()["text"])
         for number, (words, colour) in enumerate(key):
             line = QRect(8, area.height() + number * LINE, area.width() - 16, LINE)
@@ -57,22 +70,41 @@ def _paint(view: pg.GraphicsView, key: Key, target: QPaintDevice, scale: int) ->
             )
 
 
+def _draw_line(painter: QPainter, view: pg.GraphicsView, item: Line, pen: QPen) -> None:
+    if isinstance(item, pg.PlotCurveItem):
+        path = item.getPath()
+    else:
+        path = QPainterPath(QPointF(item.boundingRect().left(), 0))
+        path.lineTo(item.boundingRect().right(), 0)
+    painter.save()
+    painter.setOpacity(item.effectiveOpacity())
+    painter.setClipRect(view.mapFromScene(item.getViewBox().sceneBoundingRect()).boundingRect())
+    painter.strokePath(item.deviceTransform(view.viewportTransform()).map(path), pen)
+    painter.restore()
+
+
 @contextmanager
-def _for_print(view: pg.GraphicsView, scale: int) -> Iterator[None]:
-    """On screen, a pen is so many pixels wide at any scale, which few SVG readers understand."""
+def _for_print(view: pg.GraphicsView, scale: int) -> Iterator[dict[Line, QPen]]:
+    """pyqtgraph's pens keep their width at any scale, which many SVG readers get wrong.
+
+    So markers get ordinary pens, and lines are left for the caller to draw with those yielded.
+    """
+    lines = {}
     with ExitStack() as undo:
         for item in view.scene().items():
-            if not isinstance(item, pg.ScatterPlotItem | pg.PlotCurveItem) or not item.opts["pen"]:
+            if not (isinstance(item, Line | pg.ScatterPlotItem) and item.isVisible()):
                 continue
-            undo.callback(item.setPen, item.opts["pen"])
-            pen = QPen(item.opts["pen"])
-            width = pen.widthF() / view.devicePixelRatio()
+            own = pg.mkPen(item.pen if isinstance(item, pg.InfiniteLine) else item.opts["pen"])
+            undo.callback(item.setPen, own)
+            pen = QPen(own)
+            pen.setCosmetic(False)
+            pen.setWidthF(own.widthF() / view.devicePixelRatio())
             if isinstance(item, pg.ScatterPlotItem):  # Drawn as shapes, not from cached pixmaps.
                 item.setExportMode(True, {"antialias": True, "resolutionScale": scale})
                 undo.callback(item.setExportMode, False)
-                pen.setCosmetic(False)
-                pen.setWidthF(width / item.opts["size"])
+                pen.setWidthF(pen.widthF() / item.opts["size"])
+                item.setPen(pen)
             else:
-                pen.setWidthF(width * scale)
-            item.setPen(pen)
-        yield
+                lines[item] = pen
+                item.setPen(None)
+        yield lines
