@@ -29,7 +29,7 @@ def create() -> tuple[QApplication, Window]:
 
 def share_the_interpreter(window: Window) -> None:
     # Python hands the interpreter between threads every 5 ms; a paint needs it many times over.
-    sys.setswitchinterval(0.0005)
+    sys.setswitchinterval(0.0001)
     # Collecting on a worker would destroy Qt objects on the wrong thread, so this one does it all.
     # The timer also lets Python run its signal handlers while Qt waits for events.
     gc.disable()

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, Qt
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, Qt, QTimer
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPolygonF
 from PySide6.QtWidgets import QApplication
 
@@ -36,6 +36,8 @@ class LatentMap(Plots):
         self.map = self.add_plot()
         self.map.hideAxis("left")
         self.map.hideAxis("bottom")
+        self._fade = QTimer(self, singleShot=True, interval=110)
+        self._fade.timeout.connect(lambda: self.map.setOpacity(0.25))
         self.rings = pg.ScatterPlotItem(size=15, brush=None)
         session.selection_changed.connect(self._ring)
         session.thumbnails.loaded.connect(self._redraw_preview)
@@ -52,8 +54,15 @@ class LatentMap(Plots):
         self._move()
 
     def set_stale(self, stale: bool) -> None:
-        """A stale map is faded, until the one that replaces it is ready."""
-        self.map.setOpacity(0.25 if stale else 1)
+        """A stale map is faded, until the one that replaces it is ready.
+
+        Repainting it can wait a moment, for the predictions that are being made meanwhile.
+        """
+        if not stale:
+            self._fade.stop()
+            self.map.setOpacity(1)
+        elif not self._fade.isActive():
+            self._fade.start()
 
     def save_coordinates(self) -> None:
         if self.points and (path := pick_target(self, "t-SNE", TABLES)):
