@@ -1,14 +1,11 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Exit, Option
 
 from helagui.cli import options
 from helagui.cli.many_runs import see_through, unfinished
 from helagui.cli.terminal import answer, showing_progress
-
-if TYPE_CHECKING:
-    pass
 
 
 def queue(

@@ -1,14 +1,10 @@
 """Seeded t-SNE maps (van der Maaten and Hinton, 2008), through openTSNE."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from helagui.core.base.progress import WORKERS, report
-
-if TYPE_CHECKING:
-    pass
 
 DIMENSIONS = 50
 

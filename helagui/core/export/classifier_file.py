@@ -13,7 +13,17 @@ from helagui.core.model.aggregation import Likelihood
 _PARTS = {"linear": Linear, "likelihood": Likelihood, "novelty": Novelty}
 
 
+def is_storable(classifier: Classifier) -> bool:
+    """A plug-in head may score with any function, and a file holds no code."""
+    return type(classifier.scorer) in _PARTS.values()
+
+
 def write_classifier(classifier: Classifier, path: Path) -> None:
+    if not is_storable(classifier):
+        raise UserError(
+            f"The head {classifier.facts.head} does not return a Linear, so it cannot be saved as "
+            ".safetensors. Export to .onnx instead."
+        )
     names = {kind: name for name, kind in _PARTS.items()}
     tensors = {
         f"{names[type(part)]}.{field}": tensor

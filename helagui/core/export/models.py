@@ -11,8 +11,9 @@ from helagui.core.base.progress import report
 from helagui.core.classify.classifier import Classifier
 from helagui.core.data.images import load_pixels
 from helagui.core.data.samples import open_sample
-from helagui.core.export.classifier_file import load_classifier, write_classifier
+from helagui.core.export.classifier_file import is_storable, load_classifier, write_classifier
 from helagui.core.export.onnx_file import run_onnx, write_onnx
+from helagui.core.export.onnx_process import write_onnx_apart
 from helagui.core.features.encoder import Encoder
 from helagui.core.features.model_files import Contents, read_model, save_model
 from helagui.core.features.network import Features
@@ -31,9 +32,16 @@ def check_model_target(path: Path, overwrite: bool) -> None:
 
 
 def export_classifier(
-    classifier: Classifier, path: str | Path, overwrite: bool = False, queries: Sequence[str] = ()
+    classifier: Classifier,
+    path: str | Path,
+    overwrite: bool = False,
+    queries: Sequence[str] = (),
+    apart: bool = False,
 ) -> None:
-    """The extension picks the format. It is checked on some support images and some `queries`."""
+    """The extension picks the format. It is checked on some support images and some `queries`.
+
+    With `apart`, a child process converts to ONNX, which leaves this one's other threads free.
+    """
     path = Path(path)
     check_model_target(path, overwrite)
     groups = (classifier.examples.refs if classifier.examples else (), queries)
@@ -45,7 +53,8 @@ def export_classifier(
     report(f"Writing {path.name}")
     with replacing(path) as scratch:
         if path.suffix.lower() == ".onnx":
-            write_onnx(classifier, scratch)
+            write = write_onnx_apart if apart and is_storable(classifier) else write_onnx
+            write(classifier, scratch)
             report("Checking the export")
             shares, known = run_onnx(scratch, refs)
         else:

@@ -89,7 +89,8 @@ class SupportPane(QWidget):
         def write() -> None:
             from helagui.gui import computing
 
-            computing.export_classifier(scene.classifier, path, True, scene.predictions.files)
+            queries = scene.predictions.files
+            computing.export_classifier(scene.classifier, path, True, queries, apart=True)
 
         empty = [name for name, own in project.labels.classes.items() if not own]
         self._export(write, path, f" Left out, having no images: {listing(empty)}." * bool(empty))

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import onnxruntime
@@ -6,7 +7,8 @@ import pytest
 from PIL import Image
 
 from helagui.core import UserError, export_classifier, fit_classifier, load_classifier, load_encoder
-from helagui.core.export import models
+from helagui.core.base.progress import Cancelled, listening
+from helagui.core.export import models, onnx_process
 from helagui.core.export.image_folders import sort_into_folders
 from helagui.core.export.onnx_file import run_onnx
 
@@ -41,7 +43,7 @@ def test_both_formats_predict_as_the_app_does(
     classifier = fit_classifier(support, name, head, mask)
     expected = classifier.predict(queries)
     for suffix in ("safetensors", "onnx"):
-        export_classifier(classifier, tmp_path / f"out/model.{suffix}")
+        export_classifier(classifier, tmp_path / f"out/model.{suffix}", apart=encoder == "run")
     assert len(list((tmp_path / "out").iterdir())) == 2
 
     loaded = load_classifier(tmp_path / "out/model.safetensors").predict(queries)
@@ -72,6 +74,33 @@ def test_an_export_that_disagrees_is_not_put_in_place(support, tmp_path, monkeyp
     with pytest.raises(UserError, match="did not match"):
         export_classifier(classifier, target, overwrite=True)
     assert [path.read_bytes() for path in target.parent.iterdir()] == [before]
+
+
+def test_a_head_that_is_any_function_exports_only_to_onnx(support, queries, tmp_path):
+    classifier = fit_classifier(support, "pixels")
+    linear = classifier.scorer
+    classifier = replace(classifier, scorer=lambda features: linear(features).tanh())
+    with pytest.raises(UserError, match=r"Export to \.onnx"):
+        export_classifier(classifier, tmp_path / "m.safetensors")
+    export_classifier(classifier, tmp_path / "m.onnx", apart=True)
+    shares, _ = run_onnx(tmp_path / "m.onnx", queries)
+    assert shares == pytest.approx(classifier.predict(queries).probabilities, abs=0.02)
+
+
+def test_a_conversion_apart_can_be_cancelled_and_reports_its_failure(
+    support, tmp_path, monkeypatch
+):
+    def cancel(stage, _done, _total):
+        if "ONNX" in stage:
+            raise Cancelled
+
+    classifier, target = fit_classifier(support, "pixels"), tmp_path / "out/m.onnx"
+    with pytest.raises(Cancelled), listening(cancel):
+        export_classifier(classifier, target, apart=True)
+    monkeypatch.setattr(onnx_process, "write_classifier", lambda _, path: path.write_text("?"))
+    with pytest.raises(UserError, match=r"classifier\.safetensors"):
+        export_classifier(classifier, target, apart=True)
+    assert list(target.parent.iterdir()) == []
 
 
 def test_a_trained_model_describes_itself(trained, tmp_path):
