@@ -96,8 +96,14 @@ class Run:
             status = self._said()  # It may have ended properly just now.
             if status.state == "running":
                 return status.but(state="interrupted", message="Its process ended. Resume it.")
-        elif status.is_going and status.state == "queued" and self._silent_for() > STARTING_SECONDS:
+        elif (
+            status.is_going
+            and status.state == "queued"
+            and self._age("status.json") > STARTING_SECONDS
+        ):
             return status.but(state="interrupted", message="It did not start. Resume it.")
+        elif status.state == "queued" and not status.host and self._abandoned():
+            return status.but(state="interrupted", message="Its queue ended. Resume it.")
         return status
 
     def say(self, **changes: Any) -> None:
@@ -113,6 +119,14 @@ class Run:
     def clear_requests(self) -> None:
         for name in ("cancel", "stop"):
             (self.path / name).unlink(missing_ok=True)
+
+    def beat(self) -> None:
+        """Show that some process is training it, or is keeping its place in a queue."""
+        with suppress(OSError):
+            (self.path / "heartbeat").touch()
+
+    def tickets(self, ticket: str = "") -> list[Path]:
+        return list(self.path.glob(f"ticket-{ticket or '*'}"))
 
     def log(self, **event: Any) -> None:
         # The line break comes first, so that a line cut off by a crash spoils no other.
@@ -130,14 +144,13 @@ class Run:
 
         def beat() -> None:
             while not ended.wait(HEARTBEAT_SECONDS):
-                with suppress(OSError):
-                    (self.path / "heartbeat").touch()
+                self.beat()
 
         heart = threading.Thread(target=beat, daemon=True)
         try:
             for leftover in self.path.rglob(".*.part*"):
                 leftover.unlink()
-            (self.path / "heartbeat").touch()
+            self.beat()
             self.say(state="running", message="Starting", host=socket.gethostname())
             heart.start()
             yield
@@ -146,8 +159,14 @@ class Run:
             self.clear_requests()
             lock.release()
 
-    def _silent_for(self) -> float:
-        return time.time() - (self.path / "status.json").stat().st_mtime
+    def _age(self, name: str) -> float:
+        return time.time() - (self.path / name).stat().st_mtime
+
+    def _abandoned(self) -> bool:
+        """A run with a ticket is taken up by the next window, and one never queued has no beat."""
+        with suppress(FileNotFoundError):
+            return not self.tickets() and self._age("heartbeat") > SILENCE_SECONDS
+        return False
 
     def _lock(self) -> FileLock:
         return FileLock(self.path / "lock")
@@ -163,7 +182,7 @@ class Run:
     def _alive(self, status: Status) -> bool:
         try:
             if not status.is_local:  # Locks may not reach across machines.
-                return time.time() - (self.path / "heartbeat").stat().st_mtime < SILENCE_SECONDS
+                return self._age("heartbeat") < SILENCE_SECONDS
             with self._lock().acquire(timeout=0):
                 return False
         except Timeout:

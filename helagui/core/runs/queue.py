@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from helagui.core.runs.folder import Run
+from helagui.core.runs.folder import SILENCE_SECONDS, Run
 from helagui.core.runs.records import Status
 
 POLL_SECONDS = 0.25
@@ -46,14 +46,12 @@ def launch(run: Run, device: str) -> subprocess.Popen[bytes]:
     return _detach(train_command(run, "--device", device, "--queued"), run.output)
 
 
-def _tickets(run: Run, ticket: str = "") -> list[Path]:
-    return list(run.path.glob(f"ticket-{ticket or '*'}"))
-
-
 def take_ticket(run: Run, ticket: str = "") -> bool:
     """A run that was handed over belongs to whichever process deletes its ticket."""
     with suppress(FileNotFoundError, IndexError):
-        _tickets(run, ticket)[0].unlink()
+        file = run.tickets(ticket)[0]
+        run.beat()
+        file.unlink()
         return True
     return False
 
@@ -67,12 +65,14 @@ class Queue:
         self._waiting: list[Run] = []
         self._busy: dict[Run, str] = {}
         self._lock = threading.Lock()
+        self._last_beat = 0.0
 
     def add(self, run: Run) -> None:
         """Take a place in line afresh. A run that is already going elsewhere is only followed."""
         take_ticket(run)
         if not run.status().is_going:
             run.clear_requests()
+            run.beat()
             run.say(state="queued", message="", host="")
         self.adopt(run)
 
@@ -130,12 +130,21 @@ class Queue:
     def _wait(self, run: Run, watch: Watcher) -> str | None:
         wanted = run.plan.settings.device
         choices = [name for name in self._devices() if wanted in ("auto", name.partition(":")[0])]
-        while not run.request() and (not self._ticket or _tickets(run, self._ticket)):
+        while not run.request() and (not self._ticket or run.tickets(self._ticket)):
+            self._keep_places()
             if device := self._claim(run, choices or [wanted]):
                 return device
             watch(run.status())
             time.sleep(POLL_SECONDS)
         return None
+
+    def _keep_places(self) -> None:
+        """Should this process die, its waiting runs fall silent and show as interrupted."""
+        with self._lock:
+            if time.time() - self._last_beat > SILENCE_SECONDS / 6:
+                self._last_beat = time.time()
+                for run in self._waiting:
+                    run.beat()
 
     def _owns(self, run: Run) -> bool:
         return not self._ticket or take_ticket(run, self._ticket)

@@ -1,3 +1,4 @@
+import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -33,6 +34,22 @@ def test_a_run_on_another_machine_is_judged_by_its_heartbeat(make_run):
     assert run.status().state == "interrupted"
     (run.path / "heartbeat").touch()
     assert run.status().state == "running"
+
+
+def test_a_waiting_run_is_interrupted_once_its_queue_has_gone(make_run):
+    line, first, second = queue.Queue(lambda: ["cpu"]), make_run("first"), make_run("second")
+    for run in (first, second):
+        line.add(run)
+        os.utime(run.path / "heartbeat", (0, 0))
+    assert second.status().summary == "Its queue ended. Resume it."
+
+    (second.path / "ticket-1").touch()
+    assert second.status().state == "queued"
+    assert queue.take_ticket(second)
+    assert second.status().state == "queued"
+
+    line.see_through(second, lambda _: second.ask("cancel"))
+    assert first.status().state == "queued", "a living queue keeps every place"
 
 
 def test_curves_survive_a_cut_line_and_forget_what_is_redone(make_run):
