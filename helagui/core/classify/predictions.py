@@ -7,8 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
+from helagui.core.data.folders import DOUBTFUL, UNKNOWN
+
 DOUBTFUL_BELOW = 0.7
-UNKNOWN, DOUBTFUL = "_unknown", "_doubtful"
 KEEP = 0.95
 """The share of known images that the unknown test aims to keep, unless told otherwise."""
 

@@ -16,6 +16,10 @@ from helagui.core.data.limits import MAX_FILES
 Tree = dict[tuple[str, ...], list[str]]
 """The images directly inside each folder, by the folder's names from the top down."""
 
+UNKNOWN, DOUBTFUL = UNSORTED = "_unknown", "_doubtful"
+"""Where sorting puts images that it gives no class. Read back, these folders are not classes."""
+LEFT_UNSORTED = "it was left unsorted; move it to its class's folder"
+
 _CLUTTER = {"__macosx", "thumbs.db", "@eadir", "$recycle.bin", "__pycache__"}
 _SPLIT_WORDS: dict[Split, str] = {
     "train": "train(ing)?",
@@ -111,8 +115,13 @@ def from_class_folders(name: str, tree: Tree) -> Dataset:
     lasts = {names[-1] if len(names) > 1 else None for names, _, _ in placed}
     depth = -1 if len(lasts) == 1 and None not in lasts else None
     labelled = (("/".join(names[:depth]), split, files) for names, split, files in placed)
-    items = [Item(file, label, split) for label, split, files in labelled for file in files]
-    return Dataset(name, items, skipped=[Remark(f, "it is not in a class folder") for f in strays])
+    items, skipped = [], [Remark(file, "it is not in a class folder") for file in strays]
+    for label, split, files in labelled:
+        if label in UNSORTED:
+            skipped += [Remark(file, LEFT_UNSORTED) for file in files]
+        else:
+            items += [Item(file, label, split) for file in files]
+    return Dataset(name, items, skipped=skipped)
 
 
 def _unwrapped(tree: Tree) -> tuple[Tree, list[str]]:

@@ -10,7 +10,7 @@ from PIL import Image
 from helagui.core.base.errors import UserError
 from helagui.core.data.archives import as_folder
 from helagui.core.data.dataset import Dataset, Remark, first_page_only
-from helagui.core.data.folders import class_name, find_images
+from helagui.core.data.folders import LEFT_UNSORTED, UNSORTED, class_name, find_images
 from helagui.core.data.images import FORMATS, pack_row
 from helagui.core.data.label_tables import TABLE_SUFFIXES
 from helagui.core.data.layouts import Unlabelled, read_layout
@@ -55,7 +55,10 @@ def gather_classes(paths: Iterable[str | Path], spare: str) -> tuple[Classes, li
             name = class_name(path.name if path.is_dir() else path.stem) if whole else spare
         skipped += dataset.skipped if dataset else []
         for label, refs in (dataset.refs if dataset else {name: gather_images([path])}).items():
-            classes.setdefault(label, []).extend(refs)
+            if label in UNSORTED:
+                skipped += [Remark(ref, LEFT_UNSORTED) for ref in refs]
+            else:
+                classes.setdefault(label, []).extend(refs)
     return classes, skipped
 
 
@@ -64,7 +67,8 @@ def _several_classes(path: Path) -> Dataset | None:
         dataset = read_layout(path)
     except Unlabelled:
         return None
-    return dataset if len(dataset.members) > 1 else None
+    was_sorted = any(remark.reason == LEFT_UNSORTED for remark in dataset.skipped)
+    return dataset if len(dataset.members) > 1 or was_sorted else None
 
 
 def with_more_pages(refs: Iterable[str]) -> list[Remark]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from helagui.core.base.errors import UserError
-from helagui.core.data.folders import class_name
+from helagui.core.data.folders import UNSORTED, class_name
 from helagui.core.data.identity import digests
 from helagui.core.projects.folder import ProjectFolder
 from helagui.core.projects.state import Example
@@ -115,4 +115,6 @@ class Project(ProjectFolder):
 def _named(name: str) -> str:
     if not class_name(name):
         raise UserError("A class needs a name.")
+    if class_name(name) in UNSORTED:
+        raise UserError(f"{name} is where sorting puts images with no class. Choose another name.")
     return class_name(name)

@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Collection, Mapping
 
-from helagui.core.classify.predictions import DOUBTFUL, UNKNOWN, Predictions
+from helagui.core.classify.predictions import Predictions
+from helagui.core.data.folders import DOUBTFUL, UNKNOWN
 from helagui.gui.widgets.pictures import percent
 from helagui.gui.widgets.tiles import Mark
 

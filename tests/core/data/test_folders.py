@@ -28,6 +28,16 @@ def test_clutter_is_neither_an_image_nor_a_class(pets, write_classes):
     assert not open_dataset(pets).skipped
 
 
+def test_what_sorting_left_unsorted_is_not_a_class(pets, write_classes):
+    write_classes(pets, ["_unknown", "_doubtful"], 2, seed=1)
+    assert counts(pets) == {"cat": 3, "dog": 3}
+    assert len(open_dataset(pets).skipped) == 4
+    shutil.rmtree(pets / "dog")
+    for dropped in ([pets], sorted(pets.iterdir())):
+        classes, skipped = gather_classes(dropped, "spare")
+        assert ({name: len(own) for name, own in classes.items()}, len(skipped)) == ({"cat": 3}, 4)
+
+
 def test_unreadable_files_are_listed_and_the_rest_go_on(pets):
     (pets / "cat/bad.jpg").write_text("<html>")
     (pets / "dog/gone.png").symlink_to("nowhere")
