@@ -67,6 +67,18 @@ def test_a_large_folder_shows_its_first_images_before_it_is_listed(
     assert shown[1] == shown[2][:30]
 
 
+def test_a_cancelled_map_says_so_and_can_be_drawn_again(open_workspace, tiles, wait, click):
+    latents = open_workspace(tiles.source).latents
+    wait(lambda: latents.map.points and not latents.worker.busy)
+    latents.seed.setValue(1)
+    latents.worker.stop()
+    wait(lambda: not latents.worker.busy)
+    assert "cancelled" in latents.placeholder.text.text()
+    assert latents.map.points is None
+    click(latents.placeholder.remedy.buttons[0])
+    wait(lambda: latents.map.points and latents.map.isVisible())
+
+
 def test_the_window_starts_without_torch(spawn):
     code = "import sys; from helagui.gui.app import create; create(); import helagui.gui.workspace"
     assert spawn("-c", f"{code}; print('torch' in sys.modules)").communicate()[0] == "False\n"

@@ -36,7 +36,7 @@ class LatentsPanel(QWidget):
         self._following = True
         self.map = LatentMap(session)
         self.placeholder = Placeholder(self.map, "chart-bubble")
-        self.seed = Number("t-SNE seed", 0, 999, self._reseed)
+        self.seed = Number("t-SNE seed", 0, 999, lambda _: self._draw_afresh())
         self.seed.setPrefix("Seed ")
         save = Button(
             "",
@@ -64,6 +64,9 @@ class LatentsPanel(QWidget):
         )
         self.worker = Worker(self, "Placing points")
         self.worker.failed.connect(lambda message, _: self.placeholder.say(message))
+        self.worker.stopped.connect(
+            lambda: self.placeholder.say("The map was cancelled.", {"Draw it": self._draw_afresh})
+        )
         # Predictions come first: the map waits until they have stopped changing.
         self._settle = QTimer(self, singleShot=True, interval=120)
         self._settle.timeout.connect(self._map_scene)
@@ -160,7 +163,7 @@ class LatentsPanel(QWidget):
         self.map.set_stale(False)
         self.map.show_map(*made)
 
-    def _reseed(self, _seed: int) -> None:
+    def _draw_afresh(self) -> None:
         self.map.show_map(None)
         self._forget_epochs()
         self._map_scene()
