@@ -28,7 +28,7 @@ def results(
     as_json: options.Json = False,
 ) -> None:
     """List, compare and export a project's evaluations."""
-    from helagui.core.base.errors import UserError
+    from helagui.core.base.errors import UserError, listing
     from helagui.core.base.home import projects_folder
     from helagui.core.evaluation.comparison import compare, describe_comparison
     from helagui.core.evaluation.results import read_results, results_of
@@ -64,9 +64,9 @@ def results(
         sheet = sheet.sorted_by(sort)
     if out:
         sheet.save(out, overwrite)
-    shown = sheet.only("id", *sheet.columns[:12], "training_seed") if layout == "rows" else sheet
-    answer(
-        as_json,
-        {"rows": sheet.records()},
-        table_text(shown) if sheet.rows else f"No results in {place}.",
-    )
+    shown = sheet.only("id", *sheet.columns[:13]) if layout == "rows" else sheet
+    text = table_text(shown) if sheet.rows else f"No results in {place}."
+    elsewhere = sorted({path.parent.parent.name for path in projects_folder().glob("*/results/*")})
+    if not kept and elsewhere:
+        text += f" Name a project that has some: {listing(elsewhere)}."
+    answer(as_json, {"rows": sheet.records()}, text)

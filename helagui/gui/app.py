@@ -43,6 +43,9 @@ def run(path: Path | None) -> int:
     sys.excepthook = lambda _kind, error, _trace: window.show_failure(error)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: QTimer.singleShot(0, window.leave))
+    room = window.screen().availableSize()
+    if window.width() > room.width() or window.height() >= room.height():  # It has a title bar too.
+        window.showMaximized()
     window.show()
     QTimer.singleShot(30, lambda: window.start(path))
     return app.exec()

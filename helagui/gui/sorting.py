@@ -151,6 +151,7 @@ class Sorting(QObject):
         def copy() -> Imported:
             with tempfile.TemporaryDirectory() as scratch:
                 classes, skipped = gather(dropped.paths(Path(scratch)))
+                classes, spared = project.to_add(classes)
                 refs = [ref for own in classes.values() for ref in own]
                 if not 0 < len(refs) <= MOST_EXAMPLES:
                     raise UserError(
@@ -159,9 +160,8 @@ class Sorting(QObject):
                     )
                 copies, remarks = project.copy_in(refs)
             filed = {n: [copies[r] for r in own if r in copies] for n, own in classes.items()}
-            return {name: own for name, own in filed.items() if own}, skipped + remarks + _twins(
-                filed
-            )
+            remarks = skipped + spared + remarks + _twins(filed)
+            return {name: own for name, own in filed.items() if own}, remarks
 
         self.importer.enqueue(copy, self._add)
 
@@ -169,6 +169,9 @@ class Sorting(QObject):
         examples, remarks = imported
         added = self.session.edit(lambda project: project.add(examples))
         self._tell(remarks)
+        gone = {e.origin for own in examples.values() for e in own if e.origin != e.file}
+        if added and gone.intersection(selection := self.session.selection):
+            self.session.select([ref for ref in selection if ref not in gone])
         if added and (count := sum(map(len, examples.values()))):
             self.session.said.emit(f"Added {count:,} to {listing(list(examples), 3)}.")
 

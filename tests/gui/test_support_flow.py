@@ -135,6 +135,56 @@ def test_how_good_is_it_is_blind_and_stays_out_of_the_support_set(space, pick, w
     assert len(pane.queries.grid.refs) == 6
 
 
+def test_space_enlarges_the_blind_image_and_changes_no_answer(window, space, qtbot, click, wait):
+    pane = space.pane("Support")
+    pane.tabs.setCurrentWidget(pane.check)
+    for answer in (
+        lambda: qtbot.keyClick(QApplication.focusWidget(), Qt.Key.Key_1),
+        lambda: (pane.check.buttons["bee"].setFocus(), click(pane.check.buttons["bee"])),
+    ):
+        answer()
+        qtbot.keyClick(QApplication.focusWidget(), Qt.Key.Key_Space)
+        (viewer,) = (each for each in space.findChildren(Viewer) if each.isVisible())
+        assert viewer.picture.ref == pane.check.asking
+        viewer.accept()
+        window.activateWindow()
+        wait(window.isActiveWindow)
+    assert list(space.session.project.answers.values()) == ["ant", "bee"]
+
+
+def test_a_sweeping_selection_is_looked_over_and_labels_only_free_queries(space, qtbot, wait):
+    pane, project, shown = space.pane("Support"), space.session.project, space.inspector.selected
+    blind, unwanted, *free = pane.queries.grid.refs[:4]
+    space.session.edit(lambda project: project.answer(blind, "ant"))
+    examples = [project.support[name][0] for name in ("ant", "bee")]
+    wait(lambda: space.latents.map.isVisible())
+    space.latents.map.setFocus()
+    space.session.select([unwanted, blind, *examples, *free], space.latents.map)
+    place = shown.visualRect(shown.model().index(0)).center()
+    qtbot.mouseClick(
+        shown.viewport(), Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifier, place
+    )
+    assert (len(shown.refs), len(space.session.selection)) == (6, 5)
+    qtbot.keyClick(QApplication.focusWidget(), Qt.Key.Key_1)
+    wait(lambda: sizes(space) == {"ant": 7, "bee": 5, "cow": 5})
+    assert project.queries[:2] == [blind, unwanted]
+    assert "it measures the accuracy), 00.png (left in bee)." in pane.notice.text.text()
+    assert not set(free) & set(space.session.selection)
+
+
+def test_digits_are_typed_in_a_field_and_label_nothing_from_another_pane(space, qtbot, wait):
+    space.session.select(space.pane("Support").queries.grid.refs[:1])
+    wait(space.latents.seed.isEnabled)
+    space.latents.seed.setFocus()
+    space.latents.seed.selectAll()
+    qtbot.keyClick(space.latents.seed, Qt.Key.Key_2)
+    assert space.latents.seed.cleanText() == "2"
+    space.switches["Results"].trigger()
+    qtbot.keyClick(QApplication.focusWidget(), Qt.Key.Key_1)
+    assert not space.sorting.importer.busy
+    assert sizes(space) == dict.fromkeys(NAMES, 5)
+
+
 def test_moved_queries_are_found_again_with_their_labels(
     space, tmp_path, wait, click, answer_dialogs, write_classes
 ):

@@ -25,6 +25,7 @@ _COLUMNS: dict[str, Callable[[Summary], Cell]] = {
     "shots": lambda s: s.protocol.shots,
     "accuracy": lambda s: round(s.accuracy, 2),
     "ci95": lambda s: round(s.ci95, 2),
+    "training_seed": lambda s: s.training_seed,
     "split": lambda s: s.protocol.split,
     "episodes": lambda s: s.protocol.episodes,
     "pretrained_on": lambda s: s.pretrained_on,
@@ -32,7 +33,6 @@ _COLUMNS: dict[str, Callable[[Summary], Cell]] = {
     "transductive": lambda s: s.transductive,
     "run": lambda s: Path(s.encoder).name if s.trained_on else "",
     "trained_on": lambda s: s.trained_on,
-    "training_seed": lambda s: s.training_seed,
     "queries": lambda s: s.protocol.queries,
     "seed": lambda s: s.protocol.seed,
     "data_fingerprint": lambda s: s.fingerprint,
@@ -75,7 +75,8 @@ def _paper(summaries: list[Summary], reported: bool) -> Sheet:
     for summary in summaries:
         methods[summary.method, summary.pretrained_on].append(summary)
     rows: list[list[Cell]] = [
-        [*key, *(_cell(own, column) for column in columns)] for key, own in methods.items()
+        [*key, *(_cell(own, column, summaries) for column in columns)]
+        for key, own in methods.items()
     ]
     figures = [_figure(REPORTED.get(s.dataset, {}), s) for s in columns.values()]
     if reported := reported and any(figures):
@@ -99,7 +100,8 @@ def _ablation(summaries: list[Summary], reported: bool) -> Sheet:
     rows: list[list[Cell]] = []
     for key, own in recipes.items():
         for number, (switches, name) in enumerate(ABLATION_ROWS.items()):
-            cells = [_cell([s for s in own if s.switches == switches], c) for c in columns]
+            alike = [s for s in own if s.switches == switches]
+            cells = [_cell(alike, column, summaries) for column in columns]
             theirs = [_spread(*REPORTED_ABLATIONS[data][number][shots]) for data, shots in quoted]
             rows.append([name, *key, *cells, *theirs])
     headers = ["Configuration", "Recipe", "Pretrained on", *_headers(list(columns.values()))]
@@ -129,13 +131,17 @@ def _headers(columns: Sequence[Summary]) -> list[str]:
     ]
 
 
-def _cell(summaries: list[Summary], column: str) -> str:
-    """The latest result for each training seed."""
+def _cell(summaries: list[Summary], column: str, table: list[Summary]) -> str:
+    """The latest result for each training seed. A lone seed is named if the table has others."""
     seeds = list({s.training_seed: s for s in summaries if s.episodes_key == column}.values())
     if len(seeds) > 1:
         scores = [summary.accuracy for summary in seeds]
         return f"{_spread(fmean(scores), stdev(scores))} ({len(seeds)} seeds)"
-    return _spread(seeds[0].accuracy, seeds[0].ci95) if seeds else ""
+    if not seeds:
+        return ""
+    seed = seeds[0].training_seed
+    lone = seed is not None and any(s.training_seed not in (None, seed) for s in table)
+    return _spread(seeds[0].accuracy, seeds[0].ci95) + f" (seed {seed} only)" * lone
 
 
 def _figure(figures: Figures, column: Summary) -> str:

@@ -3,13 +3,29 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from helagui.core.base.errors import UserError
+from helagui.core.data.dataset import Remark
 from helagui.core.data.folders import UNSORTED, class_name
 from helagui.core.data.identity import digests
+from helagui.core.data.imports import Classes
 from helagui.core.projects.folder import ProjectFolder
 from helagui.core.projects.state import Example
 
 
 class Project(ProjectFolder):
+    def to_add(self, classes: Classes) -> tuple[Classes, list[Remark]]:
+        """Without what a sweeping selection catches by the way, and remarks on that.
+
+        Among other images, examples keep their class and blind answers stay queries.
+        """
+        spared = dict.fromkeys(self.answers, "left out, as it measures the accuracy")
+        homes = {ref: name for name, own in self.support.items() for ref in own}
+        spared |= {ref: f"left in {name}" for ref, name in homes.items()}
+        pairs = [(name, ref) for name, own in classes.items() for ref in own]
+        if all(ref in spared for _, ref in pairs):
+            return classes, []
+        kept = {name: [ref for ref in own if ref not in spared] for name, own in classes.items()}
+        return kept, [Remark(r, spared[r]) for n, r in pairs if r in spared and homes.get(r) != n]
+
     def add(self, examples: Mapping[str, Sequence[Example]]) -> None:
         """Put images in classes, making any class that is new. An image is in one class only."""
         arriving = {e.file: (_named(name), e) for name, own in examples.items() for e in own}

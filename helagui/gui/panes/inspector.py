@@ -1,8 +1,8 @@
-"""Why: the selected image, its scores, its heat map and its nearest support images."""
+"""The selection: several images to look over, or one with its scores, heat map and neighbours."""
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from helagui.core.data.images import describe_place, display_name
 from helagui.gui.session import Session
@@ -17,6 +17,8 @@ from helagui.gui.widgets.tiles import Mark
 if TYPE_CHECKING:
     from helagui.core.classify.explanation import Explanation
     from helagui.core.classify.scene import Scene
+
+MOST_SHOWN = 5000
 
 
 class Inspector(QWidget):
@@ -34,10 +36,12 @@ class Inspector(QWidget):
         )
         self.why = boxed(column(self.bars, "Nearest support images", self.nearest))
         pictures = row(self.picture, self.heat)
-        self.placeholder = Placeholder(
-            boxed(column(self.name, pictures, self.why, grow=pictures)),
-            "cursor-default-click-outline",
-        )
+        self.count = label(role="muted", wrap=True)
+        self.selected = Grid(session, "Selected images", 62)
+        self.pages = QStackedWidget()
+        self.pages.addWidget(boxed(column(self.name, pictures, self.why, grow=pictures)))
+        self.pages.addWidget(boxed(column(self.count, self.selected, grow=self.selected)))
+        self.placeholder = Placeholder(self.pages, "cursor-default-click-outline")
         self.setLayout(column(self.placeholder))
         self.worker = Worker(self)
         session.selection_changed.connect(self.refresh)
@@ -52,9 +56,18 @@ class Inspector(QWidget):
 
     def refresh(self, origin: object = None) -> None:
         selection, scene = self.session.selection, self._scene
-        if origin is self.nearest:
+        self.count.setText(
+            f"{len(selection):,} selected. Ctrl+click to leave one out, and drag them to a class."
+        )
+        if origin in (self.nearest, self.selected):
             return
         self.worker.cancel()
+        several = 1 < len(selection) <= MOST_SHOWN
+        self.pages.setCurrentIndex(several)
+        self.selected.show_images(selection if several else [])
+        if several:
+            self.placeholder.say()
+            return
         if len(selection) != 1:
             many = f"{len(selection):,} images are selected. Drag them to a class."
             self.placeholder.say(

@@ -4,12 +4,12 @@ import random
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QGridLayout, QScrollArea, QWidget
+from PySide6.QtWidgets import QApplication, QGridLayout, QScrollArea, QTabBar, QWidget
 
 from helagui.core.evaluation.intervals import wilson
 from helagui.core.projects.state import NONE_OF_THESE
 from helagui.gui.sorting import Sorting
-from helagui.gui.widgets.basics import Button, label
+from helagui.gui.widgets.basics import Button, label, on_key
 from helagui.gui.widgets.grid import Grid
 from helagui.gui.widgets.layouts import boxed, column, row
 from helagui.gui.widgets.notices import Placeholder
@@ -34,9 +34,7 @@ class SpotCheck(QWidget):
         self.mistakes = Grid(self.session, "Mistakes", 72, self._mark, captions=True, most_rows=1)
         self._scroll = scroll = QScrollArea(widgetResizable=True)
         scroll.setWidget(boxed(column(self._choices, None)))
-        forget = Button(
-            "Start again", lambda: self.session.edit(lambda p: p.forget_answers()), "restart"
-        )
+        forget = Button("Start again", self._forget, "restart", hint="Forget your answers")
         content = column(
             row(self.figure, None, forget),
             self.note,
@@ -47,11 +45,16 @@ class SpotCheck(QWidget):
         )
         self.placeholder = Placeholder(boxed(content), "check-decagram-outline")
         self.setLayout(column(self.placeholder))
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        on_key(self, "Space", self._enlarge, Qt.ShortcutContext.WidgetShortcut)
+        on_key(scroll, "Space", self._enlarge)  # Or it would give the last answer again.
         sorting.changed.connect(self.refresh)
 
     def showEvent(self, event: QShowEvent) -> None:
         self.session.select([])  # The inspector must not give the answer away.
         self.refresh()
+        if not isinstance(QApplication.focusWidget(), QTabBar):
+            self.setFocus()
 
     def answer(self, name: str) -> None:
         if self.asking:
@@ -88,6 +91,14 @@ class SpotCheck(QWidget):
             )
         else:
             self.figure.setText("Classifying…")
+
+    def _forget(self) -> None:
+        if self.session.edit(lambda project: project.forget_answers()):
+            self.session.said.emit("Your answers are forgotten. Ctrl+Z brings them back.")
+
+    def _enlarge(self) -> None:
+        if self.asking:
+            self.session.enlargement_wanted.emit(self.asking)
 
     def _score(self, pairs: dict[str, tuple[str, str]], more: str) -> None:
         """Where most images are in no class, the overall figure says little of the classes."""

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from helagui.core.base.errors import listing
@@ -52,10 +53,11 @@ class SupportPane(QWidget):
         corner.setContentsMargins(0, 0, 0, 6)
         self.tabs.setCornerWidget(corner)
         content = split("support", {self.classes: 320, self.tabs: 580})
-        self.setLayout(column(self.baseline, self.notice, content, margin=10, grow=content))
+        self.setLayout(column(self.baseline, content, self.notice, margin=10, grow=content))
         self.exporter = self.notice.follow(Worker(self, "Exporting"))
-        for digit in range(10):
-            on_key(self, str(digit), partial(self.press_digit, digit))
+        for digit in range(10):  # Also for a selection made in the map beside the pane.
+            press = partial(self.press_digit, digit)
+            on_key(self, str(digit), press, Qt.ShortcutContext.WindowShortcut)
         sorting.remarked.connect(self.notice.say)
         sorting.changed.connect(self.refresh)
         sorting.examined.connect(self._count_flags)

@@ -148,8 +148,10 @@ def slider(name: str, low: int, high: int, value: int, action: Callable[[int], o
 
 
 def on_key(
-    widget: QWidget, keys: str | QKeySequence.StandardKey, action: Callable[[], object]
+    widget: QWidget,
+    keys: str | QKeySequence.StandardKey,
+    action: Callable[[], object],
+    reach: Qt.ShortcutContext = Qt.ShortcutContext.WidgetWithChildrenShortcut,
 ) -> None:
-    """While the focus is in the widget."""
-    shortcut = QShortcut(QKeySequence(keys), widget, action)
-    shortcut.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+    """While the widget shows and, by default, the focus is in it."""
+    QShortcut(QKeySequence(keys), widget, action).setContext(reach)

@@ -34,6 +34,7 @@ class Plots(pg.GraphicsLayoutWidget):
         self.actions_in_menu = {"Save as PNG, SVG or PDF…": self.save_as}
         self._titles: dict[pg.PlotItem, str] = {}
         self.setAccessibleName(name)
+        self.setAcceptDrops(False)
         self.setToolTip(tip(f"{name}. Right-click to save it."))
         self.ci.setContentsMargins(4, 4, 8, 2)
         self.ci.setSpacing(4)

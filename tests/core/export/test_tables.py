@@ -46,6 +46,8 @@ def test_the_paper_table_averages_seeds_and_marks_reported_figures(result):
         ("Raw pixels, prototype", "50.0 ± 0.5"),
         ("HELA-VFA (reported)", "69.1 ± 0.2"),
     ]
+    masked = result(encoder_title="quick", training_seed=1, mask="top:0.5", accuracy=61, ci95=1)
+    assert result_table([*seeds, masked], "paper").rows[1][1] == "61.0 ± 1.0 (seed 1 only)"
     assert len(matching([*seeds, result()], "QUICK 5-shot")) == 3
     assert len(matching([*seeds, result()], "-quick 600")) == 1
 
