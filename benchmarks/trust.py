@@ -1,4 +1,4 @@
-"""Calibration, the unknown test and "label these next", with the defaults on the accuracy suite.
+"""Calibration, the unknown test, Health and "label these next", on the accuracy suite.
 
 python benchmarks/trust.py FOLDER [tuning|reporting] [EPISODES]
 """
@@ -13,6 +13,7 @@ from suite import print_table, suite
 
 from helagui.core import Classifier, Protocol, load_encoder
 from helagui.core.classify.classifier import Examples
+from helagui.core.classify.health import examine
 from helagui.core.classify.method import Method
 from helagui.core.classify.predictions import Predictions
 from helagui.core.data.episodes import sample_episodes
@@ -63,6 +64,23 @@ def trust(encoder: Encoder, table: FeatureTable, case: str, count: int) -> list[
     return [100 * np.mean(right), error, *np.mean(rates, 0)]
 
 
+def flags(encoder: Encoder, table: FeatureTable, count: int) -> list[float]:
+    """Percent flagged by Health, in 5 classes of 5: good images, wrong labels, and strays."""
+    episodes = sample_episodes(table.dataset, Protocol(ways=6, episodes=count, split="all"))
+    labels, shares = np.arange(5).repeat(5), []
+
+    def flagged(positions: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        classifier = fit(encoder, table, positions, labels)
+        health = examine(classifier.examples, Method(encoder.card.head), classifier.facts.scale)
+        return np.isin(classifier.examples.refs, list(health.flags))
+
+    for support, queries in zip(episodes.support, episodes.queries, strict=True):
+        good = support[:5].ravel()
+        odd = [flagged(np.r_[good, queries[way, 0]], np.r_[labels, 0])[-1] for way in (1, 5)]
+        shares.append([flagged(good, labels).mean(), *odd])
+    return list(100 * np.mean(shares, 0))
+
+
 def labelling(encoder: Encoder, table: FeatureTable, guided: bool, count: int) -> float:
     """From 1 shot, add 20 labels five at a time from a pool of 60; test on 35 other images."""
     protocol = Protocol(shots=13, queries=7, episodes=count, split="all")
@@ -94,6 +112,8 @@ def main(folder: str, half: str = "reporting", episodes: str = "600") -> None:
     print_table("5 classes of 5", columns, scores["5 classes of 5"])
     means = {case: list(np.mean(list(own.values()), 0)) for case, own in scores.items()}
     print_table("Mean over the suite", columns, means)
+    rows = {name: flags(encoder, table, count // 3) for name, table in tables.items()}
+    print_table("Percent flagged", ["Good images", "In the wrong class", "In no class"], rows)
     rows = {}
     for name, guided in (("At random", False), ("Label these next", True)):
         own = [labelling(encoder, table, guided, count // 3) for table in tables.values()]

@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 import torch
+from torch import Tensor
 from torch.nn.functional import normalize
 
 from helagui.core.classify.classifier import Examples
@@ -14,6 +15,8 @@ from helagui.core.data.images import display_name
 SUSPECT_ABOVE = 0.8
 NEAR_COPY_BELOW = 0.02
 """A squared distance, as a share of the median one between support images."""
+STRAY_ABOVE, LOOSE_CLASS_ABOVE = 0.9, 0.5
+"""Distances to classmates, where 0 is the usual one and 1 is the usual one between classes."""
 
 
 @dataclass(frozen=True)
@@ -48,13 +51,31 @@ def examine(examples: Examples, method: Method, scale: float) -> Health:
         if guess != label and confidence[image] > SUSPECT_ABOVE:
             flags[ref] = f"Looks more like {examples.classes[guess]}"
     one_at_a_time = all(len({examples.hashes[i] for i in fold.tolist()}) == 1 for fold in held)
-    return Health(examples.classes, dict(cells), one_at_a_time, flags | _copies(examples))
-
-
-def _copies(examples: Examples) -> dict[str, str]:
     features = normalize(examples.features.mean, dim=-1)
-    distances = torch.cdist(features, features).square()
-    limit = NEAR_COPY_BELOW * distances.fill_diagonal_(torch.inf).median()
+    distances = torch.cdist(features, features).square().fill_diagonal_(torch.inf)
+    flags = _strays(examples, distances) | flags | _copies(examples, distances)
+    return Health(examples.classes, dict(cells), one_at_a_time, flags)
+
+
+def _strays(examples: Examples, distances: Tensor) -> dict[str, str]:
+    """Images that belong in no class, and so may well be held out and still put in their own.
+
+    A class that is loose throughout, such as one for everything else, has none.
+    """
+    labels = examples.labels
+    classmates = labels[:, None] == labels
+    own = distances.where(classmates & distances.isfinite(), torch.nan).nanquantile(0.5, dim=1)
+    usual, between = own.nanmedian(), distances[~classmates].median()
+    gaps = (own - usual) / (between - usual)
+    return {
+        examples.refs[image]: f"Unlike the rest of {examples.classes[labels[image]]}"
+        for image in (gaps > STRAY_ABOVE).nonzero()[:, 0].tolist()
+        if between > usual and gaps[classmates[image]].median() < LOOSE_CLASS_ABOVE
+    }
+
+
+def _copies(examples: Examples, distances: Tensor) -> dict[str, str]:
+    limit = NEAR_COPY_BELOW * distances.median()
     nearest, twins = distances.min(1)
     flags = {}
     for image, twin in enumerate(twins.tolist()):

@@ -57,7 +57,7 @@ class HealthView(QWidget):
         self.verdict.setText(
             f"Worth a look: {len(health.flags)}"
             if health.flags
-            else "No image looks copied or mislabelled"
+            else "No image stands out as copied or mislabelled"
         )
         self.flagged.setVisible(bool(health.flags))
 

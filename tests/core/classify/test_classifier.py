@@ -74,6 +74,16 @@ def test_health_flags_a_wrong_label_and_a_copy(support):
     }
 
 
+def test_health_flags_a_stray_but_not_a_class_of_everything_else(support, tmp_path, write_classes):
+    first, *others = sorted(write_classes(tmp_path / "odd", list("uvwxyz"), 1).glob("*/*"))
+    stray = first.rename(support / "bee/stray.png")
+    (support / "other").mkdir()
+    for file in others:
+        file.rename(support / f"other/{file.parent.name}.png")
+    health = examine(fit_classifier(support, "pixels").examples, Method("hellinger"), scale=0)
+    assert health.flags == {str(stray): "Unlike the rest of bee"}
+
+
 def test_folds_keep_copies_together_and_never_empty_a_class():
     held = folds(torch.tensor([0, 0, 0, 1, 2, 2]), ["a", "a", "b", "c", "d", "d"])
     assert [fold.tolist() for fold in held] == [[0, 1], [2]]
