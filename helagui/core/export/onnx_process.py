@@ -3,6 +3,7 @@
 Importing onnx holds Python's lock for half a second, and tracing cannot be interrupted.
 """
 
+import gc
 import subprocess
 import sys
 import tempfile
@@ -47,7 +48,9 @@ def _wait_for(child: subprocess.Popen[str]) -> str:
 
 
 if __name__ == "__main__":
+    gc.disable()  # Searching torch's objects for garbage, now and at exit, would take seconds.
     try:
         write_onnx(load_classifier(sys.argv[1]), Path(sys.argv[2]))
     except Exception as error:
         sys.exit(describe_failure(error))
+    gc.freeze()
