@@ -130,7 +130,10 @@ def _decode(file: io.BufferedReader, at_least: int | None) -> Image.Image:
         image = image.convert("RGB")
     if alpha:
         image.paste("white", mask=ImageOps.invert(alpha))
-    image.info = {"pages": pages}
+    # These describe the pixels as they were. Pillow's readers still need the other keys.
+    for key in ("icc_profile", "exif", "xmp", "transparency"):
+        image.info.pop(key, None)
+    image.info["pages"] = pages
     return image
 
 
