@@ -1,6 +1,5 @@
 """Real processes that run out of disk, permission or memory."""
 
-import os
 import sys
 
 import pytest
@@ -12,7 +11,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's re
 
 # Everything is imported first, so that only helagui's own work meets the limit.
 LIMITED = """
-import os, resource, signal, sys
+import resource, signal, sys
 import torch._dynamo, rich.progress, helagui.cli.inputs, helagui.core.training.loop
 import helagui.core.export.result_tables
 from helagui.cli import main
@@ -21,6 +20,12 @@ exec(sys.argv[1])
 main(sys.argv[2:])
 """
 FULL_DISK = "resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))"
+# Root may write anywhere, so the process empties its capability sets: capset(2), version 3.
+# It stays the same user, since another might not be allowed to read the checkout.
+UNPRIVILEGED = """
+from ctypes import CDLL, c_uint32
+assert CDLL(None).capset((c_uint32 * 2)(0x20080522, 0), (c_uint32 * 6)()) == 0
+"""
 
 
 @pytest.fixture
@@ -62,9 +67,7 @@ def test_a_full_disk_under_the_cache(limited, tiles, home):
 
 def test_a_read_only_folder(limited, tmp_path, home):
     (tmp_path / "locked").mkdir(mode=0o555)
-    # Root may write anywhere, so the process gives that up.
-    ordinary = "os.setuid(65534)" if os.geteuid() == 0 else ""
-    told = limited(ordinary, "results", "--out", tmp_path / "locked/t.csv")
+    told = limited(UNPRIVILEGED, "results", "--out", tmp_path / "locked/t.csv")
     assert "Permission was denied" in told
 
 
