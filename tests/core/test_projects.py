@@ -8,6 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from helagui.core import UserError
+from helagui.core.data.imports import gather_images
+from helagui.core.data.layouts import read_layout
 from helagui.core.projects.moved import find_moved
 from helagui.core.projects.project import Project
 from helagui.core.projects.starting import start_from_paths
@@ -122,3 +124,15 @@ def test_answers_are_not_moved_to_other_pictures_of_the_same_name(tmp_path, writ
         find_moved(project, write_classes(tmp_path / "other", ["a"], 2, seed=1))
     project.relink(find_moved(project, moved))
     assert project.answers == {str(moved / "a/00.png"): "a"}
+
+
+def test_a_project_among_photos_is_not_taken_for_photos(tmp_path, write_classes):
+    photos = write_classes(tmp_path / "photos", ["a", "b"], 2)
+    originals = gather_images(photos)
+    with closing(Project(photos / "project")) as project:
+        project.add({"a": list(project.copy_in(originals[:2])[0].values())})
+        project.add_queries(gather_images(photos))
+        assert (len(project.support["a"]), project.queries) == (2, originals[2:])
+    assert list(read_layout(photos).members) == ["a", "b"]
+    with pytest.raises(UserError, match="is a helagui project"):
+        gather_images(project.folder)

@@ -32,6 +32,19 @@ def is_clutter(name: str) -> bool:
     return name.startswith(".") or name.lower() in _CLUTTER
 
 
+def refuse_project(folder: Path) -> None:
+    if _is_project(folder):
+        raise UserError(
+            f"{folder.name} is a helagui project, not a folder of images. Export its class folders."
+        )
+
+
+def _is_project(folder: Path) -> bool:
+    """Its copies of examples would pass for the user's images, and their folders for classes."""
+    file = folder / "project.json"
+    return file.is_file() and (folder / "images").is_dir() and b'"choices"' in file.read_bytes()
+
+
 def class_name(text: str) -> str:
     """One spelling for names that look the same: macOS stores accents apart from their letters."""
     valid = text.encode(errors="surrogateescape").decode(errors="replace")
@@ -73,6 +86,8 @@ def _walk(
     if any(parent.is_relative_to(real) for parent in above):
         return
     try:
+        if names and _is_project(real):
+            return
         with os.scandir(folder) as scan:
             entries = [entry for entry in scan if not is_clutter(entry.name)]
     except PermissionError:

@@ -10,7 +10,13 @@ from PIL import Image
 from helagui.core.base.errors import UserError
 from helagui.core.data.archives import as_folder
 from helagui.core.data.dataset import Dataset, Remark, first_page_only
-from helagui.core.data.folders import LEFT_UNSORTED, UNSORTED, class_name, find_images
+from helagui.core.data.folders import (
+    LEFT_UNSORTED,
+    UNSORTED,
+    class_name,
+    find_images,
+    refuse_project,
+)
 from helagui.core.data.images import FORMATS, pack_row
 from helagui.core.data.label_tables import TABLE_SUFFIXES
 from helagui.core.data.layouts import Unlabelled, read_layout
@@ -30,6 +36,7 @@ def gather_images(paths: Paths) -> list[str]:
         if pack_row(name := os.fspath(given)):
             refs.append(name)
         elif (path := as_folder(Path(name))).is_dir():
+            refuse_project(path)
             refs += [file for files in find_images(path).values() for file in files]
         elif path.exists() or path.is_symlink():
             refs.append(str(path.absolute()))

@@ -8,7 +8,13 @@ from pathlib import Path
 from helagui.core.base.errors import UserError, listing
 from helagui.core.data.archives import as_folder
 from helagui.core.data.dataset import SPLITS, Dataset, Item
-from helagui.core.data.folders import find_images, from_class_folders, is_clutter, split_named
+from helagui.core.data.folders import (
+    find_images,
+    from_class_folders,
+    is_clutter,
+    refuse_project,
+    split_named,
+)
 from helagui.core.data.label_tables import TABLE_SUFFIXES, NoHeader, read_label_table
 from helagui.core.data.packed_layouts import PACKED_LAYOUTS
 
@@ -25,15 +31,8 @@ def read_layout(path: Path, wanted: tuple[str, ...] = ()) -> Dataset:
     folder = as_folder(path.absolute())
     if not folder.is_dir():
         raise UserError(f"{path} is not a folder, a zip archive or a CSV or XLSX label table.")
-    if _is_project(folder):
-        raise UserError(f"{path} is a helagui project, not a data set. Export its class folders.")
+    refuse_project(folder)
     return find_benchmark(folder, wanted) or _plain(folder)
-
-
-def _is_project(folder: Path) -> bool:
-    """Its images lie in a folder each, which would pass for classes."""
-    file = folder / "project.json"
-    return (folder / "images").is_dir() and file.is_file() and b'"choices"' in file.read_bytes()
 
 
 def find_benchmark(root: Path, wanted: tuple[str, ...], depth: int = 3) -> Dataset | None:
