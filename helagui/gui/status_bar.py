@@ -66,9 +66,8 @@ class Activity(_Meter):
     def refresh(self) -> None:
         stage, done, total = worker.progress if (worker := self.current()) else ("", 0, 0)
         count = f": {done:,} of {total:,}" if total else f": {done:,}" if done else "…"
-        self.show_progress(
-            stage and stage + count + self._time_left(stage, done, total), done, total
-        )
+        left = self._time_left(stage, done, total)  # Also when idle, which forgets earlier work.
+        self.show_progress(stage and stage + count + left, done, total)
 
     def _time_left(self, stage: str, done: int, total: int) -> str:
         """From the last ten seconds or so, as cached images may come all at once."""
