@@ -34,8 +34,9 @@ def is_clutter(name: str) -> bool:
 
 def refuse_project(folder: Path) -> None:
     if _is_project(folder):
+        name = folder.resolve().name
         raise UserError(
-            f"{folder.name} is a helagui project, not a folder of images. Export its class folders."
+            f"{name} is a helagui project, not a folder of images. Export its class folders."
         )
 
 
