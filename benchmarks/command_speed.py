@@ -16,7 +16,7 @@ from masks_speed import seconds
 from suite import print_table
 
 from helagui import core
-from helagui.core.data import identity
+from helagui.core.images import identity
 
 Feature = tuple[str, Callable[[], object]]
 """A command's arguments, and the same work in Python."""

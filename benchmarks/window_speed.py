@@ -20,7 +20,7 @@ if "DISPLAY" not in os.environ and sys.platform == "linux":
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 
 from helagui.core.base.home import prefer
-from helagui.gui.app import create
+from helagui.gui.shell.app import create
 from helagui.gui.widgets.drops import Dropped
 
 TICK = 0.005
@@ -76,7 +76,7 @@ def make(scratch: Path, _launched: float) -> dict[str, str]:
     from PIL import Image
 
     from helagui.core import load_encoder
-    from helagui.core.data.identity import digests
+    from helagui.core.images.identity import digests
 
     rng = np.random.default_rng(0)
     for count in (10_000, 100_000):
@@ -141,7 +141,7 @@ def export(scratch: Path, launched: float) -> dict[str, str]:
     space.sorting.label({"a": photos[:5], "b": photos[5:10]})
     driver.until(lambda: space.sorting.health, "loading the encoder")
     support, target = space.pane("Support"), scratch / "classifier.onnx"
-    with patch("helagui.gui.panes.support.pick_target", return_value=target):
+    with patch("helagui.gui.panes.support.pane.pick_target", return_value=target):
         support.export_classifier(".onnx")
     took = driver.until(lambda: not support.exporter.busy, "exporting ONNX")
     assert target.exists(), support.notice.text.text()

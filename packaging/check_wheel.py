@@ -13,7 +13,7 @@ def check(folder: Path) -> None:
 
     import helagui
     from helagui import core
-    from helagui.gui.app import create
+    from helagui.gui.shell.app import create
 
     checkout = Path(__file__).resolve().parents[1]
     assert not Path(helagui.__file__).is_relative_to(checkout / "helagui"), "this is the checkout"

@@ -17,7 +17,7 @@ ROOT = Path(__file__).resolve().parents[1]
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 QT_CHECK = (
-    "import sys; from helagui.gui.system_check import missing_libraries; "
+    "import sys; from helagui.gui.shell.system_check import missing_libraries; "
     "sys.exit(missing_libraries(x11=False) or None)"
 )
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QEventLoop, QTimer
 
-from helagui.gui.app import create
+from helagui.gui.shell.app import create
 
 
 def until(condition: Callable[[], object], settle_ms: int = 100) -> None:

@@ -29,7 +29,7 @@ def shared_home(tmp_path_factory):
 def home(tmp_path, monkeypatch):
     """An empty cache, and no projects or preferences."""
     monkeypatch.setenv("HELAGUI_HOME", str(tmp_path / "home"))
-    monkeypatch.setattr("helagui.core.data.identity.KEPT_IN_MEMORY", 0)
+    monkeypatch.setattr("helagui.core.images.identity.KEPT_IN_MEMORY", 0)
     return tmp_path / "home"
 
 

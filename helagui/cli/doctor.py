@@ -12,7 +12,7 @@ def doctor(as_json: options.Json = False) -> None:
     from helagui.core.base import home
     from helagui.core.base.cache import cache_bytes
     from helagui.core.model.devices import describe_device, pick_device, why_no_gpu
-    from helagui.gui.system_check import display_problem
+    from helagui.gui.shell.system_check import display_problem
 
     values = {"python": platform.python_version(), "system": platform.platform()}
     for package in PACKAGES:

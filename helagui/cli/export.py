@@ -42,7 +42,7 @@ def export(
                 support, keep=keep, encoder=encoder, head=head, mask=mask, base=base
             )
             if (
-                classifier.facts.head in TRANSDUCTIVE
+                classifier.head in TRANSDUCTIVE
                 and classifier.examples
                 and not (support / FILE).exists()
             ):

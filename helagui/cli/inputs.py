@@ -56,7 +56,7 @@ def open_classifier(
         return classifier if keep is None else classifier.keeping(keep)
     classifier = fit_classifier(support, keep=keep, queries=queries, **chosen)
     _tell_remarks(classifier.skipped, classifier.warnings)
-    if not classifier.facts.calibrated:
+    if not classifier.calibrated:
         tell("Note: with so few images, the confidences and the unknown test are rough guesses.")
     return classifier
 

@@ -97,7 +97,7 @@ def masks(
 
 def _study_data(root: Path | None, per_class: int | None) -> list["Dataset"]:
     from helagui.core.base.errors import UserError
-    from helagui.core.data.layouts import find_benchmark
+    from helagui.core.data.layouts.recognition import find_benchmark
     from helagui.core.data.sources import Source
 
     found = []

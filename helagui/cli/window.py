@@ -8,9 +8,9 @@ def window(
     path: Annotated[Path | None, Argument(help="A project, or a folder or zip of images.")] = None,
 ) -> None:
     """Open the window."""
-    from helagui.gui.system_check import require_display
+    from helagui.gui.shell.system_check import require_display
 
     require_display()
-    from helagui.gui.app import run
+    from helagui.gui.shell.app import run
 
     raise Exit(run(path))

@@ -17,7 +17,7 @@ _HOMES = {
     "fit_classifier": "fitting",
     "load_classifier": "export.classifier_file",
     "load_encoder": "features.loading",
-    "load_image": "data.images",
+    "load_image": "images.loading",
     "mutual_information": "classify.information",
     "open_dataset": "data.sources",
     "train": "training.start",

@@ -170,7 +170,7 @@ def test_an_unexpected_failure_goes_to_the_log(cli, home, monkeypatch):
 
 
 def test_missing_qt_libraries_give_the_install_line(cli, monkeypatch):
-    from helagui.gui import system_check
+    from helagui.gui.shell import system_check
 
     monkeypatch.setattr(system_check.sys, "platform", "linux")
     monkeypatch.setattr(system_check, "_loads", lambda name: name != "libEGL.so.1")

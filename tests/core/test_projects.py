@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from helagui.core import UserError
 from helagui.core.data.imports import gather_images
-from helagui.core.data.layouts import read_layout
+from helagui.core.data.layouts.recognition import read_layout
 from helagui.core.projects.moved import find_moved
 from helagui.core.projects.project import Project
 from helagui.core.projects.starting import start_from_paths

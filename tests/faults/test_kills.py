@@ -19,8 +19,8 @@ EDITING_WINDOW = """
 import sys
 from pathlib import Path
 from helagui.core.projects.project import Project
-from helagui.gui.app import create
-from helagui.gui.session import Session
+from helagui.gui.shell.app import create
+from helagui.gui.state.session import Session
 
 app, window = create()
 session = Session(project := Project(Path(sys.argv[1])), window)

@@ -6,9 +6,9 @@ from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDragMoveEvent, QDropEvent, QImage
 from PySide6.QtWidgets import QApplication, QFileDialog
 
-from helagui.gui.tasks import Worker
-from helagui.gui.theme import theme
-from helagui.gui.window import Window
+from helagui.gui.shell.window import Window
+from helagui.gui.state.workers import Worker
+from helagui.gui.widgets.theme import theme
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
 from helagui.core import load_classifier
-from helagui.gui.panes.query_views import NEXT, ONLY_UNKNOWN
+from helagui.gui.panes.support.query_views import NEXT, ONLY_UNKNOWN
 from helagui.gui.widgets.drops import mime_for
 from helagui.gui.widgets.viewer import Viewer
 
@@ -221,7 +221,9 @@ def test_labelling_keys_never_fall_into_a_class_name(space, qtbot):
 
 
 def test_a_project_is_renamed_whole(window, space, wait, monkeypatch):
-    monkeypatch.setattr("helagui.gui.window.QInputDialog.getText", lambda *_, **__: ("a/b", True))
+    monkeypatch.setattr(
+        "helagui.gui.shell.window.QInputDialog.getText", lambda *_, **__: ("a/b", True)
+    )
     old = space.session.project.folder
     window.menus.commands["Rename the project…"].trigger()
     wait(lambda: window.workspace and window.workspace.sorting.scene)
@@ -233,7 +235,9 @@ def test_closing_asks_before_abandoning_an_export(
     window, space, tmp_path, answer_dialogs, monkeypatch, wait
 ):
     asked = []
-    monkeypatch.setattr("helagui.gui.window.ask", lambda _, question, __: asked.append(question))
+    monkeypatch.setattr(
+        "helagui.gui.shell.window.ask", lambda _, question, __: asked.append(question)
+    )
     model = answer_dialogs(tmp_path / "m.safetensors")
     space.pane("Support").export_classifier(".safetensors")
     assert not window.close_project()
@@ -289,7 +293,7 @@ def test_a_labelled_query_whose_original_has_gone_is_still_exported(
 
 
 def test_a_folder_opened_again_offers_its_project(window, space, tmp_path, wait, monkeypatch):
-    monkeypatch.setattr("helagui.gui.window.ask", lambda _, __, answers: answers[0])
+    monkeypatch.setattr("helagui.gui.shell.window.ask", lambda _, __, answers: answers[0])
     folder = space.session.project.folder
     window.close_project()
     window.start(tmp_path / "support")
@@ -331,7 +335,7 @@ def test_a_lasso_selects_images_that_can_be_dragged_to_a_class(
 def test_a_folder_dropped_on_the_welcome_view_and_found_again(
     window, drop, tmp_path, write_classes, wait, click, monkeypatch
 ):
-    monkeypatch.setattr("helagui.gui.session.DEFAULT_ENCODER", "pixels")
+    monkeypatch.setattr("helagui.gui.state.session.DEFAULT_ENCODER", "pixels")
     drop(window.welcome.zone, [write_classes(tmp_path / "pets", NAMES, 3)])
     wait(lambda: window.workspace and window.workspace.sorting.scene)
     window.close_project()

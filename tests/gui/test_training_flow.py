@@ -5,8 +5,8 @@ from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QApplication
 
 from helagui.core import load_encoder
-from helagui.gui import window as window_module
-from helagui.gui.panes.sweep_dialog import SweepDialog
+from helagui.gui.panes.train.sweep_dialog import SweepDialog
+from helagui.gui.shell import window as window_module
 
 
 def fill(form, **settings):
@@ -71,7 +71,7 @@ def test_open_a_sample_train_watch_evaluate_and_export(
     wait(lambda: len(results.results) == 3)
     assert results.results[2].summary.seen_classes
 
-    for module in ("results", "run_actions"):
+    for module in ("results.pane", "train.run_actions"):
         monkeypatch.setattr(f"helagui.gui.panes.{module}.ask", lambda _, __, answers: answers[0])
     click(results.remove)
     wait(lambda: len(results.results) == 2)
@@ -170,7 +170,7 @@ def test_the_sweep_dialog_counts_runs_and_writes_the_file(
 
 
 def test_ablation_queues_six_runs(open_workspace, tiles, click, wait, pick, monkeypatch):
-    monkeypatch.setattr("helagui.gui.panes.train_form.ask", lambda _, __, answers: answers[0])
+    monkeypatch.setattr("helagui.gui.panes.train.form.ask", lambda _, __, answers: answers[0])
     space = open_workspace(tiles.source)
     space.show_pane("Train")
     form = space.pane("Train").form

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import (
 )
 
 from helagui.core.data.sources import Source
-from helagui.gui.data_dialog import DataDialog
+from helagui.gui.shell.data_dialog import DataDialog
 
 
 def test_every_control_has_a_name(window, open_workspace, tiles, wait):
@@ -80,7 +80,7 @@ def test_a_cancelled_map_says_so_and_can_be_drawn_again(open_workspace, tiles, w
 
 
 def test_the_window_starts_without_torch(spawn):
-    code = "import sys; from helagui.gui.app import create; create(); import helagui.gui.workspace"
+    code = "import sys; from helagui.gui.shell import app, workspace; app.create()"
     assert spawn("-c", f"{code}; print('torch' in sys.modules)").communicate()[0] == "False\n"
 
 
@@ -105,7 +105,7 @@ def test_names_are_never_markup(window, open_workspace, tmp_path, write_classes,
 def test_an_unexpected_exception_is_logged_and_the_app_stays_up(spawn, home):
     code = """
 from PySide6.QtCore import QTimer
-from helagui.gui import app, window
+from helagui.gui.shell import app, window
 
 def start(self, path):
     QTimer.singleShot(0, lambda: 1 / 0)

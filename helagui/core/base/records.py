@@ -3,18 +3,18 @@
 import json
 import re
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from helagui.core.base.errors import UserError
 from helagui.core.base.files import patiently, write
 
-FORMAT = 1
-
 
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    FORMAT: ClassVar[int] = 1
+    """Raised for a kind of file when an earlier release could no longer read it."""
 
     @classmethod
     def checked(cls, values: Any) -> Self:
@@ -44,14 +44,19 @@ class Record(BaseModel):
         try:
             values = json.loads(text)
             version = int(values.pop("format"))
-            if version <= FORMAT:
-                return cls.checked(values)
+            if version <= cls.FORMAT:
+                return cls.checked(cls.upgraded(values, version))
         except (ValueError, KeyError, TypeError, AttributeError, UserError) as error:
             raise UserError(f"{origin} is damaged ({error}). Restore it from a copy.") from error
         raise UserError(f"{origin} was saved by a newer helagui. Update helagui to open it.")
 
+    @classmethod
+    def upgraded(cls, values: dict[str, Any], version: int) -> dict[str, Any]:
+        """The values of a file in format `version`, as this format has them."""
+        return values
+
     def text(self) -> str:
-        return json.dumps({"format": FORMAT} | self.model_dump(mode="json"), indent=1)
+        return json.dumps({"format": self.FORMAT} | self.model_dump(mode="json"), indent=1)
 
     @classmethod
     def read(cls, path: Path) -> Self:

@@ -17,10 +17,10 @@ from helagui.core.classify.method import Method
 from helagui.core.classify.novelty import Novelty, threshold
 from helagui.core.classify.predictions import KEEP, Predictions
 from helagui.core.data.dataset import Remark
-from helagui.core.data.identity import digests
 from helagui.core.data.imports import Paths, gather_images
 from helagui.core.features.encoder import Encoder, Problems
 from helagui.core.features.network import Features
+from helagui.core.images.identity import digests
 
 MOST_UNLABELLED = 10_000
 
@@ -113,6 +113,18 @@ class Classifier:
     @property
     def classes(self) -> tuple[str, ...]:
         return self.facts.classes
+
+    @property
+    def head(self) -> str:
+        return self.facts.head
+
+    @property
+    def mask(self) -> str:
+        return self.facts.mask
+
+    @property
+    def calibrated(self) -> bool:
+        return self.facts.calibrated
 
     def score(self, features: Tensor) -> tuple[Tensor, Tensor]:
         """(Q, D) -> probabilities (Q, C), and whether each image is like any class (Q,)."""

@@ -10,7 +10,7 @@ from torch.nn.functional import normalize
 from helagui.core.classify.classifier import Examples
 from helagui.core.classify.held_out import folds, held_out_logits
 from helagui.core.classify.method import Method
-from helagui.core.data.images import display_name
+from helagui.core.images.loading import display_name
 
 SUSPECT_ABOVE = 0.8
 NEAR_COPY_BELOW = 0.02

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from helagui.core.data.folders import DOUBTFUL, UNKNOWN
+from helagui.core.data.layouts.folders import DOUBTFUL, UNKNOWN
 
 DOUBTFUL_BELOW = 0.7
 KEEP = 0.95

@@ -1,1 +1,1 @@
-"""Images, data sets and episodes."""
+"""Data sets: where they come from, their splits, and their episodes."""

@@ -10,8 +10,8 @@ import numpy as np
 
 from helagui.core.base.errors import UserError, listing
 from helagui.core.base.files import digest
-from helagui.core.data.identity import check_images
-from helagui.core.data.images import display_name, pack_row
+from helagui.core.images.identity import check_images
+from helagui.core.images.loading import display_name, pack_row
 
 if TYPE_CHECKING:
     from helagui.core.data.sources import Source

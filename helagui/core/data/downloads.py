@@ -12,8 +12,8 @@ from helagui.core.base.errors import UserError
 from helagui.core.base.files import replacing
 from helagui.core.base.home import downloads_folder
 from helagui.core.base.progress import report
-from helagui.core.data.archives import unzip
 from helagui.core.data.catalogue import BENCHMARKS, Download
+from helagui.core.data.layouts.archives import unzip
 
 
 def download_folder(name: str) -> Path:

@@ -8,18 +8,18 @@ from pathlib import Path
 from PIL import Image
 
 from helagui.core.base.errors import UserError
-from helagui.core.data.archives import as_folder
 from helagui.core.data.dataset import Dataset, Remark, first_page_only
-from helagui.core.data.folders import (
+from helagui.core.data.layouts.archives import as_folder
+from helagui.core.data.layouts.folders import (
     LEFT_UNSORTED,
     UNSORTED,
     class_name,
     find_images,
     refuse_project,
 )
-from helagui.core.data.images import FORMATS, pack_row
-from helagui.core.data.label_tables import TABLE_SUFFIXES
-from helagui.core.data.layouts import Unlabelled, read_layout
+from helagui.core.data.layouts.label_tables import TABLE_SUFFIXES
+from helagui.core.data.layouts.recognition import Unlabelled, read_layout
+from helagui.core.images.loading import FORMATS, pack_row
 
 Classes = dict[str, list[str]]
 Paths = str | Path | Iterable[str | Path]

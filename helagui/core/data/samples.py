@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from helagui.core.data.dataset import Dataset, Item
-from helagui.core.data.packs import Chunk, cached_pack
+from helagui.core.images.packs import Chunk, cached_pack
 
 SIDE, CANVAS, PER_CLASS = 48, 96, 60
 HUES = {"warm": (-0.12, 0.16), "cool": (0.3, 0.72)}

@@ -12,8 +12,8 @@ from helagui.core.base.records import Record
 from helagui.core.data.catalogue import BENCHMARKS, CATALOGUE, SAMPLES, standard_splits, title
 from helagui.core.data.dataset import Dataset, Split, seeded_splits, with_splits
 from helagui.core.data.downloads import download_folder
-from helagui.core.data.folders import find_images
-from helagui.core.data.layouts import read_layout
+from helagui.core.data.layouts.folders import find_images
+from helagui.core.data.layouts.recognition import read_layout
 from helagui.core.data.samples import open_sample
 
 GLIMPSE = 1000

@@ -21,7 +21,7 @@ def is_storable(classifier: Classifier) -> bool:
 def write_classifier(classifier: Classifier, path: Path) -> None:
     if not is_storable(classifier):
         raise UserError(
-            f"The head {classifier.facts.head} does not return a Linear, so it cannot be saved as "
+            f"The head {classifier.head} does not return a Linear, so it cannot be saved as "
             ".safetensors. Export to .onnx instead."
         )
     names = {kind: name for name, kind in _PARTS.items()}

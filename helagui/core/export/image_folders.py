@@ -8,7 +8,7 @@ from pathlib import Path
 from helagui.core.base.files import free_name, replacing, require_free, safe_name
 from helagui.core.base.progress import report
 from helagui.core.classify.predictions import Predictions
-from helagui.core.data.images import copy_image, display_name
+from helagui.core.images.loading import copy_image, display_name
 
 
 def sort_into_folders(predictions: Predictions, folder: Path) -> None:

@@ -9,7 +9,6 @@ from helagui.core.base.errors import UserError
 from helagui.core.base.files import replacing, require_free
 from helagui.core.base.progress import report
 from helagui.core.classify.classifier import Classifier
-from helagui.core.data.images import load_pixels
 from helagui.core.data.samples import open_sample
 from helagui.core.export.classifier_file import is_storable, load_classifier, write_classifier
 from helagui.core.export.onnx_file import run_onnx, write_onnx
@@ -17,6 +16,7 @@ from helagui.core.export.onnx_process import write_onnx_apart
 from helagui.core.features.encoder import Encoder
 from helagui.core.features.model_files import Contents, read_model, save_model
 from helagui.core.features.network import Features
+from helagui.core.images.preparation import load_pixels
 
 MODEL_FORMATS = (".safetensors", ".onnx")
 CHECKED_IMAGES = 8

@@ -17,8 +17,8 @@ from torch.nn.functional import interpolate
 from helagui import __version__
 from helagui.core.base.errors import UserError
 from helagui.core.classify.classifier import Classifier
-from helagui.core.data.images import load_image
 from helagui.core.features.network import Features
+from helagui.core.images.loading import load_image
 
 USAGE = (
     "image: upright RGB bytes, N x H x W x 3, of any size. probabilities: N x classes, in the "
@@ -69,8 +69,8 @@ def write_onnx(classifier: Classifier, path: Path) -> None:
         classes=json.dumps(classifier.classes),
         size=str(classifier.encoder.network.size),
         encoder=classifier.encoder.card.title,
-        head=classifier.facts.head,
-        mask=classifier.facts.mask,
+        head=classifier.head,
+        mask=classifier.mask,
         helagui=__version__,
     )
     program.save(path, external_data=False)

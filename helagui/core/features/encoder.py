@@ -10,10 +10,11 @@ from torch import Tensor
 
 from helagui.core.base.cache import Store
 from helagui.core.base.progress import ahead, batches, report
-from helagui.core.data.identity import digests
-from helagui.core.data.images import UnreadableImage, load_pixels
 from helagui.core.features.names import Card
 from helagui.core.features.network import Features, Network
+from helagui.core.images.identity import digests
+from helagui.core.images.loading import UnreadableImage
+from helagui.core.images.preparation import load_pixels
 from helagui.core.model.devices import has_fast_bfloat16, keep_freed_memory, pick_device
 
 Problems = dict[str, str]

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from helagui.core.base.errors import UserError
 from helagui.core.base.files import digest
-from helagui.core.data.identity import digests
 from helagui.core.features.building import build_network
 from helagui.core.features.encoder import Encoder
 from helagui.core.features.model_files import read_model
 from helagui.core.features.names import DEFAULT_ENCODER, ENCODERS, Blueprint, Card
 from helagui.core.features.network import Network
 from helagui.core.features.weights import pretrained_weights
+from helagui.core.images.identity import digests
 from helagui.core.runs.folder import Run
 
 _PRETRAINING = {"in1k": "ImageNet-1k", "in12k": "ImageNet-12k", "in21k": "ImageNet-21k"}

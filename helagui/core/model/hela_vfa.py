@@ -6,14 +6,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import adaptive_avg_pool2d, normalize
 
-from helagui.core.base.table import Table
+from helagui.core.base.registry import Registry
 from helagui.core.model.aggregation import Aggregation
 from helagui.core.model.attention import SpatialAttention
 from helagui.core.model.decoder import ImageDecoder
 from helagui.core.model.gaussians import Gaussian
 from helagui.core.runs.settings import Architecture
 
-BACKBONES: Table[Callable[[Architecture], nn.Module]] = Table(
+BACKBONES: Registry[Callable[[Architecture], nn.Module]] = Registry(
     "backbone", "helagui.core.model", {"resnet12": "resnet12:ResNet12"}
 )
 """Each makes a module from images to (N, F), with F in its `features` attribute."""

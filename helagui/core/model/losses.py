@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from helagui.core.base.table import Table
+from helagui.core.base.registry import Registry
 from helagui.core.model.gaussians import Gaussian, bhattacharyya, hellinger, kullback_leibler
 from helagui.core.model.hela_vfa import HelaVfa
 from helagui.core.runs.presets import LOSS_NAMES
@@ -146,6 +146,6 @@ def prototype(step: Step) -> Tensor:
     return step.query_loss(prototype_logits(step))
 
 
-LOSSES: Table[Callable[[Step], Tensor]] = Table(
+LOSSES: Registry[Callable[[Step], Tensor]] = Registry(
     "loss", "helagui.core.model", {name: f"losses:{name}" for name in LOSS_NAMES}
 )

@@ -12,8 +12,8 @@ from helagui.core.base.files import digest, free_name, remove, safe_name
 from helagui.core.base.home import cache_folder, projects_folder
 from helagui.core.base.progress import report
 from helagui.core.data.dataset import Remark, first_page_only
-from helagui.core.data.identity import check_images
-from helagui.core.data.images import copy_image
+from helagui.core.images.identity import check_images
+from helagui.core.images.loading import copy_image
 from helagui.core.projects.state import (
     FILE,
     NONE_OF_THESE,

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from helagui.core.base.errors import UserError
 from helagui.core.base.progress import report
-from helagui.core.data.file_index import FileIndex
-from helagui.core.data.identity import digests
+from helagui.core.data.layouts.file_index import FileIndex
+from helagui.core.images.identity import digests
 from helagui.core.projects.project import Project
 
 

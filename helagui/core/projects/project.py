@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from helagui.core.base.errors import UserError
 from helagui.core.data.dataset import Remark
-from helagui.core.data.folders import UNSORTED, class_name
-from helagui.core.data.identity import digests
 from helagui.core.data.imports import Classes
+from helagui.core.data.layouts.folders import UNSORTED, class_name
+from helagui.core.images.identity import digests
 from helagui.core.projects.folder import ProjectFolder
 from helagui.core.projects.state import Example
 

@@ -10,9 +10,9 @@ from typing import NamedTuple
 from helagui.core.base.errors import UserError
 from helagui.core.base.home import prefer, preferences
 from helagui.core.data.catalogue import SAMPLES
-from helagui.core.data.folders import find_images, from_class_folders
-from helagui.core.data.label_tables import TABLE_SUFFIXES
-from helagui.core.data.layouts import Unlabelled, read_layout
+from helagui.core.data.layouts.folders import find_images, from_class_folders
+from helagui.core.data.layouts.label_tables import TABLE_SUFFIXES
+from helagui.core.data.layouts.recognition import Unlabelled, read_layout
 from helagui.core.data.sources import Source
 from helagui.core.projects.project import Project
 from helagui.core.projects.state import FILE, State, read_queries

@@ -9,7 +9,7 @@ from helagui.core.base.files import free_name, safe_name
 from helagui.core.data.catalogue import CATALOGUE
 from helagui.core.data.dataset import Dataset
 from helagui.core.data.episodes import Protocol, Sampler, largest_fit
-from helagui.core.data.images import load_image
+from helagui.core.images.loading import load_image
 from helagui.core.runs.presets import preset
 from helagui.core.runs.records import Plan
 from helagui.core.runs.settings import Settings

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from helagui.core.data.dataset import Dataset
-from helagui.core.data.images import display_name, pack_row
+from helagui.core.images.loading import display_name, pack_row
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,10 @@ from helagui.core.base.files import digest
 from helagui.core.base.progress import ahead, batches, listening
 from helagui.core.data.dataset import Dataset
 from helagui.core.data.episodes import Sampler
-from helagui.core.data.images import load_pixels, open_pack, pack_row
-from helagui.core.data.packs import Chunk, cached_pack
 from helagui.core.features.encoder import Encoder
+from helagui.core.images.loading import open_pack, pack_row
+from helagui.core.images.packs import Chunk, cached_pack
+from helagui.core.images.preparation import load_pixels
 
 STEPS_A_DRAW = 64
 

@@ -9,7 +9,7 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QIcon, QKeyEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QComboBox, QLabel, QMenu, QPushButton, QSlider, QSpinBox, QWidget
 
-from helagui.gui.theme import theme
+from helagui.gui.widgets.theme import theme
 
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:

@@ -7,9 +7,9 @@ import numpy as np
 from PySide6.QtCore import QAbstractTableModel, Qt
 from PySide6.QtWidgets import QHeaderView, QTableView
 
-from helagui.gui.theme import faded, theme
 from helagui.gui.widgets.basics import tip
 from helagui.gui.widgets.tables import TOP, Role
+from helagui.gui.widgets.theme import faded, theme
 from helagui.gui.widgets.tiles import Index
 
 

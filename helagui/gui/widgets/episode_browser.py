@@ -6,7 +6,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from helagui.core.data.episodes import Protocol
-from helagui.gui.episodes import EpisodeState
+from helagui.gui.state.episodes import EpisodeState
 from helagui.gui.widgets.basics import Button, Choice, Number, label
 from helagui.gui.widgets.episode_view import EpisodeView
 from helagui.gui.widgets.layouts import column, row

@@ -4,12 +4,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QLabel, QScrollArea
 
-from helagui.gui.episodes import Rows
-from helagui.gui.session import Session
-from helagui.gui.theme import theme
+from helagui.gui.state.episodes import Rows
+from helagui.gui.state.session import Session
 from helagui.gui.widgets.basics import label, tip
 from helagui.gui.widgets.grid import Grid
 from helagui.gui.widgets.layouts import boxed, column
+from helagui.gui.widgets.theme import theme
 from helagui.gui.widgets.tiles import GAP, Mark
 
 NAME_WIDTH = 84

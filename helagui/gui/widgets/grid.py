@@ -6,8 +6,8 @@ from PySide6.QtCore import QEvent, QItemSelection, QItemSelectionModel, QSize, Q
 from PySide6.QtGui import QHelpEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QListView, QToolTip
 
-from helagui.core.data.images import describe_place
-from helagui.gui.session import Session
+from helagui.core.images.loading import describe_place
+from helagui.gui.state.session import Session
 from helagui.gui.widgets.basics import on_key, tip
 from helagui.gui.widgets.drops import start_drag
 from helagui.gui.widgets.tiles import CAPTION, GAP, Mark, Tile

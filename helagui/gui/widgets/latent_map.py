@@ -8,12 +8,12 @@ from PySide6.QtWidgets import QApplication
 
 from helagui.core.evaluation.points import Points
 from helagui.core.export.image_tables import map_table
-from helagui.gui.session import Session
-from helagui.gui.theme import faded, theme
+from helagui.gui.state.session import Session
 from helagui.gui.widgets.drops import start_drag
 from helagui.gui.widgets.pickers import TABLES, pick_target
 from helagui.gui.widgets.plot_files import Key
 from helagui.gui.widgets.plots import Plots, pen
+from helagui.gui.widgets.theme import faded, theme
 from helagui.gui.widgets.tiles import draw_picture
 
 MARKERS = {"query": ("o", 7), "support": ("s", 10), "prototype": ("star", 19)}

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QLabel, QMessageBox, QStackedWidget, QWidget
 
-from helagui.gui.tasks import Worker
+from helagui.gui.state.workers import Worker
 from helagui.gui.widgets.basics import Button, icon, label
 from helagui.gui.widgets.layouts import boxed, column, row
 

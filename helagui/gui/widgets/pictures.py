@@ -5,11 +5,11 @@ from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QImage, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import QWidget
 
-from helagui.core.data.images import load_image
-from helagui.gui.session import Session
-from helagui.gui.tasks import Worker
-from helagui.gui.theme import faded, theme
-from helagui.gui.widgets.thumbnails import to_qimage
+from helagui.core.images.loading import load_image
+from helagui.gui.state.session import Session
+from helagui.gui.state.thumbnails import to_qimage
+from helagui.gui.state.workers import Worker
+from helagui.gui.widgets.theme import faded, theme
 from helagui.gui.widgets.tiles import draw_picture
 
 LINE = 19

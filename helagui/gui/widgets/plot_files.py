@@ -20,7 +20,7 @@ from PySide6.QtGui import (
 from PySide6.QtSvg import QSvgGenerator
 
 from helagui.core.base.files import replacing
-from helagui.gui.theme import theme
+from helagui.gui.widgets.theme import theme
 
 PICTURES = {".png": "PNG picture", ".svg": "SVG drawing", ".pdf": "PDF drawing"}
 PNG_SCALE, LINE = 3, 18

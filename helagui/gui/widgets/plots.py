@@ -8,10 +8,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QContextMenuEvent, QCursor, QGuiApplication
 from PySide6.QtWidgets import QMenu
 
-from helagui.gui.theme import theme
 from helagui.gui.widgets.basics import fill_menu, tip
 from helagui.gui.widgets.pickers import pick_target
 from helagui.gui.widgets.plot_files import PICTURES, Key, save_plot
+from helagui.gui.widgets.theme import theme
 
 pg.setConfigOptions(antialias=True, imageAxisOrder="row-major")
 

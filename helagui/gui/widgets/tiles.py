@@ -6,7 +6,7 @@ from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPixmap
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from helagui.gui.theme import theme
+from helagui.gui.widgets.theme import theme
 
 if TYPE_CHECKING:
     from helagui.gui.widgets.grid import Grid

@@ -4,9 +4,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QDialog, QWidget
 
-from helagui.core.data.images import describe_place, display_name
-from helagui.gui.session import Session
-from helagui.gui.tasks import close_workers
+from helagui.core.images.loading import describe_place, display_name
+from helagui.gui.state.session import Session
+from helagui.gui.state.workers import close_workers
 from helagui.gui.widgets.basics import label
 from helagui.gui.widgets.layouts import column
 from helagui.gui.widgets.pictures import Picture

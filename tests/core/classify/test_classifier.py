@@ -52,7 +52,7 @@ def test_tiny_and_uneven_classes_work_and_admit_it(support, sizes):
     said = classifier.predict(refs["ant"][1:])
     assert set(said.labels) == {"ant"}
     assert said.known.mean() >= 0.8
-    assert not classifier.facts.calibrated
+    assert not classifier.calibrated
 
 
 def test_one_class_is_not_enough(support):
@@ -101,7 +101,7 @@ def test_label_next_asks_about_close_calls_across_pairs_of_classes():
 def test_a_run_explains_itself_with_its_attention(support, trained):
     classifier = fit_classifier(support, trained)
     why = explain_image(classifier.encoder, classifier.examples, str(support / "cow/00.png"), "cow")
-    assert classifier.facts.head == "own"
+    assert classifier.head == "own"
     assert next(iter(why.nearest.values())) == "cow"
     assert why.heat.ndim == 2
 

@@ -6,8 +6,8 @@ import pytest
 from PIL import Image
 
 from helagui.core import UserError, open_dataset
-from helagui.core.data import archives, folders
 from helagui.core.data.imports import gather_classes
+from helagui.core.data.layouts import archives, folders
 
 
 def counts(path, **options):

@@ -101,7 +101,7 @@ def write_packed(folder, layout, split, pixels):
     ],
 )
 def test_packed_layouts_are_recognised_and_memory_mapped(tmp_path, layout, title):
-    from helagui.core.data.images import open_pack
+    from helagui.core.images.loading import open_pack
 
     for number, split in enumerate(SPLITS):
         write_packed(tmp_path, layout, split, PIXELS[2 * number : 2 * number + 2])

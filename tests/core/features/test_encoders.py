@@ -11,8 +11,8 @@ from PIL import Image
 
 from helagui.core import UserError, load_encoder
 from helagui.core.base.cache import cache_bytes, entry, trim_cache
-from helagui.core.data.images import load_pixels
 from helagui.core.features.encoder import Encoder
+from helagui.core.images.preparation import load_pixels
 
 
 @pytest.fixture

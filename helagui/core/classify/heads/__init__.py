@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from helagui.core.base.table import Table
+from helagui.core.base.registry import Registry
 
 if TYPE_CHECKING:
     from helagui.core.classify.heads.base import Head
 
-HEADS: "Table[Head]" = Table(
+HEADS: "Registry[Head]" = Registry(
     "head",
     __name__,
     {

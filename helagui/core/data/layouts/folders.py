@@ -1,0 +1,149 @@
+"""Finding images in folders as people keep them, and reading classes from the folder names."""
+
+import math
+import os
+import re
+import unicodedata
+from collections.abc import Iterator
+from pathlib import Path
+
+from helagui.core.base.errors import UserError
+from helagui.core.base.limits import MAX_FILES
+from helagui.core.base.progress import report
+from helagui.core.data.dataset import Dataset, Item, Remark, Split
+from helagui.core.images.loading import looks_like_image
+
+Tree = dict[tuple[str, ...], list[str]]
+"""The images directly inside each folder, by the folder's names from the top down."""
+
+UNKNOWN, DOUBTFUL = UNSORTED = "_unknown", "_doubtful"
+"""Where sorting puts images that it gives no class. Read back, these folders are not classes."""
+LEFT_UNSORTED = "it was left unsorted; move it to its class's folder"
+
+_CLUTTER = {"__macosx", "thumbs.db", "@eadir", "$recycle.bin", "__pycache__"}
+_SPLIT_WORDS: dict[Split, str] = {
+    "train": "train(ing)?",
+    "val": "val(id|idation)?|dev",
+    "test": "test(ing)?|eval(uation)?",
+}
+
+
+def is_clutter(name: str) -> bool:
+    return name.startswith(".") or name.lower() in _CLUTTER
+
+
+def refuse_project(folder: Path) -> None:
+    if _is_project(folder):
+        name = folder.resolve().name
+        raise UserError(
+            f"{name} is a helagui project, not a folder of images. Export its class folders."
+        )
+
+
+def _is_project(folder: Path) -> bool:
+    """Its copies of examples would pass for the user's images, and their folders for classes."""
+    file = folder / "project.json"
+    return file.is_file() and (folder / "images").is_dir() and b'"choices"' in file.read_bytes()
+
+
+def class_name(text: str) -> str:
+    """One spelling for names that look the same: macOS stores accents apart from their letters."""
+    valid = text.encode(errors="surrogateescape").decode(errors="replace")
+    return unicodedata.normalize("NFC", " ".join(valid.replace("\0", "").split()))
+
+
+def split_named(name: str) -> Split | None:
+    """Also in names such as meta-train, seg_train and 'Training set'."""
+    for split, words in _SPLIT_WORDS.items():
+        if re.fullmatch(rf"(.*[-_ ])?({words})([-_ ]?(set|data|images))?", name.strip().lower()):
+            return split
+    return None
+
+
+def find_images(root: Path, enough: float = math.inf) -> Tree:
+    """Every image below `root`, in sorted order. Links are followed, except back up the tree.
+
+    With `enough`, only the first folders: at least two, with more images than that between them.
+    """
+    tree: Tree = {}
+    seen = found = 0
+    for names, files in _walk(str(root.absolute()), (), ()):
+        seen += len(files)
+        if seen > MAX_FILES:
+            raise UserError(f"{root} holds more than the limit of {MAX_FILES:,} files.")
+        report("Looking for images", seen)
+        if images := list(filter(looks_like_image, files)):
+            tree.setdefault(names, []).extend(images)
+            found += len(images)
+        if found > enough and len(tree.keys() - {()}) > 1:
+            break
+    return tree
+
+
+def _walk(
+    folder: str, names: tuple[str, ...], above: tuple[Path, ...]
+) -> Iterator[tuple[tuple[str, ...], list[str]]]:
+    real = Path(folder).resolve()
+    if any(parent.is_relative_to(real) for parent in above):
+        return
+    try:
+        if names and _is_project(real):
+            return
+        with os.scandir(folder) as scan:
+            entries = [entry for entry in scan if not is_clutter(entry.name)]
+    except PermissionError:
+        if not names:
+            raise
+        yield names, [os.path.join(folder, "*.jpg")]  # Fails its check, and so is reported.
+        return
+    files, folders = [], []
+    for entry in sorted(entries, key=lambda entry: unicodedata.normalize("NFC", entry.name)):
+        if entry.is_symlink():
+            if os.path.isdir(entry):
+                folders.append(entry)
+            elif os.path.isfile(entry) or not os.path.exists(entry):
+                files.append(entry.path)
+        elif entry.is_dir():
+            folders.append(entry)
+        elif entry.is_file():
+            files.append(entry.path)
+    yield names, files
+    for entry in folders:
+        yield from _walk(entry.path, (*names, class_name(entry.name)), (*above, real))
+
+
+def from_class_folders(name: str, tree: Tree) -> Dataset:
+    """A class is the path of a folder that holds images, less any wrapper and split folders."""
+    tree, strays = _unwrapped(tree)
+    tops = {names[0] for names in tree}
+    split_tops = {names[0] for names in tree if len(names) > 1 and split_named(names[0])}
+    # A class may itself be called "train", so one such name among others is not a split.
+    has_splits = len(split_tops) > 1 or (split_tops and all(map(split_named, tops)))
+    placed: list[tuple[tuple[str, ...], Split | None, list[str]]] = []
+    for names, files in tree.items():
+        if not has_splits:
+            placed.append((names, None, files))
+        elif names[0] in split_tops and len(names) > 1:
+            placed.append((names[1:], split_named(names[0]), files))
+        else:
+            strays += files
+    # As in CLASS/images/*.jpg, a last folder that every class has adds nothing to the name.
+    lasts = {names[-1] if len(names) > 1 else None for names, _, _ in placed}
+    depth = -1 if len(lasts) == 1 and None not in lasts else None
+    labelled = (("/".join(names[:depth]), split, files) for names, split, files in placed)
+    items, skipped = [], [Remark(file, "it is not in a class folder") for file in strays]
+    for label, split, files in labelled:
+        if label in UNSORTED:
+            skipped += [Remark(file, LEFT_UNSORTED) for file in files]
+        else:
+            items += [Item(file, label, split) for file in files]
+    return Dataset(name, items, skipped=skipped)
+
+
+def _unwrapped(tree: Tree) -> tuple[Tree, list[str]]:
+    tree = dict(tree)
+    strays = tree.pop((), [])
+    while len(tree) > 1 and len({names[0] for names in tree}) == 1:
+        tree = {names[1:]: files for names, files in tree.items()}
+        strays = strays + tree.pop((), [])
+    return tree, strays

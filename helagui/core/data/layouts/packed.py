@@ -1,0 +1,128 @@
+"""Benchmarks that come as pickles or arrays. Each is converted once into a memory-mapped pack."""
+
+import io
+import zipfile
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from helagui.core.base.errors import UserError
+from helagui.core.base.files import digest
+from helagui.core.base.progress import batches
+from helagui.core.data.dataset import SPLITS, Dataset, Item, Split
+from helagui.core.data.layouts.pickles import as_text, read_pickle
+from helagui.core.images.packs import Chunk, cached_pack
+
+CHUNK = 1024
+
+
+@dataclass(frozen=True)
+class PackedLayout:
+    benchmark: str
+    pattern: str
+    """The name of each split's file, with {} for the split."""
+    read: Callable[[Path, str], Iterator[Chunk]]
+    words: tuple[str | None, ...] = SPLITS
+    """What the file names call train, val and test."""
+
+    def files(self, folder: Path) -> dict[Split, Path]:
+        named = zip(SPLITS, self.words, strict=True)
+        paths = {split: folder / self.pattern.format(word) for split, word in named if word}
+        return {split: path for split, path in paths.items() if path.is_file()}
+
+    def open(self, folder: Path) -> Dataset:
+        files = self.files(folder)
+
+        def chunks() -> Iterator[Chunk]:
+            for split, path in files.items():
+                try:
+                    for rows, labels in self.read(path, split):
+                        if rows.dtype != np.uint8 or rows.shape[3:] != (3,):
+                            raise ValueError("its images are not RGB bytes")
+                        yield rows, [f"{split}:{label}" for label in labels]
+                except (KeyError, ValueError, TypeError, IndexError, zipfile.BadZipFile) as error:
+                    raise UserError(f"{path} is damaged or incomplete ({error!r}).") from error
+
+        stamps = (f"{p.absolute()} {p.stat().st_size} {p.stat().st_mtime}" for p in files.values())
+        pack = cached_pack(digest(*stamps), chunks)
+        splits = {split: split for split in SPLITS}
+        parts = (label.partition(":") for label in pack.labels)
+        items = [
+            # CIFAR-100's two files divide images, not classes.
+            Item(ref, label, None if self.benchmark == "cifar100" else splits[split])  # type: ignore[index]
+            for ref, (split, _, label) in zip(pack.refs, parts, strict=True)
+        ]
+        return Dataset(self.benchmark, items)
+
+
+def _chunks(images: np.ndarray, labels: Sequence[str]) -> Iterator[Chunk]:
+    for start in range(0, len(images), CHUNK):
+        yield np.asarray(images[start : start + CHUNK]), labels[start : start + CHUNK]
+
+
+def _numbered(split: str, labels: Sequence[int]) -> list[str]:
+    return [f"{split} class {int(label):03}" for label in labels]
+
+
+def _cifar100(path: Path, split: str) -> Iterator[Chunk]:
+    names = read_pickle(path.with_name("meta"))["fine_label_names"]
+    batch = read_pickle(path)
+    images = batch["data"].reshape(-1, 3, 32, 32).transpose(0, 2, 3, 1)
+    return _chunks(images, [as_text(names[label]) for label in batch["fine_labels"]])
+
+
+def _data_and_labels(path: Path, split: str) -> Iterator[Chunk]:
+    batch = read_pickle(path)
+    if names := {label: as_text(name) for name, label in batch.get("catname2label", {}).items()}:
+        return _chunks(batch["data"], [names[label] for label in batch["labels"]])
+    return _chunks(batch["data"], _numbered(split, batch["labels"]))
+
+
+def _class_dict(path: Path, split: str) -> Iterator[Chunk]:
+    batch = read_pickle(path)
+    for name, rows in batch["class_dict"].items():
+        yield batch["image_data"][rows], [as_text(name)] * len(rows)
+
+
+def _tiered_labels(path: Path, split: str) -> list[str]:
+    labels = read_pickle(path.with_name(f"{split}_labels.pkl"))
+    return _numbered(split, labels["labels"] if "labels" in labels else labels["label_specific"])
+
+
+def _tiered_npz(path: Path, split: str) -> Iterator[Chunk]:
+    """Streamed from the archive: the training images alone are 9 GB."""
+    labels = _tiered_labels(path, split)
+    with zipfile.ZipFile(path) as archive, archive.open("images.npy") as file:
+        np.lib.format.read_magic(file)
+        (count, *shape), fortran, dtype = np.lib.format.read_array_header_1_0(file)
+        if fortran or dtype != np.uint8 or count != len(labels):
+            raise ValueError("its array does not match its labels")
+        for names in batches(labels, CHUNK):
+            data = file.read(len(names) * int(np.prod(shape)))
+            yield np.frombuffer(data, np.uint8).reshape(len(names), *shape), names
+
+
+def _tiered_png(path: Path, split: str) -> Iterator[Chunk]:
+    pngs, labels = read_pickle(path), _tiered_labels(path, split)
+    for part, names in zip(batches(pngs, CHUNK), batches(labels, CHUNK), strict=True):
+        images = [Image.open(io.BytesIO(bytes(png)), formats=["PNG"]) for png in part]
+        yield np.stack([np.asarray(image.convert("RGB")) for image in images]), names
+
+
+PACKED_LAYOUTS = (
+    PackedLayout("cifar-fs", "CIFAR_FS_{}.pickle", _data_and_labels),
+    PackedLayout("fc100", "FC100_{}.pickle", _data_and_labels),
+    PackedLayout("mini-imagenet", "mini-imagenet-cache-{}.pkl", _class_dict),
+    PackedLayout(
+        "mini-imagenet",
+        "miniImageNet_category_split_{}.pickle",
+        _data_and_labels,
+        ("train_phase_train", "val", "test"),
+    ),
+    PackedLayout("tiered-imagenet", "{}_images.npz", _tiered_npz),
+    PackedLayout("tiered-imagenet", "{}_images_png.pkl", _tiered_png),
+    PackedLayout("cifar100", "{}", _cifar100, ("train", None, "test")),
+)

@@ -1,0 +1,139 @@
+"""Recognising a data set from its folder alone."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from helagui.core.base.errors import UserError, listing
+from helagui.core.data.dataset import SPLITS, Dataset, Item
+from helagui.core.data.layouts.archives import as_folder
+from helagui.core.data.layouts.folders import (
+    find_images,
+    from_class_folders,
+    is_clutter,
+    refuse_project,
+    split_named,
+)
+from helagui.core.data.layouts.label_tables import TABLE_SUFFIXES, NoHeader, read_label_table
+from helagui.core.data.layouts.packed import PACKED_LAYOUTS
+
+
+def read_layout(path: Path, wanted: tuple[str, ...] = ()) -> Dataset:
+    """A folder, zip archive or label table as a data set, with its images not yet checked.
+
+    `wanted` names the benchmarks to look for in a folder that may hold several.
+    """
+    if not path.exists():
+        raise UserError(f"{path} does not exist.")
+    if path.is_file() and path.suffix.lower() in TABLE_SUFFIXES:
+        return read_label_table(path)
+    folder = as_folder(path.absolute())
+    if not folder.is_dir():
+        raise UserError(f"{path} is not a folder, a zip archive or a CSV or XLSX label table.")
+    refuse_project(folder)
+    return find_benchmark(folder, wanted) or _plain(folder)
+
+
+def find_benchmark(root: Path, wanted: tuple[str, ...], depth: int = 3) -> Dataset | None:
+    for layout in PACKED_LAYOUTS:
+        if layout.files(root) and (not wanted or layout.benchmark in wanted):
+            return layout.open(root)
+    for name, marker, read in _FILE_LAYOUTS:
+        if any(root.glob(marker)) and (not wanted or name in wanted):
+            return Dataset(name, read(root))
+    if (not wanted or "mini-imagenet" in wanted) and (dataset := _split_tables(root)):
+        return dataset
+    folders = [child for child in root.iterdir() if not is_clutter(child.name) and child.is_dir()]
+    # Go down through wrappers and collections of downloads, but not through classes.
+    if depth and len(folders) <= (20 if wanted else 1):
+        for folder in sorted(folders):
+            if dataset := find_benchmark(folder, wanted, depth - 1):
+                return dataset
+    return None
+
+
+def _plain(folder: Path) -> Dataset:
+    tree = find_images(folder)
+    if not tree:
+        raise UserError(f"There are no images in {folder}.")
+    dataset = from_class_folders(folder.name, tree)
+    if len(dataset.members) >= 2:
+        return dataset
+    tables = _label_tables([*folder.glob("*"), *folder.glob("*/*")])
+    if len(tables) > 1:
+        raise UserError(f"{folder} holds {listing([t.name for t in tables])}. Open one of them.")
+    if tables:
+        return next(iter(tables.values()))
+    if dataset.items:
+        return dataset
+    raise Unlabelled(
+        f"The images in {folder} have no classes. Put each class in a folder of its own, or add "
+        "a table with 'file' and 'label' columns."
+    )
+
+
+class Unlabelled(UserError):
+    """A folder of images with nothing to say what they show."""
+
+
+def _label_tables(paths: list[Path]) -> dict[Path, Dataset]:
+    """Those of some files that are tables of labels; a folder may hold other tables too."""
+    tables = {}
+    for path in sorted(paths):
+        if path.suffix.lower() in TABLE_SUFFIXES and not path.name.startswith((".", "~$")):
+            with suppress(NoHeader, FileNotFoundError):
+                tables[path] = read_label_table(path)
+    return tables
+
+
+def _split_tables(root: Path) -> Dataset | None:
+    """train.csv, val.csv and test.csv, as miniImageNet comes."""
+    tables = _label_tables([root / f"{split}.csv" for split in SPLITS])
+    if len(tables) < 2:
+        return None
+    items = [i._replace(split=split_named(p.stem)) for p, own in tables.items() for i in own.items]
+    name = "mini-imagenet" if re.fullmatch(r"n\d{8}", items[0].label) else root.name
+    return Dataset(name, items, skipped=[r for own in tables.values() for r in own.skipped])
+
+
+def _cub(root: Path) -> list[Item]:
+    return list(from_class_folders("", find_images(root / "images")).items)
+
+
+def _aircraft(root: Path) -> list[Item]:
+    labels = {}
+    for table in sorted(root.glob("images_variant_*.txt")):
+        for line in filter(str.strip, table.read_text().splitlines()):
+            name, _, label = line.strip().partition(" ")
+            labels[name] = label
+    return [Item(str(root / "images" / f"{name}.jpg"), labels[name]) for name in sorted(labels)]
+
+
+def _flowers(root: Path) -> list[Item]:
+    from scipy.io import loadmat
+
+    labels = loadmat(root / "imagelabels.mat")["labels"].ravel()
+    return [
+        Item(str(root / "jpg" / f"image_{number:05}.jpg"), f"flower {label:03}")
+        for number, label in enumerate(labels, 1)
+    ]
+
+
+def _omniglot(root: Path) -> list[Item]:
+    """The makers' background alphabets train, and their evaluation alphabets test."""
+    return [
+        Item(file, "/".join(names), split)
+        for folder, split in (("images_background", SPLITS[0]), ("images_evaluation", SPLITS[2]))
+        if (root / folder).is_dir()
+        for names, files in find_images(root / folder).items()
+        for file in files
+    ]
+
+
+_FILE_LAYOUTS: tuple[tuple[str, str, Callable[[Path], list[Item]]], ...] = (
+    ("cub", "images/001.Black_footed_Albatross", _cub),
+    ("aircraft", "images_variant_*.txt", _aircraft),
+    ("flowers102", "imagelabels.mat", _flowers),
+    ("omniglot", "images_background", _omniglot),
+)

@@ -1,0 +1,1 @@
+"""The Data pane: a data set's classes, images and episodes."""

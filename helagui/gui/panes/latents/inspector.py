@@ -1,0 +1,120 @@
+"""The selection: several images to look over, or one with its scores, heat map and neighbours."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from helagui.core.images.loading import describe_place, display_name
+from helagui.gui.state.session import Session
+from helagui.gui.state.workers import Worker
+from helagui.gui.widgets.basics import label, tip
+from helagui.gui.widgets.grid import Grid
+from helagui.gui.widgets.layouts import boxed, column, row
+from helagui.gui.widgets.notices import Placeholder
+from helagui.gui.widgets.pictures import Bars, Picture, heat_overlay
+from helagui.gui.widgets.tiles import Mark
+
+if TYPE_CHECKING:
+    from helagui.core.classify.explanation import Explanation
+    from helagui.core.classify.scene import Scene
+
+MOST_SHOWN = 5000
+
+
+class Inspector(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self._scene: Scene | None = None
+        self._classes: dict[str, str] = {}
+        self.name = label(role="heading", wrap=True)
+        self.picture = Picture(session, "Selected image", detail=600)
+        self.heat = Picture(session, "Heat map")
+        self.bars = Bars(3)
+        self.nearest = Grid(
+            session, "Nearest support images", 58, self._mark, captions=True, most_rows=1
+        )
+        self.why = boxed(column(self.bars, "Nearest support images", self.nearest))
+        pictures = row(self.picture, self.heat)
+        self.count = label(role="muted", wrap=True)
+        self.selected = Grid(session, "Selected images", 62)
+        self.pages = QStackedWidget()
+        self.pages.addWidget(boxed(column(self.name, pictures, self.why, grow=pictures)))
+        self.pages.addWidget(boxed(column(self.count, self.selected, grow=self.selected)))
+        self.placeholder = Placeholder(self.pages, "cursor-default-click-outline")
+        self.setLayout(column(self.placeholder))
+        self.worker = Worker(self)
+        session.selection_changed.connect(self.refresh)
+        self.refresh()
+
+    def show_scene(self, scene: "Scene | None") -> None:
+        before, self._scene = self._scene, scene
+        if not (
+            before and scene and before.classifier is scene.classifier and self.why.isVisible()
+        ):
+            self.refresh()
+
+    def refresh(self, origin: object = None) -> None:
+        selection, scene = self.session.selection, self._scene
+        self.count.setText(
+            f"{len(selection):,} selected. Ctrl+click to leave one out, and drag them to a class."
+        )
+        if origin in (self.nearest, self.selected):
+            return
+        self.worker.cancel()
+        several = 1 < len(selection) <= MOST_SHOWN
+        self.pages.setCurrentIndex(several)
+        self.selected.show_images(selection if several else [])
+        if several:
+            self.placeholder.say()
+            return
+        if len(selection) != 1:
+            many = f"{len(selection):,} images are selected. Drag them to a class."
+            self.placeholder.say(
+                many if selection else "Select an image to see its scores, and why."
+            )
+            return
+        (ref,) = selection
+        row_ = scene.predictions.rows.get(ref) if scene else None
+        self.placeholder.say()
+        self.name.setText(display_name(ref)[-40:])
+        self.name.setToolTip(tip(describe_place(ref)))
+        self.picture.show_image(ref)
+        self.heat.show_image("")
+        self.nearest.show_images([])
+        self.why.setVisible(row_ is not None)
+        self.heat.setVisible(row_ is not None)
+        if scene is None or row_ is None:
+            return
+        predictions, guess = scene.predictions, scene.predictions.labels[row_]
+        self.bars.show_shares(
+            dict(zip(predictions.classes, predictions.probabilities[row_].tolist(), strict=True))
+        )
+        if not predictions.known[row_]:
+            self.name.setText(f"{self.name.text()}: unlike every class")
+        gaussian = scene.classifier.encoder.gaussian
+        self.heat.caption = "Attention" if gaussian else "Evidence"
+        self.heat.setToolTip(
+            tip(
+                "The network's spatial attention"
+                if gaussian
+                else f"Each patch's evidence for {guess}"
+            )
+        )
+
+        def explain() -> "Explanation":
+            from helagui.gui.state import computing
+
+            return computing.explain_image(scene.classifier.encoder, scene.examples, ref, guess)
+
+        self.worker.submit(explain, self._explain)
+
+    def _explain(self, why: "Explanation") -> None:
+        self._classes = why.nearest
+        self.nearest.show_images(list(why.nearest))
+        self.heat.setVisible(why.heat is not None)
+        if why.heat is not None:
+            self.heat.show_image(self.picture.ref, heat_overlay(why.heat))
+
+    def _mark(self, ref: str) -> Mark:
+        return Mark(self._classes[ref], self._classes[ref])

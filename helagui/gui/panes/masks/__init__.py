@@ -1,0 +1,1 @@
+"""The Masks pane: trying mutual-information masks."""

@@ -1,0 +1,1 @@
+"""The Results pane: measuring methods and laying out tables."""

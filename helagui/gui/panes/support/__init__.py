@@ -1,0 +1,1 @@
+"""The Support pane: the user's classes, and the queries that they sort."""

@@ -1,0 +1,1 @@
+"""The Train pane: starting runs and following them."""

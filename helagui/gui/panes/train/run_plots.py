@@ -1,0 +1,97 @@
+"""Live curves of several runs."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QColor
+
+from helagui.core.runs.curves import Curve, Curves
+from helagui.core.runs.folder import Run
+from helagui.gui.state.workers import Worker
+from helagui.gui.widgets.plot_files import Key
+from helagui.gui.widgets.plots import Plots, pen
+
+TRAINING, VALIDATION = "Training accuracy (%)", "Validation accuracy (%), 1-shot dashed"
+_TOP_ROW = {VALIDATION: (0, 0, 2), TRAINING: (0, 2, 1)}
+"""The row, column and span of each."""
+Drawn = dict[Run, dict[str, Curve]]
+
+
+def _plot_of(curve: str) -> str:
+    if curve.startswith("val_"):
+        return VALIDATION
+    return TRAINING if curve == "train_accuracy" else curve.replace("_", " ").capitalize()
+
+
+class RunPlots(Plots):
+    def __init__(self, titles: Mapping[Run, str]) -> None:
+        super().__init__("Training curves")
+        self._run_titles = titles
+        self.lines: dict[tuple[Run, str], pg.PlotDataItem] = {}
+        self._readers: dict[Run, Curves] = {}
+        self._colours: Mapping[Run, QColor] = {}
+        self._worker = Worker(self, torch=False)
+        self._curves: dict[tuple[Run, str], Curve] = {}
+        self._plots: dict[str, pg.PlotItem] = {}
+        self._more = QTimer(self, singleShot=True, interval=10)
+        self._more.timeout.connect(self._draw_more)
+
+    def show_runs(self, colours: Mapping[Run, QColor]) -> None:
+        """Call it often: it reads only what is new, and draws only if there was any."""
+        if self._worker.busy or self._more.isActive():
+            return
+        readers = self._readers = {run: self._readers.get(run) or Curves(run) for run in colours}
+        same, self._colours = colours == self._colours, colours
+
+        def read() -> Drawn | None:
+            if not sum(reader.refresh() for reader in readers.values()) and same:
+                return None
+            return {run: reader.thinned() for run, reader in readers.items()}
+
+        self._worker.submit(read, self._draw)
+
+    def key(self) -> Key:
+        runs = [(self._run_titles[run], colour) for run, colour in self._colours.items()]
+        return [("Across: training steps", None), *runs]
+
+    def _draw(self, runs: Drawn | None) -> None:
+        if runs is not None:
+            self._curves = {(r, name): c for r, own in runs.items() for name, c in own.items()}
+            self._draw_more()
+
+    def _draw_more(self) -> None:
+        """pyqtgraph is slow to make a plot, so the window gets a turn after each new one."""
+        titles = {_plot_of(name) for _, name in self._curves}
+        if self._plots.keys() - titles:
+            self.remove_plots()
+            self._plots, self.lines = {}, {}
+        for run, name in self.lines.keys() - self._curves.keys():
+            self._plots[_plot_of(name)].removeItem(self.lines.pop((run, name)))
+        for (run, name), curve in self._curves.items():
+            if (title := _plot_of(name)) not in self._plots:
+                self._make_plot(title)
+                self._more.start()
+                return
+            if (run, name) not in self.lines:
+                # Qt draws lines wider than a pixel slowly, so only the short curves have them.
+                style = pen(self._colours[run], 1 + name.startswith("val_"), name == "val_1_shot")
+                self.lines[run, name] = self._plots[title].plot(pen=style)
+            line = self.lines[run, name]
+            if not np.array_equal((line.xData, line.yData), curve):
+                colour, lone = self._colours[run], len(curve[0]) == 1
+                line.setData(
+                    *curve,
+                    symbol="o" if lone else None,
+                    symbolSize=5,
+                    symbolBrush=colour,
+                    symbolPen=None,
+                )
+
+    def _make_plot(self, title: str) -> None:
+        row, column = divmod(len(self._plots.keys() - _TOP_ROW.keys()), 3)
+        self._plots[title] = self.add_plot(title, *_TOP_ROW.get(title, (1 + row, column, 1)))
+        self._plots[title].setLimits(xMin=0, minXRange=5)
+        self._plots[title].getAxis("left").setWidth(42)
+        self.ci.layout.setRowStretchFactor(0, 2)

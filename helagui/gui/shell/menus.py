@@ -1,0 +1,118 @@
+"""The menu bar, declared as data."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMenuBar, QMessageBox
+
+from helagui import __version__
+from helagui.core.base.home import log_file
+from helagui.gui.widgets.basics import without_arguments
+from helagui.gui.widgets.pickers import reveal
+
+if TYPE_CHECKING:
+    from helagui.gui.shell.window import Window
+    from helagui.gui.state.session import Session
+
+Keys = QKeySequence.StandardKey
+ABOUT = (
+    f"helagui {__version__}\n\nFew-shot image classification, under the MIT licence. It implements "
+    "HELA-VFA (Lee et al., WACV 2024) and masks from Ross's mutual information (PLoS ONE 2014)."
+)
+SHORTCUTS = {
+    "Ctrl+1 to Ctrl+5": "Go to a pane",
+    "Ctrl+Enter": "Start training, or evaluate",
+    "Alt+Left, Alt+Right": "The previous or next episode",
+    "Enter": "Accept the selected queries as predicted",
+    "1 to 9": "Put the selected images in that class",
+    "0": "The selected queries are in none of the classes",
+    "Space": "Enlarge the selected image",
+    "Delete": "Remove the selected images",
+    "F2": "Rename the class",
+    "Ctrl+V": "Paste images into a class or the queries",
+    "Ctrl+Z, Ctrl+Shift+Z": "Undo or redo a change to classes or queries",
+}
+
+
+class Menus(QMenuBar):
+    def __init__(self, window: "Window") -> None:
+        super().__init__()
+        self._window = window
+        entries: dict[str, list[tuple[str, Keys | str, Callable[[], object]]]] = {
+            "&File": [
+                ("&New classifier", Keys.New, window.new_project),
+                ("&Open a project or folder…", Keys.Open, window.browse),
+                ("Open a &data set…", "Ctrl+D", window.choose_data),
+                ("&Export…", "Ctrl+E", self._export),
+                ("&Rename the project…", "", window.rename_project),
+                ("&Show the project's folder", "", lambda: reveal(self._session.project.folder)),
+                ("&Close the project", "Ctrl+W", window.close_project),
+                ("&Quit", "Ctrl+Q", window.close),
+            ],
+            "&Edit": [
+                ("&Undo", Keys.Undo, lambda: self._session.undo()),
+                (
+                    "&Redo",
+                    "Ctrl+Shift+Z",
+                    lambda: self._session.edit(lambda project: project.redo()),
+                ),
+                ("&Preferences…", "Ctrl+,", self._show_preferences),
+            ],
+            "&View": [],
+            "&Help": [
+                (
+                    "&Keyboard shortcuts",
+                    "F1",
+                    lambda: QMessageBox.about(window, "Keyboard shortcuts", _keys_table()),
+                ),
+                ("Show the &log's folder", "", lambda: reveal(log_file().parent)),
+                ("&About helagui", "", lambda: QMessageBox.about(window, "About helagui", ABOUT)),
+            ],
+        }
+        menus = {title: self.addMenu(title) for title in entries}
+        self.view = menus["&View"]
+        self.commands: dict[str, QAction] = {
+            text.replace("&", ""): menus[title].addAction(
+                text, QKeySequence(keys), without_arguments(command)
+            )
+            for title, own in entries.items()
+            for text, keys, command in own
+        }
+        self.refresh()
+
+    def refresh(self) -> None:
+        project = self._session.project if self._window.workspace else None
+        self.view.menuAction().setVisible(project is not None)
+        for name in (
+            "Export…",
+            "Rename the project…",
+            "Show the project's folder",
+            "Close the project",
+        ):
+            self.commands[name].setEnabled(project is not None)
+        history = {"Undo": project and project.undos, "Redo": project and project.redos}
+        for name, steps in history.items():
+            self.commands[name].setEnabled(bool(steps))
+            self.commands[name].setText(
+                f"&{name} {steps[-1].name.lower()}" if steps else f"&{name}"
+            )
+
+    @property
+    def _session(self) -> "Session":
+        assert self._window.workspace
+        return self._window.workspace.session
+
+    def _export(self) -> None:
+        assert self._window.workspace
+        self._window.workspace.export()
+
+    def _show_preferences(self) -> None:
+        from helagui.gui.shell.preferences_dialog import PreferencesDialog
+
+        PreferencesDialog(self._window, clearable=self._window.workspace is None).open()
+
+
+def _keys_table() -> str:
+    rows = (f"<tr><td><b>{keys}</b></td><td>{does}</td></tr>" for keys, does in SHORTCUTS.items())
+    return f"<table cellspacing='8' style='white-space:nowrap'>{''.join(rows)}</table>"

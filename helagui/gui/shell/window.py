@@ -1,0 +1,217 @@
+"""The main window: the welcome view or one project."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QSettings
+from PySide6.QtGui import QCloseEvent
+from PySide6.QtWidgets import QDialog, QInputDialog, QMainWindow, QSplitter, QStackedWidget, QWidget
+
+from helagui.core.base.cache import trim_cache
+from helagui.core.base.crashes import describe_failure
+from helagui.core.base.files import safe_name
+from helagui.core.base.home import config_folder
+from helagui.gui.shell.menus import Menus
+from helagui.gui.shell.status_bar import StatusBar
+from helagui.gui.shell.welcome import Welcome
+from helagui.gui.state import torch_loading
+from helagui.gui.state.workers import Worker, close_workers
+from helagui.gui.widgets.drops import Dropped
+from helagui.gui.widgets.layouts import boxed, column
+from helagui.gui.widgets.notices import Notice, ask
+from helagui.gui.widgets.pickers import pick_folder
+
+if TYPE_CHECKING:
+    from helagui.core.data.sources import Source
+    from helagui.core.projects.starting import Start
+    from helagui.gui.shell.workspace import Workspace
+
+STOP, LEAVE = "Stop and keep", "Leave running"
+REOPEN, AFRESH = "Open that project", "Start a new one"
+
+
+def _starting() -> ModuleType:
+    """What a project needs is imported on a worker, once the window shows."""
+    import_module("helagui.gui.shell.workspace")
+    return import_module("helagui.core.projects.starting")
+
+
+class Window(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setWindowTitle("helagui")
+        self.workspace: Workspace | None = None
+        self.welcome = Welcome(
+            {"open": self.browse, "new": self.new_project, "data": self.choose_data}
+        )
+        self.welcome.dropped.connect(self.open_dropped)
+        self.welcome.sample_chosen.connect(self.open_sample)
+        self.notice = Notice()
+        self.views = QStackedWidget()
+        self.status = StatusBar(self)
+        self.views.addWidget(self.welcome)
+        self.setCentralWidget(boxed(column(self.notice, self.views, grow=self.views)))
+        self.setStatusBar(self.status)
+        self.opener = self.notice.follow(Worker(self, "Opening", torch=False))
+        self._leaving = False
+        self.menus = Menus(self)
+        self.setMenuBar(self.menus)
+        self._layout = QSettings(str(config_folder() / "layout.ini"), QSettings.Format.IniFormat)
+        self.resize(1280, 720)
+        self.restoreGeometry(self._layout.value("window", b""))  # type: ignore[arg-type]
+
+    def start(self, path: Path | None) -> None:
+        """Once the window shows: open what was asked for, then load torch in the background."""
+        if path:
+            torch_loading.may_load.clear()
+            self.open_dropped(Dropped([str(path)]))
+        self.opener.enqueue(_starting, self._warm_up)
+
+    def browse(self) -> None:
+        if folder := pick_folder(self, "A project, or a folder of images"):
+            self.open_dropped(Dropped([str(folder)]))
+
+    def open_dropped(self, dropped: Dropped) -> None:
+        """Its work would seem lost if a folder that was opened before began a new project."""
+
+        def go_on(earlier: Path | None) -> None:
+            answer: str | None = AFRESH
+            if earlier:
+                question = f"The project “{earlier.name}” already has images from this folder."
+                answer = ask(self, question, [REOPEN, AFRESH])
+            if answer:
+                paths = [str(earlier)] if answer == REOPEN else dropped.refs
+                self._open(lambda starting: starting.start_from_paths(paths))
+
+        if dropped.refs:
+            self.opener.enqueue(lambda: _starting().made_from(dropped.refs[0]), go_on)
+
+    def open_sample(self, name: str) -> None:
+        self._open(lambda starting: starting.start_from_data(starting.Source(name=name)))
+
+    def new_project(self) -> None:
+        self._open(lambda starting: starting.Start(starting.Project.new("Classifier")))
+
+    def choose_data(self) -> None:
+        from helagui.gui.shell.data_dialog import DataDialog
+
+        DataDialog(self, self.open_data).open()
+
+    def open_data(self, source: "Source") -> None:
+        if self.workspace:
+            self.workspace.session.choose(data=source)
+            self.workspace.show_pane("Data")
+        else:
+            self._open(lambda starting: starting.start_from_data(source))
+
+    def close_project(self) -> bool:
+        """False if the user would rather keep it open."""
+        if (workspace := self.workspace) is None:
+            return True
+        unfinished = [w.title for w in workspace.findChildren(Worker) if w.would_lose_work]
+        if unfinished and not self._leaving:
+            question = f"{unfinished[0]} is under way, and closing now would abandon it."
+            if not ask(self, question, ["Abandon it"]):
+                return False
+        answer: str | None = LEAVE
+        if workspace.jobs.active and not self._leaving:
+            answer = ask(
+                self,
+                "Training is under way. It can go on without the window, queue and all, and is "
+                "found again when you next open this project.",
+                [LEAVE, STOP],
+            )
+        if answer is None:
+            return False
+        for splitter in workspace.findChildren(QSplitter):
+            self._layout.setValue(splitter.objectName(), splitter.saveState())
+        self.workspace = self.status.run.jobs = None
+        self.views.removeWidget(workspace)
+        workspace.shut(stop_runs=answer == STOP)
+        workspace.deleteLater()
+        self.setWindowTitle("helagui")
+        self.status.clearMessage()
+        self.menus.refresh()
+        return True
+
+    def rename_project(self) -> None:
+        assert self.workspace
+        folder = self.workspace.session.project.folder
+        jobs = self.workspace.jobs
+        if jobs.active or any(status.is_going for status in jobs.statuses.values()):
+            self.notice.say("Stop the project's runs before renaming it.")
+            return
+        name, chosen = QInputDialog.getText(self, "Rename", "The project's name:", text=folder.name)
+        target = folder.with_name(safe_name(name))
+        if not chosen or not name.strip() or target == folder:
+            return
+        if target.exists():
+            self.notice.say(f"{target} already exists. Choose another name.")
+        else:
+            self._open(lambda starting: starting.start_from_paths([str(folder.rename(target))]))
+
+    def leave(self) -> None:
+        """Close without a question, as on Ctrl+C. Runs go on."""
+        self._leaving = True
+        for dialog in self.findChildren(QDialog):
+            dialog.reject()
+        self.close()
+
+    def show_failure(self, error: BaseException) -> None:
+        self.notice.say(describe_failure(error))
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        event.setAccepted(self.close_project())
+        if event.isAccepted():
+            self._layout.setValue("window", self.saveGeometry())
+            self._layout.sync()
+            self.hide()
+            close_workers(self)
+
+    def _open(self, start: Callable[[ModuleType], "Start"]) -> None:
+        def work() -> "Start":
+            made = start(starting := _starting())
+            made.project.tidy()
+            with suppress(OSError):
+                starting.remember(made.project)
+            return made
+
+        if self.close_project():
+            self.opener.enqueue(work, self._show_project)
+
+    def _show_project(self, start: "Start") -> None:
+        from helagui.gui.shell.workspace import Workspace
+
+        self.close_project()
+        self.workspace = workspace = Workspace(start.project, self._restore_splitters)
+        self.views.setCurrentIndex(self.views.addWidget(workspace))
+        self.setWindowTitle(f"{start.project.folder.name} – helagui")
+        self.status.run.jobs = workspace.jobs
+        self.menus.view.addActions([*workspace.switches.values(), workspace.side_switch])
+        workspace.session.thumbnails.settled.connect(torch_loading.may_load.set)
+        workspace.session.data_wanted.connect(self.choose_data)
+        workspace.session.said.connect(lambda text: self.status.showMessage(text, 12_000))
+        workspace.session.labels_changed.connect(self.menus.refresh)
+        self.menus.refresh()
+        if start.classes:
+            workspace.sorting.add_classes(Dropped(start.classes))
+        if start.queries:
+            workspace.sorting.add_queries(Dropped(start.queries))
+
+    def _restore_splitters(self, widget: QWidget) -> None:
+        for splitter in widget.findChildren(QSplitter):
+            splitter.restoreState(self._layout.value(splitter.objectName(), b""))  # type: ignore[arg-type]
+
+    def _warm_up(self, _module: object) -> None:
+        def warm_up() -> str:
+            from helagui.gui.state import computing
+
+            with suppress(OSError):
+                trim_cache()
+            return computing.describe_device(computing.pick_device())
+
+        self.notice.follow(Worker(self)).submit(warm_up, self.status.device.setText)

@@ -1,0 +1,226 @@
+"""An open project: its panes, and the panel of latents beside them."""
+
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtCore import QEvent, QObject, QSize, Qt
+from PySide6.QtGui import QAction, QActionGroup
+from PySide6.QtWidgets import QStackedWidget, QToolBar, QWidget
+
+from helagui.core.projects.project import Project
+from helagui.core.runs.folder import Run
+from helagui.gui.panes.data.pane import DataPane
+from helagui.gui.panes.latents.inspector import Inspector
+from helagui.gui.panes.latents.panel import LatentsPanel
+from helagui.gui.panes.masks.pane import MasksPane
+from helagui.gui.panes.results.pane import ResultsPane
+from helagui.gui.panes.support.pane import SupportPane
+from helagui.gui.panes.train.pane import TrainPane
+from helagui.gui.shell.choices_bar import ChoicesBar
+from helagui.gui.state.episodes import EpisodeState
+from helagui.gui.state.jobs import Jobs
+from helagui.gui.state.mask_trials import MaskTrials
+from helagui.gui.state.session import Session
+from helagui.gui.state.sorting import Sorting
+from helagui.gui.state.workers import close_workers
+from helagui.gui.widgets.basics import icon
+from helagui.gui.widgets.drops import Dropped
+from helagui.gui.widgets.layouts import boxed, column, row, split
+from helagui.gui.widgets.notices import Notice
+from helagui.gui.widgets.theme import theme
+from helagui.gui.widgets.viewer import Viewer
+
+PANES = {
+    "Data": ("image-multiple-outline", "Browse a labelled data set"),
+    "Train": ("chart-line", "Train HELA-VFA on the data set"),
+    "Support": ("gesture-tap-hold", "Give a few examples a class, and sort your own images"),
+    "Masks": ("filter-variant", "Try weighting features by their mutual information"),
+    "Results": ("table", "Measure methods on the data set, and make tables"),
+}
+
+
+class Workspace(QWidget):
+    def __init__(
+        self,
+        project: Project,
+        restore: Callable[[QWidget], object],
+    ) -> None:
+        """`restore` gives a widget the layout that it last had."""
+        super().__init__()
+        self._restore = restore
+        self.session = session = Session(project, self)
+        self.jobs = Jobs(session)
+        self.episodes = EpisodeState(session)
+        self.sorting = Sorting(session)
+        self.trials = MaskTrials(self.episodes, self.sorting)
+        self.current = ""
+        self._panes: dict[str, QWidget] = {}
+        self._makers: dict[str, Callable[[], QWidget]] = {
+            "Data": lambda: DataPane(session, self.episodes),
+            "Train": self._make_train,
+            "Support": lambda: SupportPane(self.sorting),
+            "Masks": lambda: MasksPane(self.trials),
+            "Results": lambda: ResultsPane(session),
+        }
+        self.choices = ChoicesBar(session, self.jobs)
+        self.notice = Notice()
+        self.stack = QStackedWidget()
+        self.latents = LatentsPanel(session)
+        self.inspector = Inspector(session)
+        side = boxed(column(split("side", {self.latents: 310, self.inspector: 320}, vertical=True)))
+        side.setContentsMargins(0, 10, 10, 10)
+        side.setMinimumWidth(285)
+        self.notice.setProperty("role", "banner")
+        body = split(
+            "body", {boxed(column(self.notice, self.stack, grow=self.stack)): 910, side: 290}
+        )
+        self.side_switch = QAction(
+            "Latents and the selected image", self, checkable=True, checked=True
+        )
+        self.side_switch.setShortcut("Ctrl+L")
+        self.side_switch.toggled.connect(side.setVisible)
+        self.switches: dict[str, QAction] = {}
+        below = row(self._switcher(), body, grow=body)
+        below.setSpacing(0)
+        layout = column(self.choices, below, grow=below)
+        layout.setSpacing(0)
+        self.setLayout(layout)
+        restore(self)
+
+        session.pane_wanted.connect(self.show_pane)
+        session.problem.connect(self.notice.say)
+        session.examples_offered.connect(self._take_examples)
+        session.queries_offered.connect(self._take_queries)
+        session.enlargement_wanted.connect(self._enlarge)
+        self.notice.follow(session.encoder_worker)
+        session.encoder_worker.failed.connect(self._no_encoder)
+        session.encoder_worker.stopped.connect(
+            lambda: self._no_encoder("The encoder was not loaded.")
+        )
+        self.episodes.changed.connect(self._feed_side)
+        self.sorting.changed.connect(self._feed_side)
+        session.readiness_changed.connect(self._feed_side)
+        self.jobs.ended.connect(self._run_ended)
+        theme().changed.connect(self._tint)
+        self.pane("Data")  # It reports on the data set, whichever pane is showing.
+        session.start()
+        self.show_pane("Data" if project.choices.data and not project.labels.classes else "Support")
+
+    def pane(self, name: str) -> Any:
+        """Each is built when it is first wanted."""
+        if name not in self._panes:
+            self._panes[name] = self._makers[name]()
+            self.stack.addWidget(self._panes[name])
+            self._restore(self._panes[name])
+        return self._panes[name]
+
+    def show_pane(self, name: str) -> None:
+        self.current = name
+        self.stack.setCurrentWidget(self.pane(name))
+        self.switches[name].setChecked(True)
+        if name == "Train":
+            self.inspector.show_scene(None)
+            self.latents.show_epochs(self.pane(name).snapshots)
+        self._feed_side()
+
+    def export(self) -> None:
+        """The table if one is showing, and otherwise anything of the classifier's."""
+        if self.current != "Results":
+            self.show_pane("Support")
+        button = self.pane(self.current).export
+        if button.isEnabled() and button.isVisible():
+            button.click()
+        else:
+            self.session.said.emit("There is nothing to export yet.")
+
+    def shut(self, stop_runs: bool) -> None:
+        self.jobs.close(stop_runs)
+        close_workers(self)
+        self.session.project.close()
+
+    def eventFilter(self, button: QObject, event: QEvent) -> bool:
+        """Dragging images over Support opens it, so that they can be dropped on a class."""
+        if event.type() == QEvent.Type.DragEnter:
+            self.show_pane("Support")
+        return False
+
+    def _switcher(self) -> QToolBar:
+        bar = QToolBar(orientation=Qt.Orientation.Vertical, iconSize=QSize(24, 24))
+        bar.setObjectName("panes")
+        bar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
+        group = QActionGroup(bar)
+        for number, name in enumerate(PANES, 1):
+            self.switches[name] = action = QAction(name, group, checkable=True)
+            action.setShortcut(f"Ctrl+{number}")
+            action.setToolTip(f"{PANES[name][1]} (Ctrl+{number})")
+            action.triggered.connect(lambda _=False, name=name: self._go_to(name))
+            bar.addAction(action)
+        self.support_switch = bar.widgetForAction(self.switches["Support"])
+        self.support_switch.setAcceptDrops(True)
+        self.support_switch.installEventFilter(self)
+        self._tint()
+        return bar
+
+    def _go_to(self, name: str) -> None:
+        self.show_pane(name)
+        self.pane(name).setFocus()  # So that Tab goes on from there.
+
+    def _enlarge(self, ref: str) -> None:
+        Viewer(self, self.session, ref).open()
+
+    def _take_queries(self, refs: list[str]) -> None:
+        self.show_pane("Support")
+        self.sorting.add_queries(Dropped(refs))
+
+    def _tint(self) -> None:
+        for name, action in self.switches.items():
+            action.setIcon(icon(PANES[name][0]))
+
+    def _make_train(self) -> TrainPane:
+        pane = TrainPane(self.session, self.jobs, self._evaluate)
+        pane.epochs_changed.connect(self.latents.show_epochs)
+        self.latents.epoch_shown.connect(pane.pictures.show_snapshot)
+        return pane
+
+    def _feed_side(self) -> None:
+        own = self.current == "Support" or (self.current == "Masks" and self.trials.on_support)
+        self.episodes.set_active(not own and self.current != "Train")
+        if self.current == "Train":
+            return
+        if own:
+            scene, reason = self.sorting.scene, self.sorting.problem or self.sorting.waiting_for
+        else:
+            scene = self.episodes.scene
+            reason = self.episodes.problem or self.episodes.waiting_for
+        self.latents.show_scene(scene, reason)
+        self.inspector.show_scene(scene)
+
+    def _evaluate(self, runs: list[Run]) -> None:
+        self.session.use_run(runs[-1].path)
+        self.show_pane("Results")
+        self.pane("Results").bar.evaluate_runs(runs)
+
+    def _take_examples(self, classes: dict[str, list[str]]) -> None:
+        self.show_pane("Support")
+        self.sorting.label(classes)
+
+    def _no_encoder(self, message: str, _error: object = None) -> None:
+        session = self.session
+        self.notice.say(
+            message,
+            {
+                "Try again": session.load_encoder,
+                "Use raw pixels": lambda: session.choose(encoder="pixels"),
+            },
+        )
+
+    def _run_ended(self, run: Run) -> None:
+        self.session.said.emit(f"{self.jobs.titles[run]}: {self.jobs.statuses[run].summary}")
+        self.session.results_changed.emit()
+        finished = self.jobs.statuses[run].state == "finished"
+        project, encoder = self.session.project, self.session.encoder
+        if encoder and encoder.name == str(run.path):
+            self.session.load_encoder()  # Its best weights may have changed.
+        elif finished and project.choices.encoder in ("", "pixels") and not project.labels.classes:
+            # Nothing else has been chosen, so this is what the user will want to look at.
+            self.session.use_run(run.path)

@@ -1,0 +1,1 @@
+"""What the window knows and is working on, apart from any widget."""

@@ -1,0 +1,220 @@
+"""What the window knows about an open project, apart from any widget."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QObject, Signal
+
+from helagui.core.base.crashes import describe_failure
+from helagui.core.base.errors import UserError
+from helagui.core.classify.masks import Mask
+from helagui.core.data.dataset import Dataset
+from helagui.core.data.sources import Source
+from helagui.core.features.names import DEFAULT_ENCODER
+from helagui.core.projects.project import Project
+from helagui.gui.state.thumbnails import Thumbnails
+from helagui.gui.state.workers import Worker
+
+if TYPE_CHECKING:
+    from helagui.core.classify.method import Method
+    from helagui.core.evaluation.feature_table import FeatureTable
+    from helagui.core.features.encoder import Encoder
+
+NO_DATA = "The data set did not open."
+NO_ENCODER = "The encoder did not load. Choose another at the top of the window."
+
+
+@dataclass(frozen=True)
+class Tools:
+    """The user's choices at one moment, for a worker to use while they go on changing."""
+
+    encoder: "Encoder"
+    table: "FeatureTable | None"
+    head: str
+    mask: str
+
+    def method(self) -> "Method":
+        from helagui.gui.state import computing
+
+        information = None
+        if Mask.parse(self.mask).base:
+            if self.table is None:
+                raise UserError("A mask from the base classes needs a data set. Open one.")
+            information = self.table.base_information
+        return computing.Method.of(self.encoder, self.head, self.mask, information)
+
+
+class Session(QObject):
+    data_changed = Signal()
+    """The data set was listed, checked, replaced or lost."""
+    choices_changed = Signal()
+    tools_changed = Signal()
+    """Predictions made before this are stale."""
+    readiness_changed = Signal()
+    labels_changed = Signal()
+    selection_changed = Signal(object)
+    results_changed = Signal()
+    problem = Signal(str)
+    said = Signal(str)
+    data_wanted = Signal()
+    pane_wanted = Signal(str)
+    examples_offered = Signal(object)
+    queries_offered = Signal(object)
+    enlargement_wanted = Signal(str)
+
+    def __init__(self, project: Project, parent: QObject) -> None:
+        super().__init__(parent)
+        self.project = project
+        self.dataset: Dataset | None = None
+        self.glimpse: list[str] = []
+        """Its first images, while the rest are being listed."""
+        self.encoder: Encoder | None = None
+        self.selection: list[str] = []
+        self.thumbnails = Thumbnails(self)
+        self.data_worker = Worker(self, "Opening the data", torch=False)
+        self.encoder_worker = Worker(self, "Loading the encoder")
+        self._table: FeatureTable | None = None
+        for worker in (self.data_worker, self.encoder_worker):
+            worker.idle.connect(self.readiness_changed)
+        self.tools_changed.connect(self.readiness_changed)
+
+    def start(self) -> None:
+        self.open_data()
+        self.load_encoder()
+
+    @property
+    def checked(self) -> Dataset | None:
+        """The data set once every image in it has been read."""
+        dataset, wanted = self.dataset, self.project.choices.data
+        return dataset if dataset and dataset.checked and dataset.source == wanted else None
+
+    @property
+    def awaiting_data(self) -> str:
+        """Why nothing can be done with a data set yet; empty once it can."""
+        if self.checked:
+            return ""
+        if self.project.choices.data is None:
+            return "Open a data set first."
+        return "The images are being checked…" if self.data_worker.busy else NO_DATA
+
+    @property
+    def awaiting_encoder(self) -> str:
+        if self.encoder:
+            return ""
+        return "Waiting for the encoder…" if self.encoder_worker.busy else NO_ENCODER
+
+    @property
+    def data_remedies(self) -> dict[str, Callable[[], object]]:
+        """What to offer in place of anything that needs the data set."""
+        if self.project.choices.data is None:
+            return {"Open data…": self.data_wanted.emit}
+        return {"Go to Data": lambda: self.pane_wanted.emit("Data")}
+
+    @property
+    def tools(self) -> Tools | None:
+        if self.encoder is None:
+            return None
+        if self._table is None and self.checked:
+            from helagui.gui.state import computing  # Already loaded, as there is an encoder.
+
+            self._table = computing.FeatureTable.of(self.checked, self.encoder)
+        choices = self.project.choices
+        head = "" if choices.head == "own" and not self.encoder.gaussian else choices.head
+        return Tools(self.encoder, self._table, head, choices.mask)
+
+    @property
+    def folders(self) -> list[Path]:
+        """Where runs and results are looked for."""
+        return [self.project.runs, *map(Path, self.project.choices.followed)]
+
+    def choose(self, **changes: Any) -> None:
+        before = self.project.choices
+        if "encoder" in changes:
+            changes = {"head": ""} | changes
+        if not self._attempt(lambda: self.project.choose(**changes)):
+            return
+        after = self.project.choices
+        if after.data != before.data:
+            self.open_data()
+        if "encoder" in changes:
+            self.load_encoder()
+        elif (after.head, after.mask) != (before.head, before.mask):
+            self.tools_changed.emit()
+        self.choices_changed.emit()
+
+    def use_run(self, run: Path) -> None:
+        self.choose(encoder=self.project.stored(str(run)))
+
+    def edit(self, change: Callable[[Project], object]) -> bool:
+        """Whether anything changed."""
+        before = self.project.labels
+        self._attempt(lambda: change(self.project))
+        if changed := self.project.labels is not before:
+            self.labels_changed.emit()
+        return changed
+
+    def undo(self) -> None:
+        if self.project.undos:
+            self.said.emit(f"Undone: {self.project.undos[-1].name.lower()}.")
+            self.edit(Project.undo)
+
+    def remove_images(self, refs: Sequence[str]) -> None:
+        self.edit(lambda project: project.remove_images(refs))
+        self.select([])
+
+    def select(self, refs: Sequence[str], origin: object = None) -> None:
+        self.selection = list(refs)
+        self.selection_changed.emit(origin)
+
+    def open_data(self) -> None:
+        source = self.project.choices.data
+        # Moving a class to another split changes no image, so the grid stays while it reopens.
+        same = source and self.dataset and source.has_images_of(self.dataset.source)
+        if source is None:
+            self.data_worker.cancel()
+        else:
+            self.data_worker.submit(lambda: _read(source, list_first=not same), self._set_data)
+        self._set_data(self.dataset if same else None)
+
+    def load_encoder(self) -> None:
+        name = self.project.choices.within(self.project.folder).encoder or DEFAULT_ENCODER
+
+        def load() -> "Encoder":
+            from helagui.gui.state import computing
+
+            return computing.load_encoder(name)
+
+        self.encoder_worker.submit(load, self._set_encoder)
+        self._set_encoder(None)
+
+    def _set_data(self, found: Dataset | list[str] | None) -> None:
+        self.dataset = found if isinstance(found, Dataset) else None
+        self.glimpse = found if isinstance(found, list) else []
+        self._table = None
+        self.data_changed.emit()
+        self.tools_changed.emit()
+
+    def _set_encoder(self, encoder: "Encoder | None") -> None:
+        self.encoder, self._table = encoder, None
+        self.choices_changed.emit()
+        self.tools_changed.emit()
+
+    def _attempt(self, change: Callable[[], object]) -> bool:
+        try:
+            change()
+        except (UserError, OSError) as error:
+            self.problem.emit(describe_failure(error))
+            return False
+        return True
+
+
+def _read(source: Source, list_first: bool) -> Iterator[Dataset | list[str]]:
+    if list_first and (glimpse := source.glimpse()):
+        yield glimpse
+    dataset = source.open()
+    if list_first:
+        yield dataset.indexed()
+    source.remember()
+    yield dataset.check().indexed()
