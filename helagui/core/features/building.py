@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from helagui.core.features.names import Blueprint
 from helagui.core.features.network import Network, Pixels
 from helagui.core.model.adapter import GRID, Adapter, feature_decoder
+from helagui.core.model.aggregation import Aggregation
 from helagui.core.model.hela_vfa import HelaVfa
 
 
@@ -37,6 +38,9 @@ class Hela(Network):
 
     def heat(self, images: Tensor, direction: Tensor) -> Tensor | None:
         return self.model.attention_maps(self.frozen(images))
+
+    def aggregation(self) -> Aggregation:
+        return self.model.aggregation
 
 
 def build_network(blueprint: Blueprint, weights: Path | None = None) -> Network:

@@ -15,6 +15,7 @@ from helagui.core.features.network import Features, Network
 from helagui.core.images.identity import digests
 from helagui.core.images.loading import UnreadableImage
 from helagui.core.images.preparation import load_pixels
+from helagui.core.model.aggregation import Aggregation
 from helagui.core.model.devices import has_fast_bfloat16, keep_freed_memory, pick_device
 
 Problems = dict[str, str]
@@ -42,6 +43,13 @@ class Encoder:
             if self._network is None:
                 self._network = self._build().eval().requires_grad_(False).to(self.device)
             return self._network
+
+    @property
+    def aggregation(self) -> Aggregation | None:
+        """A HELA-VFA run's own head, copied to the CPU. None for any other encoder."""
+        if self.gaussian and (aggregation := self.network.aggregation()):
+            return aggregation.on_cpu()
+        return None
 
     def encode(self, refs: Sequence[str]) -> Features:
         """The features of every image; an unreadable one is an error."""

@@ -1,5 +1,6 @@
 """The model file: an encoder, and perhaps a classifier on top, in one safetensors file."""
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +18,14 @@ from helagui.core.features.network import Network
 
 
 class Contents(Record):
+    FORMAT = 2
     encoder: Card
     classifier: dict[str, Any] | None = None
+
+    def text(self) -> str:
+        """In the oldest format that can hold it, so that more releases open the file."""
+        version = 1 if self.classifier is None else self.FORMAT
+        return json.dumps({"format": version} | self.model_dump(mode="json"), indent=1)
 
 
 def save_model(

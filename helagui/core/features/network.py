@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
+from helagui.core.model.aggregation import Aggregation
+
 
 @dataclass(frozen=True)
 class Features:
@@ -34,6 +36,10 @@ class Network(nn.Module):
 
     def heat(self, images: Tensor, direction: Tensor) -> Tensor | None:
         """(N, H, W): how much each part of an image speaks for `direction`, a (D,) in features."""
+        return None
+
+    def aggregation(self) -> Aggregation | None:
+        """The head that it was trained with, if it has one."""
         return None
 
 
