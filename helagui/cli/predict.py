@@ -34,6 +34,7 @@ def predict(
     from helagui.core.base.errors import UserError
     from helagui.core.base.files import require_free
     from helagui.core.data.imports import gather_images, with_more_pages
+    from helagui.core.data.support_sets import without_lone_examples
     from helagui.core.export.image_folders import sort_into_folders
     from helagui.core.export.image_tables import prediction_table
     from helagui.core.export.sheets import check_table_target
@@ -46,8 +47,9 @@ def predict(
         refs = gather_images(images)
         if not refs:
             raise UserError("There are no images to classify in what was given.")
+        queries = without_lone_examples(refs, images, support)
         classifier = open_classifier(
-            support, refs, keep, encoder=encoder, head=head, mask=mask, base=base
+            support, queries, keep, encoder=encoder, head=head, mask=mask, base=base
         )
         predictions = classifier.predict_refs(refs)
         remark("Note:", with_more_pages(refs))

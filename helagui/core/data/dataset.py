@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 Split = Literal["train", "val", "test"]
 SPLITS: tuple[Split, ...] = ("train", "val", "test")
+SPLITS_MERGED = "its splits share classes, so they were merged and the classes split afresh"
 
 
 class Item(NamedTuple):
@@ -47,6 +49,8 @@ class Dataset:
     warnings: Sequence[Remark] = ()
     may_be: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """For a class that its files only number, the benchmark classes that it could be."""
+    folder: Path | None = None
+    """The folder in which the class folders lie, if it was they that named the classes."""
     source: "Source | None" = None
 
     @cached_property
@@ -168,6 +172,11 @@ def seeded_splits(classes: Iterable[str], seed: int) -> dict[str, Split]:
     return {names[position]: split for position, split in zip(order, parts, strict=True)}
 
 
+def divides_images(items: Sequence[Item]) -> bool:
+    """Whether the files put some images of a class in one split, and some in another."""
+    return len({(item.label, item.split) for item in items}) > len({item.label for item in items})
+
+
 def with_splits(dataset: Dataset, seed: int) -> Dataset:
     """Keep the files' own splits if they divide classes; if they divide images, draw new ones."""
     placed = {(item.label, item.split) for item in dataset.items}
@@ -175,8 +184,7 @@ def with_splits(dataset: Dataset, seed: int) -> Dataset:
     if len(splits) < len(placed) or len(set(splits.values())) < 2:
         warnings = list(dataset.warnings)
         if len({split for _, split in placed}) > 1:
-            why = "its splits share classes, so they were merged and the classes split afresh"
-            warnings.append(Remark(dataset.name, why))
+            warnings.append(Remark(dataset.name, SPLITS_MERGED))
         return replace(dataset, splits=seeded_splits(dataset.members, seed), warnings=warnings)
     if "val" not in splits.values():
         base = [label for label, split in splits.items() if split == "train"]

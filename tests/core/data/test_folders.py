@@ -6,8 +6,8 @@ import pytest
 from PIL import Image
 
 from helagui.core import UserError, open_dataset
-from helagui.core.data.imports import gather_classes
 from helagui.core.data.layouts import archives, folders
+from helagui.core.data.support_sets import gather_support
 
 
 def counts(path, **options):
@@ -34,8 +34,9 @@ def test_what_sorting_left_unsorted_is_not_a_class(pets, write_classes):
     assert len(open_dataset(pets).skipped) == 4
     shutil.rmtree(pets / "dog")
     for dropped in ([pets], sorted(pets.iterdir())):
-        classes, skipped = gather_classes(dropped, "spare")
-        assert ({name: len(own) for name, own in classes.items()}, len(skipped)) == ({"cat": 3}, 4)
+        support = gather_support(dropped, "spare")
+        assert {name: len(refs) for name, refs in support.classes.items()} == {"cat": 3}
+        assert len(support.skipped) == 4
 
 
 def test_unreadable_files_are_listed_and_the_rest_go_on(pets):
@@ -166,15 +167,15 @@ def test_dropped_folders_keep_their_own_names(tmp_path, write_classes):
     )
     (tmp_path / "dogs/predictions.csv").write_text("file,prediction\n00.png,dog\n")
     paths = [tmp_path / name for name in ("cats", "dogs", "set", "dogs/00.png")]
-    classes, skipped = gather_classes(paths, spare="new")
-    assert {name: len(refs) for name, refs in classes.items()} == {
+    support = gather_support(paths, spare="new")
+    assert {name: len(refs) for name, refs in support.classes.items()} == {
         "cats": 1,
         "dogs": 2,
         "a": 1,
         "b": 1,
         "new": 1,
     }
-    assert [file for file, _ in skipped] == [str(tmp_path / "set/test/00.png")]
+    assert [file for file, _ in support.skipped] == [str(tmp_path / "set/test/00.png")]
 
 
 def test_split_tables_of_ones_own(tmp_path, write_classes):

@@ -19,6 +19,7 @@ Tree = dict[tuple[str, ...], list[str]]
 UNKNOWN, DOUBTFUL = UNSORTED = "_unknown", "_doubtful"
 """Where sorting puts images that it gives no class. Read back, these folders are not classes."""
 LEFT_UNSORTED = "it was left unsorted; move it to its class's folder"
+NO_CLASS_FOLDER = "it is not in a class folder"
 
 _CLUTTER = {"__macosx", "thumbs.db", "@eadir", "$recycle.bin", "__pycache__"}
 _SPLIT_WORDS: dict[Split, str] = {
@@ -131,7 +132,7 @@ def from_class_folders(name: str, tree: Tree) -> Dataset:
     lasts = {names[-1] if len(names) > 1 else None for names, _, _ in placed}
     depth = -1 if len(lasts) == 1 and None not in lasts else None
     labelled = (("/".join(names[:depth]), split, files) for names, split, files in placed)
-    items, skipped = [], [Remark(file, "it is not in a class folder") for file in strays]
+    items, skipped = [], [Remark(file, NO_CLASS_FOLDER) for file in strays]
     for label, split, files in labelled:
         if label in UNSORTED:
             skipped += [Remark(file, LEFT_UNSORTED) for file in files]

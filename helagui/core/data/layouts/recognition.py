@@ -1,8 +1,10 @@
 """Recognising a data set from its folder alone."""
 
+import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from helagui.core.base.errors import UserError, listing
@@ -32,7 +34,7 @@ def read_layout(path: Path, wanted: tuple[str, ...] = ()) -> Dataset:
     if not folder.is_dir():
         raise UserError(f"{path} is not a folder, a zip archive or a CSV or XLSX label table.")
     refuse_project(folder)
-    return find_benchmark(folder, wanted) or _plain(folder)
+    return find_benchmark(folder, wanted) or read_folder(folder)
 
 
 def find_benchmark(root: Path, wanted: tuple[str, ...], depth: int = 3) -> Dataset | None:
@@ -53,11 +55,13 @@ def find_benchmark(root: Path, wanted: tuple[str, ...], depth: int = 3) -> Datas
     return None
 
 
-def _plain(folder: Path) -> Dataset:
-    tree = find_images(folder)
+def read_folder(folder: Path, without: Collection[str] = ()) -> Dataset:
+    """Class folders, or else a label table. The images directly in `without` are passed over."""
+    found = find_images(folder).items()
+    tree = {names: files for names, files in found if os.path.dirname(files[0]) not in without}
     if not tree:
         raise UserError(f"There are no images in {folder}.")
-    dataset = from_class_folders(folder.name, tree)
+    dataset = replace(from_class_folders(folder.name, tree), folder=folder)
     if len(dataset.members) >= 2:
         return dataset
     tables = _label_tables([*folder.glob("*"), *folder.glob("*/*")])
