@@ -10,7 +10,6 @@ from torch import Tensor
 from helagui.core.base.errors import UserError
 from helagui.core.base.records import Record
 from helagui.core.classify.calibration import ENOUGH_IMAGES, fit_scale
-from helagui.core.classify.heads import TRANSDUCTIVE
 from helagui.core.classify.heads.base import Scorer
 from helagui.core.classify.held_out import folds, held_out_logits, splits
 from helagui.core.classify.method import Method
@@ -88,7 +87,7 @@ class Classifier:
     ) -> "Classifier":
         """Only a transductive head is shown the `queries`."""
         features, labels = examples.features, examples.labels
-        unlabelled = _some_features(encoder, queries) if method.head in TRANSDUCTIVE else None
+        unlabelled = _some_features(encoder, queries) if method.declared.sees_queries else None
         scorer = method.fit(features, labels, unlabelled)
         novelty = Novelty.fit(features.mean, labels)
         held = folds(labels, examples.hashes, most=5)

@@ -17,7 +17,7 @@ class Precision:
     """(..., min(S, D), D)"""
 
     @classmethod
-    def fit(cls, features: Tensor, membership: Tensor) -> "Precision":
+    def fit(cls, features: Tensor, membership: Tensor, ridge: float = RIDGE) -> "Precision":
         """(..., S, D) and (S, C). By Woodbury's identity, only an S x S system is solved."""
         count, classes = membership.shape
         residuals = features - membership @ ((membership / membership.sum(0)).T @ features)
@@ -25,7 +25,7 @@ class Precision:
             residuals = torch.linalg.qr(residuals).R
         gram = residuals @ residuals.mT
         scatter = gram.diagonal(dim1=-2, dim2=-1)
-        scatter += RIDGE * scatter.sum(-1, keepdim=True) / max(count - classes, 1) + 1e-7
+        scatter += ridge * scatter.sum(-1, keepdim=True) / max(count - classes, 1) + 1e-7
         identity = torch.eye(gram.shape[-1])
         whiten = torch.linalg.solve_triangular(torch.linalg.cholesky(gram), identity, upper=False)
         return cls(whiten @ residuals)

@@ -1,16 +1,17 @@
 """A head with a mask: the one path from support features to a scorer."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from helagui.core.base.errors import UserError
-from helagui.core.classify.heads import HEADS, TRANSDUCTIVE
+from helagui.core.classify.heads import head_named
 from helagui.core.classify.heads.base import Scorer, Support
+from helagui.core.classify.heads.declaration import Head
 from helagui.core.classify.masks import ONE_SHOT, Mask
-from helagui.core.features.building import Hela
 from helagui.core.features.encoder import Encoder
 from helagui.core.features.network import Features
 from helagui.core.model.aggregation import Aggregation
@@ -24,6 +25,7 @@ def require_pairs(labels: Tensor) -> None:
 @dataclass(frozen=True)
 class Method:
     head: str
+    """Its name, with any parameters that are set."""
     mask: Mask = field(default_factory=Mask)
     aggregation: Aggregation | None = None
     base_information: np.ndarray | None = None
@@ -39,13 +41,14 @@ class Method:
     ) -> "Method":
         """With the encoder's own choice of head by default."""
         head = head or encoder.card.head
-        HEADS.require(head)
         aggregation = None
-        if head == "own":
-            if not (encoder.gaussian and isinstance(encoder.network, Hela)):
-                raise UserError("Only a HELA-VFA run has a head of its own. Choose another head.")
-            aggregation = encoder.network.model.aggregation.on_cpu()
+        if head_named(head).needs_run and (aggregation := encoder.aggregation) is None:
+            raise UserError("Only a HELA-VFA run has a head of its own. Choose another head.")
         return cls(head, Mask.parse(mask), aggregation, base_information)
+
+    @cached_property
+    def declared(self) -> Head:
+        return head_named(self.head)
 
     def information(self, features: Tensor, labels: Tensor) -> np.ndarray:
         """What the mask is made from: (..., S, D) and (S,) -> (..., D). Never from queries."""
@@ -68,8 +71,11 @@ class Method:
         """Features of (..., S, D), labelled 0 to C - 1. `information` saves estimating it."""
         weights = torch.ones(1, features.mean.shape[-1])
         if self.mask:
-            if self.mask.prototypes_only and self.head not in ("prototype", "cosine"):
-                raise UserError("Only the prototype and cosine heads can weight prototypes alone.")
+            if self.mask.prototypes_only and not self.declared.weights_prototypes_alone:
+                raise UserError(
+                    f"The head {self.declared.title} cannot weight prototypes alone. Weight the "
+                    "queries too, or choose the prototype head."
+                )
             if information is None:
                 information = self.information(features.mean, labels)
             weights = torch.from_numpy(self.mask.weights(information)).unsqueeze(-2)
@@ -80,6 +86,6 @@ class Method:
             not self.mask.prototypes_only,
             features.variance,
             self.aggregation,
-            unlabelled if self.head in TRANSDUCTIVE else None,
+            unlabelled if self.declared.sees_queries else None,
         )
-        return HEADS[self.head](support)
+        return self.declared.fit(support)

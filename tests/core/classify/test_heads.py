@@ -6,7 +6,6 @@ from torch.nn.functional import normalize, one_hot
 
 from helagui.core import HEADS, UserError
 from helagui.core.classify.covariance import RIDGE, Precision
-from helagui.core.classify.heads.logistic import PENALTY
 from helagui.core.classify.masks import Mask
 from helagui.core.classify.method import Method
 from helagui.core.features.network import Features
@@ -14,7 +13,7 @@ from helagui.core.model.aggregation import Aggregation
 
 LABELS = torch.tensor([0, 0, 0, 1, 1, 1, 1, 2])
 TRUTH = torch.arange(3).repeat(10)
-INDUCTIVE = [head for head in HEADS.names() if head != "transductive"]
+INDUCTIVE = [head for head in HEADS.names() if not HEADS[head].sees_queries]
 
 
 def episode(seed, noise=0.5, size=24):
@@ -95,19 +94,32 @@ def test_the_precision_inverts_the_shrunk_scatter(size):
     torch.testing.assert_close(actual, expected, atol=1e-4, rtol=0)
 
 
-def test_logistic_regression_matches_scikit_learn():
+@pytest.mark.parametrize(("head", "penalty"), [("logistic", 0.005), ("logistic:penalty=0.1", 0.1)])
+def test_logistic_regression_matches_scikit_learn(head, penalty):
     support, queries = episode(0, noise=1)
     units = normalize(support.mean)
     centre = torch.stack([units[label == LABELS].mean(0) for label in range(3)]).mean(0)
     scale = (units - centre).square().sum(1).mean().sqrt()
-    model = LogisticRegression(C=1 / (8 * PENALTY), class_weight="balanced", fit_intercept=False)
+    model = LogisticRegression(C=1 / (8 * penalty), class_weight="balanced", fit_intercept=False)
     model.fit((units - centre) / scale, LABELS)
     expected = model.predict_proba((normalize(queries) - centre) / scale)
-    assert logits("logistic", support, queries).softmax(1).numpy() == pytest.approx(
-        expected, abs=0.01
-    )
+    assert logits(head, support, queries).softmax(1).numpy() == pytest.approx(expected, abs=0.01)
 
 
 def test_one_image_a_class_allows_no_mask():
     with pytest.raises(UserError, match="base classes"):
         Method("prototype", Mask.parse("top:0.5")).fit(Features(torch.rand(3, 4)), torch.arange(3))
+
+
+@pytest.mark.parametrize(
+    ("head", "words"),
+    [
+        ("cosine:ridge=1", "It has none"),
+        ("hellinger:rigde=1", "It has ridge"),
+        ("hellinger:ridge=nan", "a number from"),
+        ("transductive:rounds=1.5", "a whole number from 0 to 100"),
+    ],
+)
+def test_a_wrong_parameter_is_named(head, words):
+    with pytest.raises(UserError, match=words):
+        logits(head, *episode(0))

@@ -11,9 +11,9 @@ from helagui.core.classify.covariance import Precision
 from helagui.core.classify.heads.base import Linear, Support
 
 
-def hellinger(support: Support) -> Linear:
+def hellinger(support: Support, ridge: float) -> Linear:
     features = support.unit_features()
-    precision = Precision.fit(features, support.membership)
+    precision = Precision.fit(features, support.membership, ridge)
     return discriminant(support, support.class_means(features), precision)
 
 

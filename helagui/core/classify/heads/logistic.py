@@ -4,12 +4,11 @@ import torch
 
 from helagui.core.classify.heads.base import Linear, Support
 
-PENALTY = 0.005
 ITERATIONS = 120
 
 
-def logistic(support: Support) -> Linear:
-    """Minimises mean cross-entropy + PENALTY / 2 * |W|^2 on centred features of unit mean length.
+def logistic(support: Support, penalty: float) -> Linear:
+    """Minimises mean cross-entropy + penalty / 2 * |W|^2 on centred features of unit mean length.
 
     W is a combination of the support features, so Nesterov's method runs on its S x C coefficients.
     """
@@ -21,11 +20,11 @@ def logistic(support: Support) -> Linear:
     targets = support.membership
     shares = (targets / targets.sum(0)).mean(1, keepdim=True)
 
-    curvature = 0.5 * torch.linalg.matrix_norm(kernel * shares, keepdim=True) + PENALTY
-    momentum = (curvature.sqrt() - PENALTY**0.5) / (curvature.sqrt() + PENALTY**0.5)
+    curvature = 0.5 * torch.linalg.matrix_norm(kernel * shares, keepdim=True) + penalty
+    momentum = (curvature.sqrt() - penalty**0.5) / (curvature.sqrt() + penalty**0.5)
     coefficients = lookahead = torch.zeros(*kernel.shape[:-1], targets.shape[1])
     for _ in range(ITERATIONS):
-        gradient = shares * ((kernel @ lookahead).softmax(-1) - targets) + PENALTY * lookahead
+        gradient = shares * ((kernel @ lookahead).softmax(-1) - targets) + penalty * lookahead
         previous, coefficients = coefficients, lookahead - gradient / curvature
         lookahead = coefficients + momentum * (coefficients - previous)
     directions = coefficients.mT @ features / scale

@@ -10,18 +10,17 @@ from helagui.core.classify.covariance import Precision
 from helagui.core.classify.heads.base import Linear, Support
 from helagui.core.classify.heads.hellinger import discriminant
 
-ROUNDS = 6
 SHARPNESS = 12.0
 
 
-def transductive(support: Support) -> Linear:
+def transductive(support: Support, ridge: float, rounds: int) -> Linear:
     features, membership = support.unit_features(), support.membership
-    precision = Precision.fit(features, membership)
+    precision = Precision.fit(features, membership, ridge)
     scorer = discriminant(support, support.class_means(features), precision)
     if support.unlabelled is None:
         return scorer
     queries = normalize(support.unlabelled * support.query_weights, dim=-1)
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         beliefs = (SHARPNESS * scorer(support.unlabelled)).softmax(-1)
         totals = membership.T @ features + beliefs.mT @ queries
         means = totals / (membership.sum(0) + beliefs.sum(-2)).unsqueeze(-1)

@@ -1,0 +1,71 @@
+"""What a head says of itself. Nothing else asks which head it is dealing with."""
+
+import math
+import pkgutil
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from helagui.core.base.errors import UserError
+
+
+class Parameter(NamedTuple):
+    default: float
+    """A whole number here makes the parameter take whole numbers only."""
+    about: str = ""
+    least: float = 0
+    most: float = math.inf
+
+
+@dataclass(frozen=True)
+class Head:
+    """Built-in heads name their code as 'module:name', so that declaring them imports no torch."""
+
+    title: str
+    function: Callable[..., Any] | str
+    """From a `Support`, and the parameters by name, to a scorer."""
+    parameters: Mapping[str, Parameter] = field(default_factory=dict)
+    sees_queries: bool = False
+    """Whether it is transductive. No other head is shown the unlabelled queries."""
+    needs_run: bool = False
+    """Whether it scores with a HELA-VFA run's own aggregation."""
+    weights_prototypes_alone: bool = False
+    """Whether it takes a mask that leaves the queries as they are."""
+    scorer: type | str = "helagui.core.classify.heads.base:Linear"
+    """The dataclass of tensors that it returns, whose fields are what an export saves."""
+
+    @property
+    def scorer_type(self) -> type:
+        return _resolved(self.scorer)
+
+    def fit(self, support: Any) -> Any:
+        values = {name: parameter.default for name, parameter in self.parameters.items()}
+        return _resolved(self.function)(support, **values)
+
+    def with_settings(self, settings: str) -> "Head":
+        """With the parameters that 'key=value,...' names set to those values."""
+        parameters = dict(self.parameters)
+        for setting in filter(str.strip, settings.split(",")):
+            key, _, text = (part.strip() for part in setting.lower().partition("="))
+            if key not in parameters:
+                known = f"It has {', '.join(parameters)}." if parameters else "It has none."
+                raise UserError(f"The head {self.title} has no parameter {key!r}. {known}")
+            parameters[key] = _set(parameters[key], key, text)
+        return replace(self, parameters=parameters)
+
+
+def _resolved(code: Any) -> Any:
+    return pkgutil.resolve_name(code) if isinstance(code, str) else code
+
+
+def _set(parameter: Parameter, key: str, text: str) -> Parameter:
+    whole = isinstance(parameter.default, int)
+    try:
+        value = int(text) if whole else float(text)
+    except ValueError:
+        value = math.nan
+    if not (math.isfinite(value) and parameter.least <= value <= parameter.most):
+        kind = "a whole number" if whole else "a number"
+        end = "up" if parameter.most == math.inf else f"to {parameter.most:g}"
+        raise UserError(f"{key} = {text!r}: it should be {kind} from {parameter.least:g} {end}.")
+    return parameter._replace(default=value)
