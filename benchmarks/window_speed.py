@@ -21,7 +21,7 @@ from PySide6.QtCore import QEventLoop, Qt, QTimer
 
 from helagui.core.base.home import prefer
 from helagui.gui.shell.app import create
-from helagui.gui.widgets.drops import Dropped
+from helagui.gui.state.dropped import Dropped
 
 TICK = 0.005
 

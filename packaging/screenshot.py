@@ -43,7 +43,7 @@ def main() -> None:
     space.session.use_run(quick.path)
     until(lambda: not space.latents.worker.busy, 2000)
     space.latents.slider.setValue(6)
-    space.session.select(space.latents.map.points.refs[:1])
+    space.session.selection.select(space.latents.map.points.refs[:1])
     window.status.clearMessage()
     until(lambda: True, 1500)
     window.grab().save(str(Path(__file__).resolve().parents[1] / "resources/screenshot.png"))

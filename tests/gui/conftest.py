@@ -49,7 +49,7 @@ def open_workspace(window, wait):
         project.close()
         window.start(project.folder)
         wait(lambda: window.workspace and window.workspace.session.encoder)
-        wait(lambda: not source or window.workspace.session.checked)
+        wait(lambda: not source or window.workspace.session.checked_dataset)
         return window.workspace
 
     return open_

@@ -81,7 +81,7 @@ def test_results_compare_filter_pivot_and_open(space, pick, wait, click, answer_
     wait(lambda: len(pane.results) == 2 and pane.details.result)
     assert len(pane.details.view.rows) == 5
     pane.details.select_cell(0, 0)
-    assert {space.session.checked.labels[ref] for ref in space.session.selection} == {
+    assert {space.session.checked_dataset.labels[ref] for ref in space.session.selection.refs} == {
         pane.results[0].summary.tested_classes[0]
     }
     pane.table.selectAll()

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication
 
 from helagui.core import load_classifier
 from helagui.gui.panes.support.query_views import NEXT, ONLY_UNKNOWN
-from helagui.gui.widgets.drops import mime_for
+from helagui.gui.state.dropped import mime_for
 from helagui.gui.widgets.viewer import Viewer
 
 NAMES = ["ant", "bee", "cow"]
@@ -88,7 +88,7 @@ def test_move_rename_merge_remove_undo_and_redo(window, space, drop, wait, qtbot
         qtbot.keyClick(cards[old].title, Qt.Key.Key_Return)
     assert sizes(space) == {"emu": 3, "bee": 12}
     cards["bee"].grid.show()
-    space.session.select(cards["bee"].grid.refs[:4])
+    space.session.selection.select(cards["bee"].grid.refs[:4])
     cards["bee"].grid.setFocus()
     qtbot.keyClick(cards["bee"].grid, Qt.Key.Key_Delete)
     assert sizes(space) == {"emu": 3, "bee": 8}
@@ -103,7 +103,7 @@ def test_one_key_accepts_or_corrects_and_health_notices(space, wait, qtbot):
     pane = space.pane("Support")
     grid = pane.queries.grid
     grid.setFocus()
-    space.session.select(grid.refs[:1])
+    space.session.selection.select(grid.refs[:1])
     wait(lambda: space.inspector.nearest.refs)
     assert space.inspector.bars.shares[0][0] == "ant"
     qtbot.keyClick(grid, Qt.Key.Key_Return)
@@ -115,7 +115,7 @@ def test_one_key_accepts_or_corrects_and_health_notices(space, wait, qtbot):
     pane.tabs.setCurrentWidget(pane.health)
     assert pane.health.figure.text().startswith("16 of 17 right")
     pane.health.matrix.setCurrentIndex(pane.health.matrix.model().index(2, 0))
-    assert space.session.selection == list(space.sorting.health.flags)
+    assert space.session.selection.refs == list(space.sorting.health.flags)
 
 
 def test_how_good_is_it_is_blind_and_stays_out_of_the_support_set(space, pick, wait, click):
@@ -159,21 +159,21 @@ def test_a_sweeping_selection_is_looked_over_and_labels_only_free_queries(space,
     examples = [project.support[name][0] for name in ("ant", "bee")]
     wait(lambda: space.latents.map.isVisible())
     space.latents.map.setFocus()
-    space.session.select([unwanted, blind, *examples, *free], space.latents.map)
+    space.session.selection.select([unwanted, blind, *examples, *free], space.latents.map)
     place = shown.visualRect(shown.model().index(0)).center()
     qtbot.mouseClick(
         shown.viewport(), Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifier, place
     )
-    assert (len(shown.refs), len(space.session.selection)) == (6, 5)
+    assert (len(shown.refs), len(space.session.selection.refs)) == (6, 5)
     qtbot.keyClick(QApplication.focusWidget(), Qt.Key.Key_1)
     wait(lambda: sizes(space) == {"ant": 7, "bee": 5, "cow": 5})
     assert project.queries[:2] == [blind, unwanted]
     assert "it measures the accuracy), 00.png (left in bee)." in pane.notice.text.text()
-    assert not set(free) & set(space.session.selection)
+    assert not set(free) & set(space.session.selection.refs)
 
 
 def test_digits_are_typed_in_a_field_and_label_nothing_from_another_pane(space, qtbot, wait):
-    space.session.select(space.pane("Support").queries.grid.refs[:1])
+    space.session.selection.select(space.pane("Support").queries.grid.refs[:1])
     wait(space.latents.seed.isEnabled)
     space.latents.seed.setFocus()
     space.latents.seed.selectAll()
@@ -251,7 +251,7 @@ def test_what_the_user_labels_is_exported_as_labelled(space, tmp_path, answer_di
     ant, other, stranger = grid.refs[0], grid.refs[1], grid.refs[-1]
     for ref, key in ((stranger, Qt.Key.Key_Return), (other, Qt.Key.Key_0), (ant, Qt.Key.Key_2)):
         wait(lambda: space.sorting.scene)
-        space.session.select([ref])
+        space.session.selection.select([ref])
         qtbot.keyClick(grid, key)
     wait(lambda: len(project.queries) == 25 and space.sorting.scene)
     assert sizes(space) == {"ant": 5, "bee": 6, "cow": 5}
@@ -303,7 +303,7 @@ def test_a_folder_opened_again_offers_its_project(window, space, tmp_path, wait,
 
 def test_space_enlarges_an_image(space, qtbot, coloured, wait):
     grid = space.pane("Support").queries.grid
-    space.session.select(grid.refs[:1])
+    space.session.selection.select(grid.refs[:1])
     qtbot.keyClick(grid, Qt.Key.Key_Space)
     wait(lambda: coloured(space.findChild(Viewer).picture) > 50_000)
 
@@ -321,7 +321,7 @@ def test_a_lasso_selects_images_that_can_be_dragged_to_a_class(
     for corner in ((right, top), (right, bottom), (left, bottom)):
         qtbot.mouseMove(plot.viewport(), QPoint(*corner))
     qtbot.mouseRelease(plot.viewport(), Qt.MouseButton.LeftButton, pos=QPoint(left, bottom))
-    assert space.session.selection == [plot.points.refs[n] for n in strangers]
+    assert space.session.selection.refs == [plot.points.refs[n] for n in strangers]
 
     monkeypatch.setattr(
         "helagui.gui.widgets.drops.QDrag.exec", lambda drag, _: drop(cards["cow"], drag.mimeData())

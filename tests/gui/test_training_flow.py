@@ -196,9 +196,9 @@ def test_splits_can_be_changed_and_impossible_episodes_explain_themselves(
     data.classes.choose(tiles.classes().index(name))
     assert data.grid.refs == tiles.refs[name]
     data.move_classes("test")
-    assert space.session.checked is None
-    wait(lambda: space.session.checked)
-    assert space.session.checked.splits[name] == "test"
+    assert space.session.checked_dataset is None
+    wait(lambda: space.session.checked_dataset)
+    assert space.session.checked_dataset.splits[name] == "test"
     data.tabs.setCurrentWidget(data.browser)
     data.browser.controls.numbers["ways"].setValue(9)
     wait(lambda: "Use 5 ways" in data.browser.notice.text.text())
@@ -221,8 +221,8 @@ def test_a_moved_data_set_is_relinked(
     )
     data = window.workspace.pane("Data")
     click(data.placeholder.remedy.buttons[0])
-    wait(lambda: window.workspace.session.checked)
-    assert window.workspace.session.checked.fingerprint == tiles.fingerprint
+    wait(lambda: window.workspace.session.checked_dataset)
+    assert window.workspace.session.checked_dataset.fingerprint == tiles.fingerprint
     assert data.remarks.sheet.rows == [
         ["Skipped", "the file is empty", str(tmp_path / "after/tile aaa/bad.png")]
     ]

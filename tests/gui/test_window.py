@@ -62,7 +62,7 @@ def test_a_large_folder_shows_its_first_images_before_it_is_listed(
     grid = space.pane("Data").grid
     space.session.data_changed.connect(lambda: shown.append(list(grid.refs)))
     space.session.choose(data=tiles.source)
-    wait(lambda: space.session.checked)
+    wait(lambda: space.session.checked_dataset)
     assert [len(refs) for refs in shown] == [0, 30, 352, 352]
     assert shown[1] == shown[2][:30]
 

@@ -8,7 +8,7 @@ from helagui.core.classify.heads import HEADS, TITLES
 from helagui.core.features.names import DEFAULT_ENCODER, ENCODERS
 from helagui.gui.state.jobs import Jobs
 from helagui.gui.state.session import Session
-from helagui.gui.widgets.basics import Choice
+from helagui.gui.widgets.basics import ChoiceBox
 from helagui.gui.widgets.layouts import boxed, row
 from helagui.gui.widgets.pickers import pick_file
 
@@ -21,12 +21,12 @@ class ChoicesBar(QToolBar):
         super().__init__(movable=False)
         self.setObjectName("choices")
         self.session, self.jobs = session, jobs
-        self.data = Choice("Data set", {}, self._pick_data)
-        self.encoder = Choice("Encoder: turns images into features", {}, self._pick_encoder)
-        self.head = Choice(
+        self.data = ChoiceBox("Data set", {}, self._pick_data)
+        self.encoder = ChoiceBox("Encoder: turns images into features", {}, self._pick_encoder)
+        self.head = ChoiceBox(
             "Head: turns features into classes", {}, lambda head: session.choose(head=head)
         )
-        self.masks = Choice(
+        self.masks = ChoiceBox(
             "Mask: weights the features", {}, lambda mask: session.choose(mask=mask)
         )
         for choice in (self.data, self.encoder):

@@ -5,8 +5,9 @@ from PySide6.QtWidgets import QDialog, QFormLayout, QWidget
 
 from helagui.core.base.cache import cache_bytes, trim_cache
 from helagui.core.base.home import cache_folder, prefer, preferences
+from helagui.gui.state import computing
 from helagui.gui.state.workers import Worker, close_workers
-from helagui.gui.widgets.basics import Button, Choice, Number, label
+from helagui.gui.widgets.basics import Button, ChoiceBox, NumberBox, label
 from helagui.gui.widgets.layouts import column, row
 from helagui.gui.widgets.notices import Notice
 from helagui.gui.widgets.theme import theme
@@ -17,14 +18,14 @@ class PreferencesDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Preferences")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.device = Choice("Device", {"auto": "Automatic"}, lambda name: prefer(device=name))
-        self.colours = Choice(
+        self.device = ChoiceBox("Device", {"auto": "Automatic"}, lambda name: prefer(device=name))
+        self.colours = ChoiceBox(
             "Colours",
             {"system": "Follow the system", "light": "Light", "dark": "Dark"},
             self._recolour,
         )
         self.colours.show_key(preferences().theme)
-        self.limit = Number(
+        self.limit = NumberBox(
             "The most that the cache keeps", 1, 10_000, lambda size: prefer(cache_gigabytes=size)
         )
         self.limit.setSuffix(" GB")
@@ -38,7 +39,9 @@ class PreferencesDialog(QDialog):
             "broom",
             hint="Everything in it is made again when needed",
         )
-        self.clear.allow("" if clearable else "Close the project first: it is using the cache.")
+        self.clear.disable_because(
+            "" if clearable else "Close the project first: it is using the cache."
+        )
         form = QFormLayout()
         for name, field in (
             ("Colours", self.colours),
@@ -86,8 +89,6 @@ class PreferencesDialog(QDialog):
 
 
 def _devices() -> tuple[dict[str, str], str]:
-    from helagui.gui.state import computing
-
     names = [*computing.available_devices(), "cpu"]
     titles = {name: computing.describe_device(computing.pick_device(name)) for name in names}
     return titles, computing.why_no_gpu()

@@ -9,8 +9,9 @@ from PySide6.QtGui import QIcon, QShowEvent
 from PySide6.QtWidgets import QFrame, QLabel, QWidget
 
 from helagui.core.base.home import preferences
+from helagui.gui.state.dropped import Dropped
 from helagui.gui.widgets.basics import Button, label
-from helagui.gui.widgets.drops import Dropped, DropTarget
+from helagui.gui.widgets.drops import DropTarget
 from helagui.gui.widgets.layouts import boxed, column, row
 from helagui.gui.widgets.theme import resource
 

@@ -18,9 +18,9 @@ from helagui.core.base.home import config_folder
 from helagui.gui.shell.menus import Menus
 from helagui.gui.shell.status_bar import StatusBar
 from helagui.gui.shell.welcome import Welcome
-from helagui.gui.state import torch_loading
+from helagui.gui.state import computing, torch_loading
+from helagui.gui.state.dropped import Dropped
 from helagui.gui.state.workers import Worker, close_workers
-from helagui.gui.widgets.drops import Dropped
 from helagui.gui.widgets.layouts import boxed, column
 from helagui.gui.widgets.notices import Notice, ask
 from helagui.gui.widgets.pickers import pick_folder
@@ -194,7 +194,7 @@ class Window(QMainWindow):
         self.menus.view.addActions([*workspace.switches.values(), workspace.side_switch])
         workspace.session.thumbnails.settled.connect(torch_loading.may_load.set)
         workspace.session.data_wanted.connect(self.choose_data)
-        workspace.session.said.connect(lambda text: self.status.showMessage(text, 12_000))
+        workspace.session.announced.connect(lambda text: self.status.showMessage(text, 12_000))
         workspace.session.labels_changed.connect(self.menus.refresh)
         self.menus.refresh()
         if start.classes:
@@ -208,8 +208,6 @@ class Window(QMainWindow):
 
     def _warm_up(self, _module: object) -> None:
         def warm_up() -> str:
-            from helagui.gui.state import computing
-
             with suppress(OSError):
                 trim_cache()
             return computing.describe_device(computing.pick_device())

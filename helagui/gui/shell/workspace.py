@@ -17,6 +17,7 @@ from helagui.gui.panes.results.pane import ResultsPane
 from helagui.gui.panes.support.pane import SupportPane
 from helagui.gui.panes.train.pane import TrainPane
 from helagui.gui.shell.choices_bar import ChoicesBar
+from helagui.gui.state.dropped import Dropped
 from helagui.gui.state.episodes import EpisodeState
 from helagui.gui.state.jobs import Jobs
 from helagui.gui.state.mask_trials import MaskTrials
@@ -24,7 +25,6 @@ from helagui.gui.state.session import Session
 from helagui.gui.state.sorting import Sorting
 from helagui.gui.state.workers import close_workers
 from helagui.gui.widgets.basics import icon
-from helagui.gui.widgets.drops import Dropped
 from helagui.gui.widgets.layouts import boxed, column, row, split
 from helagui.gui.widgets.notices import Notice
 from helagui.gui.widgets.theme import theme
@@ -88,10 +88,10 @@ class Workspace(QWidget):
         restore(self)
 
         session.pane_wanted.connect(self.show_pane)
-        session.problem.connect(self.notice.say)
+        session.failed.connect(self.notice.say)
         session.examples_offered.connect(self._take_examples)
         session.queries_offered.connect(self._take_queries)
-        session.enlargement_wanted.connect(self._enlarge)
+        session.selection.enlargement_wanted.connect(self._enlarge)
         self.notice.follow(session.encoder_worker)
         session.encoder_worker.failed.connect(self._no_encoder)
         session.encoder_worker.stopped.connect(
@@ -131,7 +131,7 @@ class Workspace(QWidget):
         if button.isEnabled() and button.isVisible():
             button.click()
         else:
-            self.session.said.emit("There is nothing to export yet.")
+            self.session.announced.emit("There is nothing to export yet.")
 
     def shut(self, stop_runs: bool) -> None:
         self.jobs.close(stop_runs)
@@ -166,7 +166,7 @@ class Workspace(QWidget):
         self.pane(name).setFocus()  # So that Tab goes on from there.
 
     def _enlarge(self, ref: str) -> None:
-        Viewer(self, self.session, ref).open()
+        Viewer(self, self.session.thumbnails, ref).open()
 
     def _take_queries(self, refs: list[str]) -> None:
         self.show_pane("Support")
@@ -215,7 +215,7 @@ class Workspace(QWidget):
         )
 
     def _run_ended(self, run: Run) -> None:
-        self.session.said.emit(f"{self.jobs.titles[run]}: {self.jobs.statuses[run].summary}")
+        self.session.announced.emit(f"{self.jobs.titles[run]}: {self.jobs.statuses[run].summary}")
         self.session.results_changed.emit()
         finished = self.jobs.statuses[run].state == "finished"
         project, encoder = self.session.project, self.session.encoder

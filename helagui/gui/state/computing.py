@@ -1,4 +1,10 @@
-"""Everything of the core's that needs torch. Import it only inside work given to a `Worker`."""
+"""Everything of the core's that needs torch.
+
+Write `from helagui.gui.state import computing` at the top of a file. It loads when one of its names
+is first used, so use them only inside work given to a `Worker`.
+"""
+
+# ruff: noqa: F401
 
 from helagui.core.classify.explanation import explain_image
 from helagui.core.classify.health import examine
@@ -16,29 +22,3 @@ from helagui.core.features.loading import load_encoder
 from helagui.core.model.devices import available_devices, describe_device, pick_device, why_no_gpu
 from helagui.core.training.preparation import check_settings, is_frozen
 from helagui.core.training.timing import seconds_a_step
-
-__all__ = [
-    "Bench",
-    "FeatureTable",
-    "Method",
-    "Ranking",
-    "available_devices",
-    "check_settings",
-    "describe_device",
-    "episode_scene",
-    "evaluate",
-    "examine",
-    "explain_image",
-    "export_classifier",
-    "export_encoder",
-    "is_frozen",
-    "load_encoder",
-    "pick_device",
-    "scene_points",
-    "seconds_a_step",
-    "support_scenes",
-    "try_masks",
-    "tune_on_support",
-    "tuned",
-    "why_no_gpu",
-]

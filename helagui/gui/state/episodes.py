@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject, Signal
 from helagui.core.classify.masks import Mask
 from helagui.core.data.dataset import Dataset
 from helagui.core.data.episodes import Episodes, Protocol, largest_fit, sample_episodes
+from helagui.gui.state import computing
 from helagui.gui.state.session import Session
 from helagui.gui.state.workers import Worker
 
@@ -35,7 +36,7 @@ class EpisodeState(QObject):
         self._drawer.failed.connect(lambda message, _: self._show({}, message))
         self.scorer.failed.connect(lambda message, _: self._show(self.rows, message))
         session.data_changed.connect(self._fit_to_data)
-        session.tools_changed.connect(self._score)
+        session.pipeline_changed.connect(self._score)
 
     @property
     def waiting_for(self) -> str:
@@ -59,7 +60,7 @@ class EpisodeState(QObject):
         self._draw()
 
     def _fit_to_data(self) -> None:
-        dataset = self.session.checked
+        dataset = self.session.checked_dataset
         if dataset and dataset.fingerprint != self._fitted_to:
             # Browsing shapes choices, so it starts away from the test classes.
             split = "val" if len(dataset.classes("val")) >= 5 else "all"
@@ -70,7 +71,7 @@ class EpisodeState(QObject):
 
     def _draw(self) -> None:
         self.scorer.cancel()
-        dataset, protocol, index = self.session.checked, self.protocol, self.index
+        dataset, protocol, index = self.session.checked_dataset, self.protocol, self.index
         if dataset is None:
             self._drawer.cancel()
             self._show({})
@@ -85,22 +86,20 @@ class EpisodeState(QObject):
         self._score()
 
     def _score(self) -> None:
-        tools, rows, split = self.session.tools, self.rows, self.protocol.split
+        pipeline, rows, split = self.session.pipeline, self.rows, self.protocol.split
         self.scorer.cancel()
         if not rows:
             return
         self._show(rows)
 
         def score() -> "Scene":
-            from helagui.gui.state import computing
-
-            assert tools
-            Mask.parse(tools.mask).require_unseen(split)
+            assert pipeline
+            Mask.parse(pipeline.mask).require_unseen(split)
             support = {name: pair[0] for name, pair in rows.items()}
             truth = {ref: name for name, pair in rows.items() for ref in pair[1]}
-            return computing.episode_scene(tools.encoder, tools.method(), support, truth)
+            return computing.episode_scene(pipeline.encoder, pipeline.method(), support, truth)
 
-        if tools and self._active:
+        if pipeline and self._active:
             self.scorer.submit(score, lambda scene: self._show(rows, scene=scene))
 
     def _show(self, rows: Rows, problem: str = "", scene: "Scene | None" = None) -> None:

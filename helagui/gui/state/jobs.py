@@ -11,6 +11,7 @@ from helagui.core.base.progress import Cancelled
 from helagui.core.runs.folder import Run, runs_below
 from helagui.core.runs.queue import Queue, take_ticket
 from helagui.core.runs.records import Status
+from helagui.gui.state import computing
 from helagui.gui.state.session import Session
 from helagui.gui.state.torch_loading import load_torch
 from helagui.gui.state.workers import Worker
@@ -20,8 +21,6 @@ LEFT_OFF = ("stopped", "cancelled", "interrupted")
 
 def _devices() -> list[str]:
     load_torch()
-    from helagui.gui.state import computing
-
     first = str(computing.pick_device())
     return (
         [first] if first == "cpu" else list(dict.fromkeys([first, *computing.available_devices()]))
@@ -113,7 +112,7 @@ class Jobs(QObject):
             del self.statuses[run], self.titles[run]
             self.changed.emit()
         if not self.statuses and (left := sum(s.state in LEFT_OFF for s in statuses.values())):
-            self.session.said.emit(f"Unfinished runs: {left}. Select them in Train to resume.")
+            self.session.announced.emit(f"Unfinished runs: {left}. Select them in Train to resume.")
         others = {run: status for run, status in statuses.items() if run not in self._threads}
         for run, status in others.items():
             self._update(run, status)

@@ -10,8 +10,9 @@ from PySide6.QtCore import QObject, Signal
 
 from helagui.core.classify.masks import Mask, mask_grid
 from helagui.core.data.episodes import Protocol, largest_fit
+from helagui.gui.state import computing
 from helagui.gui.state.episodes import EpisodeState
-from helagui.gui.state.session import Tools
+from helagui.gui.state.session import Pipeline
 from helagui.gui.state.sorting import Sorting
 from helagui.gui.state.workers import Worker
 
@@ -48,8 +49,8 @@ class MaskTrials(QObject):
         for worker in (self.trier, self.sweeper, self.ranker):
             worker.failed.connect(lambda message, _: self._give_up(message))
         self.sweeper.stopped.connect(self._stop)
-        self.session.tools_changed.connect(self.tuner.cancel)
-        self.session.tools_changed.connect(self.refresh)
+        self.session.pipeline_changed.connect(self.tuner.cancel)
+        self.session.pipeline_changed.connect(self.refresh)
         episodes.protocol_changed.connect(self.refresh)
         episodes.changed.connect(self._rank)
         sorting.changed.connect(self._rank)
@@ -59,40 +60,38 @@ class MaskTrials(QObject):
         return Mask.parse(self.session.project.choices.mask)
 
     def refresh(self) -> None:
-        tools, protocol, mask = self.session.tools, self.episodes.protocol, self.mask
-        wanted = self.active and not self.on_support and tools and tools.table
+        pipeline, protocol, mask = self.session.pipeline, self.episodes.protocol, self.mask
+        wanted = self.active and not self.on_support and pipeline and pipeline.table
         self.trier.cancel()
         self.problem = ""
         self._show(None)
         self._rank()
         key = (
-            (tools.table, tools.head, protocol, mask.base, mask.prototypes_only)
-            if tools and wanted
+            (pipeline.table, pipeline.head, protocol, mask.base, mask.prototypes_only)
+            if pipeline and wanted
             else None
         )
         if key != self._curves_for:
             self._curves_for = key
             self.sweeper.cancel()
             self._show_curves(None)
-            if tools and wanted:
+            if pipeline and wanted:
                 self.sweeper.submit(
-                    lambda: self._try(tools, protocol, mask_grid(mask)), self._show_curves
+                    lambda: self._try(pipeline, protocol, mask_grid(mask)), self._show_curves
                 )
-        if tools and wanted:
-            self.trier.submit(lambda: self._try(tools, protocol, [mask]), self._show)
+        if pipeline and wanted:
+            self.trier.submit(lambda: self._try(pipeline, protocol, [mask]), self._show)
 
     def tune(self) -> None:
-        tools, scene, like = self.session.tools, self.sorting.scene, self.mask
+        pipeline, scene, like = self.session.pipeline, self.sorting.scene, self.mask
         protocol, results = self.episodes.protocol.but(split="test"), self.session.project.results
 
         def on_classes() -> tuple[Mask, Protocol | None, str]:
-            from helagui.gui.state import computing
-
-            assert tools
-            assert tools.table
-            test = largest_fit(tools.table.dataset, protocol)
+            assert pipeline
+            assert pipeline.table
+            test = largest_fit(pipeline.table.dataset, protocol)
             made = computing.tuned(
-                tools.table.dataset, tools.encoder, test, tools.head, mask_grid(like)
+                pipeline.table.dataset, pipeline.encoder, test, pipeline.head, mask_grid(like)
             )
             for result in made:
                 result.save(results)
@@ -105,12 +104,10 @@ class MaskTrials(QObject):
             )
 
         def on_support() -> tuple[Mask, Protocol | None, str]:
-            from helagui.gui.state import computing
-
-            assert tools
+            assert pipeline
             assert scene
             chosen = computing.tune_on_support(
-                scene.examples, replace(tools, mask=str(like)).method()
+                scene.examples, replace(pipeline, mask=str(like)).method()
             )
             return (
                 chosen,
@@ -129,19 +126,17 @@ class MaskTrials(QObject):
         self.session.choose(mask=str(mask))
         self.said.emit(words)
 
-    def _try(self, tools: Tools, protocol: Protocol, masks: list[Mask]) -> Iterator["Trial"]:
-        from helagui.gui.state import computing
-
-        assert tools.table
+    def _try(self, pipeline: Pipeline, protocol: Protocol, masks: list[Mask]) -> Iterator["Trial"]:
+        assert pipeline.table
         with self._lock:  # One bench for both workers, so that each estimate is made once.
             if not self._bench or (self._bench.table, self._bench.protocol) != (
-                tools.table,
+                pipeline.table,
                 protocol,
             ):
-                self._bench = computing.Bench(tools.table, protocol)
+                self._bench = computing.Bench(pipeline.table, protocol)
             bench = self._bench
         for trial in computing.try_masks(
-            bench, computing.Method.of(tools.encoder, tools.head), masks
+            bench, computing.Method.of(pipeline.encoder, pipeline.head), masks
         ):
             yield trial
             patience = time.monotonic() + 0.3  # The slider's answer comes first, for a moment.
@@ -150,20 +145,18 @@ class MaskTrials(QObject):
 
     def _rank(self) -> None:
         scene = self.sorting.scene if self.on_support else self.episodes.scene
-        tools, base = self.session.tools, self.mask.base
-        if not self.active or not tools or not (tools.table if base else scene):
+        pipeline, base = self.session.pipeline, self.mask.base
+        if not self.active or not pipeline or not (pipeline.table if base else scene):
             return
         key = (
-            tools.table
+            pipeline.table
             if base
-            else scene and (tools.encoder, scene.examples.refs, scene.examples.labels.tolist())
+            else scene and (pipeline.encoder, scene.examples.refs, scene.examples.labels.tolist())
         )
 
         def rank() -> "Ranking":
-            from helagui.gui.state import computing
-
-            if base and tools.table:
-                return computing.Ranking.of_base_classes(tools.table)
+            if base and pipeline.table:
+                return computing.Ranking.of_base_classes(pipeline.table)
             assert scene
             return computing.Ranking.of_support(scene.examples)
 

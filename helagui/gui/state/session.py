@@ -14,6 +14,8 @@ from helagui.core.data.dataset import Dataset
 from helagui.core.data.sources import Source
 from helagui.core.features.names import DEFAULT_ENCODER
 from helagui.core.projects.project import Project
+from helagui.gui.state import computing
+from helagui.gui.state.selection import Selection
 from helagui.gui.state.thumbnails import Thumbnails
 from helagui.gui.state.workers import Worker
 
@@ -27,7 +29,7 @@ NO_ENCODER = "The encoder did not load. Choose another at the top of the window.
 
 
 @dataclass(frozen=True)
-class Tools:
+class Pipeline:
     """The user's choices at one moment, for a worker to use while they go on changing."""
 
     encoder: "Encoder"
@@ -36,8 +38,6 @@ class Tools:
     mask: str
 
     def method(self) -> "Method":
-        from helagui.gui.state import computing
-
         information = None
         if Mask.parse(self.mask).base:
             if self.table is None:
@@ -50,19 +50,17 @@ class Session(QObject):
     data_changed = Signal()
     """The data set was listed, checked, replaced or lost."""
     choices_changed = Signal()
-    tools_changed = Signal()
+    pipeline_changed = Signal()
     """Predictions made before this are stale."""
     readiness_changed = Signal()
     labels_changed = Signal()
-    selection_changed = Signal(object)
     results_changed = Signal()
-    problem = Signal(str)
-    said = Signal(str)
+    failed = Signal(str)
+    announced = Signal(str)
     data_wanted = Signal()
     pane_wanted = Signal(str)
     examples_offered = Signal(object)
     queries_offered = Signal(object)
-    enlargement_wanted = Signal(str)
 
     def __init__(self, project: Project, parent: QObject) -> None:
         super().__init__(parent)
@@ -71,21 +69,21 @@ class Session(QObject):
         self.glimpse: list[str] = []
         """Its first images, while the rest are being listed."""
         self.encoder: Encoder | None = None
-        self.selection: list[str] = []
+        self.selection = Selection(self)
         self.thumbnails = Thumbnails(self)
         self.data_worker = Worker(self, "Opening the data", torch=False)
         self.encoder_worker = Worker(self, "Loading the encoder")
         self._table: FeatureTable | None = None
         for worker in (self.data_worker, self.encoder_worker):
             worker.idle.connect(self.readiness_changed)
-        self.tools_changed.connect(self.readiness_changed)
+        self.pipeline_changed.connect(self.readiness_changed)
 
     def start(self) -> None:
         self.open_data()
         self.load_encoder()
 
     @property
-    def checked(self) -> Dataset | None:
+    def checked_dataset(self) -> Dataset | None:
         """The data set once every image in it has been read."""
         dataset, wanted = self.dataset, self.project.choices.data
         return dataset if dataset and dataset.checked and dataset.source == wanted else None
@@ -93,7 +91,7 @@ class Session(QObject):
     @property
     def awaiting_data(self) -> str:
         """Why nothing can be done with a data set yet; empty once it can."""
-        if self.checked:
+        if self.checked_dataset:
             return ""
         if self.project.choices.data is None:
             return "Open a data set first."
@@ -113,16 +111,14 @@ class Session(QObject):
         return {"Go to Data": lambda: self.pane_wanted.emit("Data")}
 
     @property
-    def tools(self) -> Tools | None:
+    def pipeline(self) -> Pipeline | None:
         if self.encoder is None:
             return None
-        if self._table is None and self.checked:
-            from helagui.gui.state import computing  # Already loaded, as there is an encoder.
-
-            self._table = computing.FeatureTable.of(self.checked, self.encoder)
+        if self._table is None and self.checked_dataset:
+            self._table = computing.FeatureTable.of(self.checked_dataset, self.encoder)
         choices = self.project.choices
         head = "" if choices.head == "own" and not self.encoder.gaussian else choices.head
-        return Tools(self.encoder, self._table, head, choices.mask)
+        return Pipeline(self.encoder, self._table, head, choices.mask)
 
     @property
     def folders(self) -> list[Path]:
@@ -141,7 +137,7 @@ class Session(QObject):
         if "encoder" in changes:
             self.load_encoder()
         elif (after.head, after.mask) != (before.head, before.mask):
-            self.tools_changed.emit()
+            self.pipeline_changed.emit()
         self.choices_changed.emit()
 
     def use_run(self, run: Path) -> None:
@@ -157,16 +153,12 @@ class Session(QObject):
 
     def undo(self) -> None:
         if self.project.undos:
-            self.said.emit(f"Undone: {self.project.undos[-1].name.lower()}.")
+            self.announced.emit(f"Undone: {self.project.undos[-1].name.lower()}.")
             self.edit(Project.undo)
 
     def remove_images(self, refs: Sequence[str]) -> None:
         self.edit(lambda project: project.remove_images(refs))
-        self.select([])
-
-    def select(self, refs: Sequence[str], origin: object = None) -> None:
-        self.selection = list(refs)
-        self.selection_changed.emit(origin)
+        self.selection.clear()
 
     def open_data(self) -> None:
         source = self.project.choices.data
@@ -182,8 +174,6 @@ class Session(QObject):
         name = self.project.choices.within(self.project.folder).encoder or DEFAULT_ENCODER
 
         def load() -> "Encoder":
-            from helagui.gui.state import computing
-
             return computing.load_encoder(name)
 
         self.encoder_worker.submit(load, self._set_encoder)
@@ -194,18 +184,18 @@ class Session(QObject):
         self.glimpse = found if isinstance(found, list) else []
         self._table = None
         self.data_changed.emit()
-        self.tools_changed.emit()
+        self.pipeline_changed.emit()
 
     def _set_encoder(self, encoder: "Encoder | None") -> None:
         self.encoder, self._table = encoder, None
         self.choices_changed.emit()
-        self.tools_changed.emit()
+        self.pipeline_changed.emit()
 
     def _attempt(self, change: Callable[[], object]) -> bool:
         try:
             change()
         except (UserError, OSError) as error:
-            self.problem.emit(describe_failure(error))
+            self.failed.emit(describe_failure(error))
             return False
         return True
 

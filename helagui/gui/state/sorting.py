@@ -15,9 +15,10 @@ from helagui.core.data.imports import Classes, gather_classes, gather_images, wi
 from helagui.core.images.loading import display_name
 from helagui.core.projects.moved import find_moved
 from helagui.core.projects.state import Example
+from helagui.gui.state import computing
+from helagui.gui.state.dropped import Dropped
 from helagui.gui.state.session import Session
 from helagui.gui.state.workers import Worker
-from helagui.gui.widgets.drops import Dropped
 
 if TYPE_CHECKING:
     from helagui.core.classify.health import Health
@@ -49,7 +50,7 @@ class Sorting(QObject):
         self.predictor.failed.connect(lambda message, _: self._show(None, message))
         self.predictor.stopped.connect(lambda: self._show(self.scene, "Classifying was cancelled."))
         session.labels_changed.connect(self.refresh)
-        session.tools_changed.connect(self.refresh)
+        session.pipeline_changed.connect(self.refresh)
         session.encoder_worker.idle.connect(self.changed)
 
     @property
@@ -59,7 +60,7 @@ class Sorting(QObject):
         return self.session.awaiting_encoder
 
     def refresh(self) -> None:
-        project, tools = self.session.project, self.session.tools
+        project, pipeline = self.session.project, self.session.pipeline
         support, queries, keep = project.support, project.queries, project.choices.keep
         self.queries, self.given = queries, project.answers | project.rejected
         given = self.given
@@ -67,14 +68,12 @@ class Sorting(QObject):
         self._examiner.cancel()
         self.health = None
         self._show(None)
-        if tools is None or self.waiting_for:
+        if pipeline is None or self.waiting_for:
             return
 
         def predict() -> Iterator[tuple["Scene", Predictions]]:
-            from helagui.gui.state import computing
-
-            method = tools.method()
-            for scene in computing.support_scenes(tools.encoder, method, support, queries, keep):
+            method = pipeline.method()
+            for scene in computing.support_scenes(pipeline.encoder, method, support, queries, keep):
                 yield scene, scene.predictions.overruled(given)
 
         self.predictor.submit(predict, self._classified)
@@ -90,8 +89,6 @@ class Sorting(QObject):
         self.changed.emit()
 
         def examine() -> "Health":
-            from helagui.gui.state import computing
-
             assert scene
             return computing.examine(scene.examples, scene.method, scene.classifier.facts.scale)
 
@@ -135,7 +132,7 @@ class Sorting(QObject):
 
         def relink(places: dict[str, str]) -> None:
             self.session.edit(lambda project: project.relink(places))
-            self.session.said.emit(f"Found {len(places):,} in {folder}.")
+            self.session.announced.emit(f"Found {len(places):,} in {folder}.")
 
         self.importer.enqueue(lambda: find_moved(project, folder), relink)
 
@@ -170,10 +167,10 @@ class Sorting(QObject):
         added = self.session.edit(lambda project: project.add(examples))
         self._tell(remarks)
         gone = {e.origin for own in examples.values() for e in own if e.origin != e.file}
-        if added and gone.intersection(selection := self.session.selection):
-            self.session.select([ref for ref in selection if ref not in gone])
+        if added and gone.intersection(selection := self.session.selection.refs):
+            self.session.selection.select([ref for ref in selection if ref not in gone])
         if added and (count := sum(map(len, examples.values()))):
-            self.session.said.emit(f"Added {count:,} to {listing(list(examples), 3)}.")
+            self.session.announced.emit(f"Added {count:,} to {listing(list(examples), 3)}.")
 
     def _tell(self, remarks: list[Remark]) -> None:
         notes = [f"{display_name(file)} ({reason})" for file, reason in remarks]

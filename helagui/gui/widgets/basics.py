@@ -21,7 +21,7 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
     return widget
 
 
-def tip(text: str) -> str:
+def plain_tooltip(text: str) -> str:
     """Qt guesses whether a tooltip is HTML, so make it HTML that says exactly `text`."""
     return f"<p style='white-space:pre-wrap'>{html.escape(text)}</p>" if text else ""
 
@@ -48,17 +48,17 @@ class Button(QPushButton):
         self.setProperty("role", role)
         self.setAutoDefault(False)
         self.setAccessibleName(text or hint)
-        self.setToolTip(tip(hint))
+        self.setToolTip(plain_tooltip(hint))
         if action:
             self.clicked.connect(without_arguments(action))
         if symbol:
             self._tint()
             theme().changed.connect(self._tint)
 
-    def allow(self, unless: str) -> None:
-        """A disabled button says why."""
-        self.setEnabled(not unless)
-        self.setToolTip(tip(unless or self.hint))
+    def disable_because(self, reason: str) -> None:
+        """A disabled button says why. With no reason, it is enabled."""
+        self.setEnabled(not reason)
+        self.setToolTip(plain_tooltip(reason or self.hint))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and not self.menu():
@@ -90,7 +90,7 @@ def menu_button(text: str, entries: Mapping[str, Callable[[], object]], **style:
     return button
 
 
-class Choice(QComboBox):
+class ChoiceBox(QComboBox):
     """Entries by key. Only the user's own choices call `action`."""
 
     def __init__(
@@ -98,7 +98,7 @@ class Choice(QComboBox):
     ) -> None:
         super().__init__()
         self.setAccessibleName(name)
-        self.setToolTip(tip(name))
+        self.setToolTip(plain_tooltip(name))
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self._entries: dict[Any, str] = {}
         self.offer(entries)
@@ -121,14 +121,14 @@ class Choice(QComboBox):
             self.setCurrentIndex(list(self._entries).index(key))
 
 
-class Number(QSpinBox):
+class NumberBox(QSpinBox):
     def __init__(
         self, name: str, low: int, high: int, action: Callable[[int], object] | None = None
     ):
         super().__init__(minimum=low, maximum=high)
         self.setKeyboardTracking(False)
         self.setAccessibleName(name)
-        self.setToolTip(tip(name))
+        self.setToolTip(plain_tooltip(name))
         if action:
             self.valueChanged.connect(action)
 

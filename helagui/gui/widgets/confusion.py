@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import QAbstractTableModel, Qt
 from PySide6.QtWidgets import QHeaderView, QTableView
 
-from helagui.gui.widgets.basics import tip
+from helagui.gui.widgets.basics import plain_tooltip
 from helagui.gui.widgets.tables import TOP, Role
 from helagui.gui.widgets.theme import faded, theme
 from helagui.gui.widgets.tiles import Index
@@ -35,7 +35,7 @@ class _CountsModel(QAbstractTableModel):
                 return self.names[section]
             down = orientation == Qt.Orientation.Vertical
             return f"{section + 1}. {self.names[section][:22]}" if down else str(section + 1)
-        return tip(self.names[section]) if role == Role.ToolTipRole else None
+        return plain_tooltip(self.names[section]) if role == Role.ToolTipRole else None
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         true, guess = index.row(), index.column()
@@ -46,7 +46,7 @@ class _CountsModel(QAbstractTableModel):
             share = count / self.counts[true].sum()
             return faded(theme()["accent" if true == guess else "bad"], int(170 * share**0.5))
         if role == Role.ToolTipRole:
-            return tip(f"{count} of {self.names[true]} taken for {self.names[guess]}")
+            return plain_tooltip(f"{count} of {self.names[true]} taken for {self.names[guess]}")
         return Qt.AlignmentFlag.AlignCenter if role == Role.TextAlignmentRole else None
 
 

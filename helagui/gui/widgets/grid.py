@@ -7,8 +7,9 @@ from PySide6.QtGui import QHelpEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QListView, QToolTip
 
 from helagui.core.images.loading import describe_place
-from helagui.gui.state.session import Session
-from helagui.gui.widgets.basics import on_key, tip
+from helagui.gui.state.selection import Selection
+from helagui.gui.state.thumbnails import Thumbnails
+from helagui.gui.widgets.basics import on_key, plain_tooltip
 from helagui.gui.widgets.drops import start_drag
 from helagui.gui.widgets.tiles import CAPTION, GAP, Mark, Tile
 
@@ -16,7 +17,8 @@ from helagui.gui.widgets.tiles import CAPTION, GAP, Mark, Tile
 class Grid(QListView):
     def __init__(
         self,
-        session: Session,
+        selection: Selection,
+        thumbnails: Thumbnails,
         name: str,
         side: int = 72,
         mark: Callable[[str], Mark] = lambda _: Mark(),
@@ -25,7 +27,8 @@ class Grid(QListView):
     ) -> None:
         """With `most_rows`, it is only as tall as its images, and scrolls past that many rows."""
         super().__init__()
-        self.session, self.mark, self.captions, self.most_rows = session, mark, captions, most_rows
+        self.selection, self.thumbnails = selection, thumbnails
+        self.mark, self.captions, self.most_rows = mark, captions, most_rows
         self.refs: Sequence[str] = []
         self._model = QStringListModel(self)  # In C++, so that laying out 100,000 rows is quick.
         self._syncing = False
@@ -46,8 +49,8 @@ class Grid(QListView):
         self.selectionModel().selectionChanged.connect(self._publish)
         self.doubleClicked.connect(self._enlarge)
         on_key(self, "Space", self._enlarge)
-        session.selection_changed.connect(self._follow)
-        session.thumbnails.loaded.connect(self.redraw)
+        selection.changed.connect(self._follow)
+        thumbnails.loaded.connect(self.redraw)
 
     def set_side(self, side: int) -> None:
         self.side = side
@@ -70,13 +73,24 @@ class Grid(QListView):
     def redraw(self) -> None:
         self.viewport().update()
 
-    def selected(self) -> list[str]:
+    @property
+    def current_row(self) -> int | None:
+        """Where the keyboard is, if anything is highlighted."""
+        return self.currentIndex().row() if self.selectionModel().hasSelection() else None
+
+    def select_row(self, row: int) -> None:
+        """Highlight it alone and scroll to it, as a click does."""
+        flag = QItemSelectionModel.SelectionFlag.ClearAndSelect
+        self.selectionModel().setCurrentIndex(self._model.index(row), flag)
+
+    def selected(self) -> Sequence[str]:
+        """The refs that are highlighted in this grid."""
         ranges = self.selectionModel().selection().toList()
         return [ref for part in ranges for ref in self.refs[part.top() : part.bottom() + 1]]
 
     def startDrag(self, actions: Qt.DropAction) -> None:
         if refs := self.selected():
-            start_drag(self, refs, self.session.thumbnails.get(refs[0]))
+            start_drag(self, refs, self.thumbnails.get(refs[0]))
 
     def keyboardSearch(self, search: str) -> None:
         """Typing would otherwise jump by file path."""
@@ -97,7 +111,7 @@ class Grid(QListView):
             f"{mark.caption or mark.label} {mark.figure}",
             mark.note,
         )
-        return tip("\n".join(line for line in lines if line.strip()))
+        return plain_tooltip("\n".join(line for line in lines if line.strip()))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
@@ -115,16 +129,16 @@ class Grid(QListView):
 
     def _enlarge(self) -> None:
         if refs := self.selected():
-            self.session.enlargement_wanted.emit(refs[0])
+            self.selection.enlarge(refs[0])
 
     def _publish(self) -> None:
         if not self._syncing:
-            self.session.select(self.selected(), self)
+            self.selection.select(self.selected(), self)
 
     def _follow(self, origin: object) -> None:
         if origin is self or not self.isVisible():
             return
-        wanted = set(self.session.selection)
+        wanted = set(self.selection.refs)
         selection = QItemSelection()
         rows = [row for row, ref in enumerate(self.refs) if ref in wanted] if wanted else []
         starts = [row for at, row in enumerate(rows) if at == 0 or rows[at - 1] != row - 1]

@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QApplication
 
 from helagui.core.evaluation.points import Points
 from helagui.core.export.image_tables import map_table
-from helagui.gui.state.session import Session
+from helagui.gui.state.selection import Selection
+from helagui.gui.state.thumbnails import Thumbnails
 from helagui.gui.widgets.drops import start_drag
 from helagui.gui.widgets.pickers import TABLES, pick_target
 from helagui.gui.widgets.plot_files import Key
@@ -22,9 +23,9 @@ REACH, PREVIEW = 9, 84
 
 
 class LatentMap(Plots):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, selection: Selection, thumbnails: Thumbnails) -> None:
         super().__init__("t-SNE map")
-        self.session = session
+        self.selection, self.thumbnails = selection, thumbnails
         self.points: Points | None = None
         self.plane = np.empty((0, 2))
         self.hovered: int | None = None
@@ -39,8 +40,8 @@ class LatentMap(Plots):
         self._fade = QTimer(self, singleShot=True, interval=110)
         self._fade.timeout.connect(lambda: self.map.setOpacity(0.25))
         self.rings = pg.ScatterPlotItem(size=15, brush=None)
-        session.selection_changed.connect(self._ring)
-        session.thumbnails.loaded.connect(self._redraw_preview)
+        selection.changed.connect(self._ring)
+        thumbnails.loaded.connect(self._redraw_preview)
         theme().changed.connect(self._rebuild)
 
     def show_map(self, points: Points | None, plane: np.ndarray | None = None) -> None:
@@ -112,7 +113,7 @@ class LatentMap(Plots):
         self._ring()
 
     def _ring(self) -> None:
-        wanted = set(self.session.selection)
+        wanted = set(self.selection.refs)
         chosen = [
             n for n, ref in enumerate(self.points.refs if self.points else []) if ref in wanted
         ]
@@ -127,7 +128,7 @@ class LatentMap(Plots):
             place = event.position().toPoint()
             point = self._under(place)
             self._lasso = [place]
-            self._grabbed = point is not None and self.points.refs[point] in self.session.selection
+            self._grabbed = point is not None and self.points.refs[point] in self.selection.refs
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         place = event.position().toPoint()
@@ -138,8 +139,8 @@ class LatentMap(Plots):
             self._lasso
             and (place - self._lasso[0]).manhattanLength() > QApplication.startDragDistance()
         ):
-            self._lasso, refs = [], self.session.selection
-            start_drag(self, refs, self.session.thumbnails.get(refs[0]))
+            self._lasso, refs = [], self.selection.refs
+            start_drag(self, refs, self.thumbnails.get(refs[0]))
         self.viewport().update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
@@ -155,7 +156,7 @@ class LatentMap(Plots):
         else:
             point = self._under(event.position().toPoint())
             chosen = [] if point is None else [refs[point]]
-        self.session.select([ref for ref in chosen if ref], self)
+        self.selection.select([ref for ref in chosen if ref], self)
         self.viewport().update()
 
     def leaveEvent(self, event: QEvent) -> None:
@@ -186,7 +187,7 @@ class LatentMap(Plots):
         painter.drawRoundedRect(card, 4, 4)
         if ref:
             place = QRect(card.x() + 4, card.y() + 4, PREVIEW, PREVIEW)
-            draw_picture(painter, place, self.session.thumbnails.get(ref))
+            draw_picture(painter, place, self.thumbnails.get(ref))
         painter.setPen(theme()["text"])
         text = painter.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, PREVIEW)
         painter.drawText(

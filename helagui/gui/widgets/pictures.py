@@ -6,8 +6,7 @@ from PySide6.QtGui import QImage, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import QWidget
 
 from helagui.core.images.loading import load_image
-from helagui.gui.state.session import Session
-from helagui.gui.state.thumbnails import to_qimage
+from helagui.gui.state.thumbnails import Thumbnails, to_qimage
 from helagui.gui.state.workers import Worker
 from helagui.gui.widgets.theme import faded, theme
 from helagui.gui.widgets.tiles import draw_picture
@@ -31,10 +30,10 @@ def heat_overlay(heat: np.ndarray) -> QPixmap:
 class Picture(QWidget):
     """The whole of an image, or some pixels in its place."""
 
-    def __init__(self, session: Session, name: str, detail: int = 0) -> None:
+    def __init__(self, thumbnails: Thumbnails, name: str, detail: int = 0) -> None:
         """`detail` is the pixels a side that it needs, if the thumbnail has too few."""
         super().__init__()
-        self.session = session
+        self.thumbnails = thumbnails
         self._loader = Worker(self, torch=False) if detail else None
         self._detail = detail
         self._large: QPixmap | None = None
@@ -42,7 +41,7 @@ class Picture(QWidget):
         self.overlay: QPixmap | None = None
         self.setAccessibleName(name)
         self.setMinimumSize(40, 40)
-        session.thumbnails.loaded.connect(self.update)
+        thumbnails.loaded.connect(self.update)
 
     def show_image(self, ref: str, overlay: QPixmap | None = None) -> None:
         if ref != self.ref and self._loader:
@@ -58,7 +57,7 @@ class Picture(QWidget):
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        picture = (self._large or self.session.thumbnails.get(self.ref)) if self.ref else None
+        picture = (self._large or self.thumbnails.get(self.ref)) if self.ref else None
         shape = picture if picture and not picture.isNull() else self.overlay
         if shape is None:
             return
@@ -75,7 +74,7 @@ class Picture(QWidget):
                 painter.drawText(line, Qt.AlignmentFlag.AlignCenter, self.caption)
 
 
-class Bars(QWidget):
+class ProbabilityBars(QWidget):
     def __init__(self, most: int) -> None:
         super().__init__()
         self.most = most

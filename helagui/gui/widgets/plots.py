@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QContextMenuEvent, QCursor, QGuiApplication
 from PySide6.QtWidgets import QMenu
 
-from helagui.gui.widgets.basics import fill_menu, tip
+from helagui.gui.widgets.basics import fill_menu, plain_tooltip
 from helagui.gui.widgets.pickers import pick_target
 from helagui.gui.widgets.plot_files import PICTURES, Key, save_plot
 from helagui.gui.widgets.theme import theme
@@ -35,7 +35,7 @@ class Plots(pg.GraphicsLayoutWidget):
         self._titles: dict[pg.PlotItem, str] = {}
         self.setAccessibleName(name)
         self.setAcceptDrops(False)
-        self.setToolTip(tip(f"{name}. Right-click to save it."))
+        self.setToolTip(plain_tooltip(f"{name}. Right-click to save it."))
         self.ci.setContentsMargins(4, 4, 8, 2)
         self.ci.setSpacing(4)
         self.restyle()

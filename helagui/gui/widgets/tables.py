@@ -7,7 +7,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QSortFilterProxyMod
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from helagui.core.export.sheets import Sheet, as_text
-from helagui.gui.widgets.basics import tip
+from helagui.gui.widgets.basics import plain_tooltip
 from helagui.gui.widgets.tiles import Index
 
 Role = Qt.ItemDataRole
@@ -44,7 +44,7 @@ class _SheetModel(QAbstractTableModel):
             return f"{cell:.2f}" if isinstance(cell, float) else as_text(cell)
         if role == Role.UserRole:
             return cell
-        return tip(as_text(cell)) if role == Role.ToolTipRole else None
+        return plain_tooltip(as_text(cell)) if role == Role.ToolTipRole else None
 
 
 class SheetView(QTableView):

@@ -55,7 +55,7 @@ class Tile(QStyledItemDelegate):
         grid, colours = self.grid, theme()
         ref = grid.refs[index.row()]
         mark = grid.mark(ref)
-        picture = grid.session.thumbnails.get(ref)
+        picture = grid.thumbnails.get(ref)
         place = QRect(option.rect.x() + GAP // 2, option.rect.y() + GAP // 2, grid.side, grid.side)
         painter.save()
         draw_picture(painter, place, picture)

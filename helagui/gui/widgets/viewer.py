@@ -5,7 +5,7 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QDialog, QWidget
 
 from helagui.core.images.loading import describe_place, display_name
-from helagui.gui.state.session import Session
+from helagui.gui.state.thumbnails import Thumbnails
 from helagui.gui.state.workers import close_workers
 from helagui.gui.widgets.basics import label
 from helagui.gui.widgets.layouts import column
@@ -13,11 +13,11 @@ from helagui.gui.widgets.pictures import Picture
 
 
 class Viewer(QDialog):
-    def __init__(self, parent: QWidget, session: Session, ref: str) -> None:
+    def __init__(self, parent: QWidget, thumbnails: Thumbnails, ref: str) -> None:
         super().__init__(parent)
         self.setWindowTitle(display_name(ref))
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.picture = Picture(session, "The image", detail=1400)
+        self.picture = Picture(thumbnails, "The image", detail=1400)
         self.picture.show_image(ref)
         place = label(describe_place(ref), "muted", wrap=True)
         self.setLayout(column(self.picture, place, margin=10, grow=self.picture))

@@ -9,10 +9,11 @@ from helagui.core.data.dataset import SPLITS, Dataset
 from helagui.core.data.layouts.label_tables import TABLE_SUFFIXES
 from helagui.core.data.sources import DataNotFound
 from helagui.core.export.sheets import Cell, Sheet
+from helagui.gui.panes.common.episode_browser import EpisodeBrowser
+from helagui.gui.panes.common.protocol_controls import SPLIT_TITLES
 from helagui.gui.state.episodes import EpisodeState
 from helagui.gui.state.session import Session
-from helagui.gui.widgets.basics import Button, Number, label, menu_button, slider
-from helagui.gui.widgets.episode_browser import SPLIT_TITLES, EpisodeBrowser
+from helagui.gui.widgets.basics import Button, NumberBox, label, menu_button, slider
 from helagui.gui.widgets.grid import Grid
 from helagui.gui.widgets.layouts import boxed, column, row, split
 from helagui.gui.widgets.notices import Placeholder
@@ -42,7 +43,7 @@ class DataPane(QWidget):
             symbol="swap-horizontal",
             hint="Put the selected classes in another split",
         )
-        self.seed = Number("Divide the classes afresh with this seed", -1, 9999, self._reseed)
+        self.seed = NumberBox("Divide the classes afresh with this seed", -1, 9999, self._reseed)
         self.seed.setPrefix("Split seed ")
         side = column(
             self.title,
@@ -53,7 +54,12 @@ class DataPane(QWidget):
             grow=self.classes,
         )
 
-        self.grid = Grid(session, "Images", mark=lambda ref: Mark(self._labels.get(ref, "")))
+        self.grid = Grid(
+            session.selection,
+            session.thumbnails,
+            "Images",
+            mark=lambda ref: Mark(self._labels.get(ref, "")),
+        )
         self.count = label(role="muted")
         zoom = slider("Thumbnail size", 32, 176, self.grid.side, self.grid.set_side)
         zoom.setFixedWidth(110)
@@ -185,7 +191,7 @@ class DataPane(QWidget):
             self.count.setText(
                 f"{len(self.grid.refs):,} images" + ("" if dataset.checked else ", being checked")
             )
-            self.mover.allow("" if self._chosen() else "Select some classes first.")
+            self.mover.disable_because("" if self._chosen() else "Select some classes first.")
 
     def _to_support(self) -> None:
         classes: dict[str, list[str]] = {}
@@ -194,4 +200,4 @@ class DataPane(QWidget):
         if classes:
             self.session.examples_offered.emit(classes)
         else:
-            self.session.said.emit("Select some images first.")
+            self.session.announced.emit("Select some images first.")

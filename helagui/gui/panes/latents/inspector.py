@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from helagui.core.images.loading import describe_place, display_name
+from helagui.gui.state import computing
 from helagui.gui.state.session import Session
 from helagui.gui.state.workers import Worker
-from helagui.gui.widgets.basics import label, tip
+from helagui.gui.widgets.basics import label, plain_tooltip
 from helagui.gui.widgets.grid import Grid
 from helagui.gui.widgets.layouts import boxed, column, row
 from helagui.gui.widgets.notices import Placeholder
-from helagui.gui.widgets.pictures import Bars, Picture, heat_overlay
+from helagui.gui.widgets.pictures import Picture, ProbabilityBars, heat_overlay
 from helagui.gui.widgets.tiles import Mark
 
 if TYPE_CHECKING:
@@ -28,23 +29,29 @@ class Inspector(QWidget):
         self._scene: Scene | None = None
         self._classes: dict[str, str] = {}
         self.name = label(role="heading", wrap=True)
-        self.picture = Picture(session, "Selected image", detail=600)
-        self.heat = Picture(session, "Heat map")
-        self.bars = Bars(3)
+        self.picture = Picture(session.thumbnails, "Selected image", detail=600)
+        self.heat = Picture(session.thumbnails, "Heat map")
+        self.bars = ProbabilityBars(3)
         self.nearest = Grid(
-            session, "Nearest support images", 58, self._mark, captions=True, most_rows=1
+            session.selection,
+            session.thumbnails,
+            "Nearest support images",
+            58,
+            self._mark,
+            captions=True,
+            most_rows=1,
         )
         self.why = boxed(column(self.bars, "Nearest support images", self.nearest))
         pictures = row(self.picture, self.heat)
         self.count = label(role="muted", wrap=True)
-        self.selected = Grid(session, "Selected images", 62)
+        self.selected = Grid(session.selection, session.thumbnails, "Selected images", 62)
         self.pages = QStackedWidget()
         self.pages.addWidget(boxed(column(self.name, pictures, self.why, grow=pictures)))
         self.pages.addWidget(boxed(column(self.count, self.selected, grow=self.selected)))
         self.placeholder = Placeholder(self.pages, "cursor-default-click-outline")
         self.setLayout(column(self.placeholder))
         self.worker = Worker(self)
-        session.selection_changed.connect(self.refresh)
+        session.selection.changed.connect(self.refresh)
         self.refresh()
 
     def show_scene(self, scene: "Scene | None") -> None:
@@ -55,7 +62,7 @@ class Inspector(QWidget):
             self.refresh()
 
     def refresh(self, origin: object = None) -> None:
-        selection, scene = self.session.selection, self._scene
+        selection, scene = self.session.selection.refs, self._scene
         self.count.setText(
             f"{len(selection):,} selected. Ctrl+click to leave one out, and drag them to a class."
         )
@@ -78,7 +85,7 @@ class Inspector(QWidget):
         row_ = scene.predictions.rows.get(ref) if scene else None
         self.placeholder.say()
         self.name.setText(display_name(ref)[-40:])
-        self.name.setToolTip(tip(describe_place(ref)))
+        self.name.setToolTip(plain_tooltip(describe_place(ref)))
         self.picture.show_image(ref)
         self.heat.show_image("")
         self.nearest.show_images([])
@@ -95,7 +102,7 @@ class Inspector(QWidget):
         gaussian = scene.classifier.encoder.gaussian
         self.heat.caption = "Attention" if gaussian else "Evidence"
         self.heat.setToolTip(
-            tip(
+            plain_tooltip(
                 "The network's spatial attention"
                 if gaussian
                 else f"Each patch's evidence for {guess}"
@@ -103,8 +110,6 @@ class Inspector(QWidget):
         )
 
         def explain() -> "Explanation":
-            from helagui.gui.state import computing
-
             return computing.explain_image(scene.classifier.encoder, scene.examples, ref, guess)
 
         self.worker.submit(explain, self._explain)

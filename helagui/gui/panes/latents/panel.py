@@ -11,9 +11,10 @@ from PySide6.QtWidgets import QWidget
 from helagui.core.evaluation.points import Points, snapshot_points
 from helagui.core.evaluation.tsne import tsne
 from helagui.core.runs.snapshots import Snapshot
+from helagui.gui.state import computing
 from helagui.gui.state.session import Session
 from helagui.gui.state.workers import Worker
-from helagui.gui.widgets.basics import Button, Number, label, slider
+from helagui.gui.widgets.basics import Button, NumberBox, label, slider
 from helagui.gui.widgets.latent_map import LEGEND, LatentMap
 from helagui.gui.widgets.layouts import boxed, column, row
 from helagui.gui.widgets.notices import Placeholder
@@ -34,9 +35,9 @@ class LatentsPanel(QWidget):
         self._snapshots: list[Path] = []
         self._maps: dict[Path, Map] = {}
         self._following = True
-        self.map = LatentMap(session)
+        self.map = LatentMap(session.selection, session.thumbnails)
         self.placeholder = Placeholder(self.map, "chart-bubble")
-        self.seed = Number("t-SNE seed", 0, 999, lambda _: self._draw_afresh())
+        self.seed = NumberBox("t-SNE seed", 0, 999, lambda _: self._draw_afresh())
         self.seed.setPrefix("Seed ")
         save = Button(
             "",
@@ -144,8 +145,6 @@ class LatentsPanel(QWidget):
         scene, seed = self._scene, self.seed.value()
 
         def place() -> Iterator[Map]:
-            from helagui.gui.state import computing
-
             assert scene
             points = computing.scene_points(scene)
             for step, made in enumerate(tsne(points.features, seed)):

@@ -7,7 +7,7 @@ import pyqtgraph as pg
 from PySide6.QtWidgets import QWidget
 
 from helagui.gui.state.session import Session
-from helagui.gui.widgets.basics import Number, label
+from helagui.gui.widgets.basics import NumberBox, label
 from helagui.gui.widgets.grid import Grid
 from helagui.gui.widgets.layouts import boxed, column, row
 from helagui.gui.widgets.plots import Plots
@@ -25,7 +25,7 @@ class FeatureView(QWidget):
         super().__init__()
         self._ranking: Ranking | None = None
         self._labels: dict[str, str] = {}
-        self.rank = Number(
+        self.rank = NumberBox(
             "The feature's rank, from the most informative", 1, 1, lambda _: self._draw()
         )
         self.title = label()
@@ -35,7 +35,8 @@ class FeatureView(QWidget):
         self.plot.addItem(self.dots)
         self.plot.invertY()
         self.ends = [
-            Grid(session, name, 56, self._mark, most_rows=1) for name in ("Lowest", "Highest")
+            Grid(session.selection, session.thumbnails, name, 56, self._mark, most_rows=1)
+            for name in ("Lowest", "Highest")
         ]
         side = boxed(
             column(

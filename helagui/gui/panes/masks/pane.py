@@ -8,11 +8,11 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QCheckBox, QTabWidget, QWidget
 
 from helagui.core.classify.masks import PARAMETERS, Mask
+from helagui.gui.panes.common.episode_browser import EpisodeBrowser
 from helagui.gui.panes.masks.feature_view import FeatureView
 from helagui.gui.panes.masks.plots import AccuracyPlots, InformationPlot
 from helagui.gui.state.mask_trials import MaskTrials
-from helagui.gui.widgets.basics import Button, Choice, label, slider, tip
-from helagui.gui.widgets.episode_browser import EpisodeBrowser
+from helagui.gui.widgets.basics import Button, ChoiceBox, label, plain_tooltip, slider
 from helagui.gui.widgets.layouts import boxed, column, row, split
 from helagui.gui.widgets.notices import Notice, Placeholder
 
@@ -41,21 +41,21 @@ class MasksPane(QWidget):
     def __init__(self, trials: MaskTrials) -> None:
         super().__init__()
         self.trials, self.session = trials, trials.session
-        self.scope = Choice("What to try masks on", {}, self._set_scope)
-        self.kind = Choice("Type of mask", KINDS, self.set_kind)
+        self.scope = ChoiceBox("What to try masks on", {}, self._set_scope)
+        self.kind = ChoiceBox("Type of mask", KINDS, self.set_kind)
         self.slider = slider(
             "The mask's parameter", 0, 100, 0, lambda n: self.change(value=n / 100)
         )
         self.value = label()
         self.value.setMinimumWidth(56)
-        self.source = Choice(
+        self.source = ChoiceBox(
             "Where the information is estimated",
             {False: "From support", True: "From base classes"},
             lambda base: self.change(base=base),
         )
         self.both = QCheckBox("Queries too")
         self.both.setToolTip(
-            tip(
+            plain_tooltip(
                 "Weight the queries as well as the prototypes. The study weights prototypes "
                 "alone, which only the prototype and cosine heads can."
             )
@@ -144,14 +144,14 @@ class MasksPane(QWidget):
             self.slider.setValue(round(100 * mask.value))
         for control in (self.slider, self.source, self.both):
             control.setEnabled(bool(mask))
-        self.slider.setToolTip(tip(FLATTERY if mask else "Choose a type of mask first."))
+        self.slider.setToolTip(plain_tooltip(FLATTERY if mask else "Choose a type of mask first."))
         self.value.setText(f"{PARAMETERS[mask.kind]} = {mask.value:g}" if mask else "")
         ready = (
             trials.sorting.scene
             if trials.on_support
-            else self.session.checked and self.session.encoder
+            else self.session.checked_dataset and self.session.encoder
         )
-        self.tune.allow("" if ready else "The images are not ready yet.")
+        self.tune.disable_because("" if ready else "The images are not ready yet.")
         self.information.show_ranking(trials.ranking, mask)
         self.feature.show_ranking(trials.ranking)
         self.accuracy.mark(mask)

@@ -5,11 +5,11 @@ from PySide6.QtWidgets import QTabWidget
 
 from helagui.core.evaluation.results import Result
 from helagui.core.export.sheets import Cell, Sheet
+from helagui.gui.panes.common.episode_view import EpisodeView
 from helagui.gui.state.episodes import rows_of
 from helagui.gui.state.session import Session
 from helagui.gui.state.workers import Worker
 from helagui.gui.widgets.confusion import ConfusionMatrix
-from helagui.gui.widgets.episode_view import EpisodeView
 from helagui.gui.widgets.grid import Grid
 from helagui.gui.widgets.layouts import split
 from helagui.gui.widgets.notices import Placeholder
@@ -26,9 +26,11 @@ class ResultDetails(QTabWidget):
         self.result: Result | None = None
         self._worst = np.empty(0, int)
         self.matrix = ConfusionMatrix(self.select_cell)
-        self.images = Grid(session, "The cell's images", 56, self._mark)
+        self.images = Grid(
+            session.selection, session.thumbnails, "The cell's images", 56, self._mark
+        )
         self.episodes = SheetView("Worst episodes", self._show_episode)
-        self.view = EpisodeView(session)
+        self.view = EpisodeView(session.selection, session.thumbnails)
         self._boxes = [
             Placeholder(self.images, "image-outline"),
             Placeholder(self.view, "image-outline"),
@@ -49,7 +51,7 @@ class ResultDetails(QTabWidget):
             self.worker.submit(lambda: (result, result.confusion_counts()), self._draw)
 
     def select_cell(self, true: int, guess: int) -> None:
-        if self.result and (dataset := self.session.checked) and self._has_images():
+        if self.result and (dataset := self.session.checked_dataset) and self._has_images():
             _, truths, guesses = self.result.confusion()
             positions = np.unique(
                 self.result.episodes.queries[(truths == true) & (guesses == guess)]
@@ -57,10 +59,10 @@ class ResultDetails(QTabWidget):
             refs = [dataset.items[position].ref for position in positions]
             self._boxes[0].say()
             self.images.show_images(refs)
-            self.session.select(refs)
+            self.session.selection.select(refs)
 
     def _has_images(self) -> bool:
-        dataset = self.session.checked
+        dataset = self.session.checked_dataset
         return bool(
             dataset and self.result and dataset.fingerprint == self.result.summary.fingerprint
         )
@@ -81,7 +83,7 @@ class ResultDetails(QTabWidget):
         self.episodes.choose(0)
 
     def _show_episode(self) -> None:
-        chosen, dataset = self.episodes.chosen(), self.session.checked
+        chosen, dataset = self.episodes.chosen(), self.session.checked_dataset
         if chosen and self.result and dataset and self._has_images():
             index = self._worst[chosen[0]]
             rows = rows_of(dataset, self.result.episodes, index)
@@ -91,4 +93,6 @@ class ResultDetails(QTabWidget):
             self.view.show_episode(rows, dict(zip(queries, guesses, strict=True)))
 
     def _mark(self, ref: str) -> Mark:
-        return Mark(self.session.checked.labels.get(ref, "") if self.session.checked else "")
+        return Mark(
+            self.session.checked_dataset.labels.get(ref, "") if self.session.checked_dataset else ""
+        )

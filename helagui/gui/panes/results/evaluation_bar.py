@@ -10,10 +10,11 @@ from helagui.core.data.episodes import Protocol, largest_fit, usual_tests
 from helagui.core.evaluation.leakage import SeenClasses
 from helagui.core.evaluation.results import Result
 from helagui.core.runs.folder import Run
+from helagui.gui.panes.common.protocol_controls import ProtocolControls
+from helagui.gui.state import computing
 from helagui.gui.state.session import Session
 from helagui.gui.state.workers import Worker
 from helagui.gui.widgets.basics import Button
-from helagui.gui.widgets.episode_browser import ProtocolControls
 from helagui.gui.widgets.layouts import column, row
 from helagui.gui.widgets.notices import Notice
 
@@ -51,17 +52,19 @@ class EvaluationBar(QWidget):
 
     def evaluate(self, allow_seen: bool = False) -> None:
         """Now, or as soon as the data and the encoder are ready."""
-        tools, protocol, folder = self.session.tools, self.protocol, self.session.project.results
-        self._wanted = not (tools and tools.table)
+        pipeline, protocol, folder = (
+            self.session.pipeline,
+            self.protocol,
+            self.session.project.results,
+        )
+        self._wanted = not (pipeline and pipeline.table)
 
         def work() -> Result:
-            from helagui.gui.state import computing
-
-            assert tools
-            assert tools.table
-            dataset = tools.table.dataset
+            assert pipeline
+            assert pipeline.table
+            dataset = pipeline.table.dataset
             result = computing.evaluate(
-                dataset, tools.encoder, protocol, tools.head, tools.mask, allow_seen
+                dataset, pipeline.encoder, protocol, pipeline.head, pipeline.mask, allow_seen
             )
             return result.save(folder)
 
@@ -72,11 +75,9 @@ class EvaluationBar(QWidget):
 
     def evaluate_runs(self, runs: list[Run], allow_seen: bool = False) -> None:
         """As a paper would, whatever the controls say."""
-        dataset, folder = self.session.checked, self.session.project.results
+        dataset, folder = self.session.checked_dataset, self.session.project.results
 
         def work() -> Iterator[Result]:
-            from helagui.gui.state import computing
-
             assert dataset
             for run in runs:
                 encoder = computing.load_encoder(run.path)
@@ -96,12 +97,12 @@ class EvaluationBar(QWidget):
         self.protocol = self.protocol.but(**changes)
 
     def _follow_tools(self) -> None:
-        dataset = self.session.checked
+        dataset = self.session.checked_dataset
         if dataset and dataset.fingerprint != self._fitted_to:
             self._fitted_to = dataset.fingerprint
             self.protocol = largest_fit(dataset, Protocol())
         self.controls.show_protocol(self.protocol)
-        self.run.allow(self.session.awaiting_data)
+        self.run.disable_because(self.session.awaiting_data)
         if self._wanted:
             self.evaluate()
         self.changed.emit()

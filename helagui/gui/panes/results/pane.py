@@ -8,12 +8,12 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 from helagui.core.evaluation.comparison import describe_comparison
 from helagui.core.evaluation.results import Result, read_results
 from helagui.core.export.result_tables import LAYOUTS, matching, result_table
-from helagui.gui.panes.model_export import export_model
+from helagui.gui.panes.common.model_export import export_model
 from helagui.gui.panes.results.details import ResultDetails
 from helagui.gui.panes.results.evaluation_bar import EvaluationBar
 from helagui.gui.state.session import Session
 from helagui.gui.state.workers import Worker
-from helagui.gui.widgets.basics import Button, Choice, label, on_key, tip
+from helagui.gui.widgets.basics import Button, ChoiceBox, label, on_key, plain_tooltip
 from helagui.gui.widgets.layouts import boxed, column, row, split
 from helagui.gui.widgets.notices import Placeholder, ask
 from helagui.gui.widgets.pickers import TABLES, pick_target
@@ -30,13 +30,15 @@ class ResultsPane(QWidget):
         self.shown: list[Result] = []
         self._newest = ""
         self.bar, self.line = EvaluationBar(session), label(HINT, wrap=True)
-        self.layout_choice = Choice("Layout", LAYOUTS, self._lay_out)
+        self.layout_choice = ChoiceBox("Layout", LAYOUTS, self._lay_out)
         self.filter = QLineEdit(placeholderText="Filter: quick -ablation", clearButtonEnabled=True)
         self.filter.setAccessibleName("Filter the results")
         self.filter.textChanged.connect(self._lay_out)
         self.reported = QCheckBox("Paper's figures")
         self.reported.setToolTip(
-            tip("In the paper and ablation tables, add what Lee et al. report, marked as such.")
+            plain_tooltip(
+                "In the paper and ablation tables, add what Lee et al. report, marked as such."
+            )
         )
         self.reported.toggled.connect(self._lay_out)
         self.export = Button(
@@ -56,7 +58,7 @@ class ResultsPane(QWidget):
             "", self.remove_selected, "delete-outline", hint="Remove the selected results (Delete)"
         )
         on_key(self.table, "Delete", self.remove_selected)
-        tools = row(
+        pipeline = row(
             self.layout_choice,
             self.filter,
             self.reported,
@@ -65,7 +67,7 @@ class ResultsPane(QWidget):
             self.remove,
             grow=self.filter,
         )
-        top = boxed(column(tools, self.table, self.line, grow=self.table))
+        top = boxed(column(pipeline, self.table, self.line, grow=self.table))
         self.placeholder = Placeholder(
             split("results", {top: 270, self.details: 310}, vertical=True), "table"
         )
@@ -98,7 +100,7 @@ class ResultsPane(QWidget):
     def export_table(self) -> None:
         if path := pick_target(self, "results", TABLES):
             self.table.sheet.save(path, overwrite=True)
-            self.session.said.emit(f"Saved {path}.")
+            self.session.announced.emit(f"Saved {path}.")
 
     def _export_model(self) -> None:
         if self.session.encoder:
@@ -106,7 +108,7 @@ class ResultsPane(QWidget):
 
     def _evaluated(self, result: Result) -> None:
         self._newest = result.summary.id
-        self.session.said.emit("The evaluation is kept in Results.")
+        self.session.announced.emit("The evaluation is kept in Results.")
         self.reload()
 
     def _loaded(self, found: tuple[list[Result], list[str]]) -> None:
@@ -132,7 +134,7 @@ class ResultsPane(QWidget):
 
     def _invite(self) -> None:
         trained = self.session.encoder and self.session.encoder.card.training
-        self.export_model.allow("" if trained else "Choose a run as the encoder first.")
+        self.export_model.disable_because("" if trained else "Choose a run as the encoder first.")
         if self.results:
             self.placeholder.say()
         elif self.bar.busy:
@@ -141,7 +143,7 @@ class ResultsPane(QWidget):
             self.placeholder.say(
                 "Every evaluation is kept here, with what it takes to repeat it.",
                 {"Evaluate": self.bar.run.click}
-                if self.session.checked
+                if self.session.checked_dataset
                 else self.session.data_remedies,
             )
 
@@ -152,7 +154,7 @@ class ResultsPane(QWidget):
     def _select(self) -> None:
         self._comparer.cancel()
         chosen, among, sheet = self._chosen(), self.results, self.table.sheet
-        self.remove.allow("" if chosen else "Select some rows of Every result first.")
+        self.remove.disable_because("" if chosen else "Select some rows of Every result first.")
         self.details.show_result(chosen[0] if len(chosen) == 1 else None)
         if not self.shown:
             self.line.setText("No result matches the filter.")

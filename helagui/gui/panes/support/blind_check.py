@@ -29,9 +29,17 @@ class BlindCheck(QWidget):
         self.buttons: dict[str, Button] = {}
         self.figure = label(role="figure")
         self.note = label(role="muted", wrap=True)
-        self.picture = Picture(self.session, "Which class is this?", detail=600)
+        self.picture = Picture(self.session.thumbnails, "Which class is this?", detail=600)
         self._choices = QGridLayout()
-        self.mistakes = Grid(self.session, "Mistakes", 72, self._mark, captions=True, most_rows=1)
+        self.mistakes = Grid(
+            self.session.selection,
+            self.session.thumbnails,
+            "Mistakes",
+            72,
+            self._mark,
+            captions=True,
+            most_rows=1,
+        )
         self._scroll = scroll = QScrollArea(widgetResizable=True)
         scroll.setWidget(boxed(column(self._choices, None)))
         forget = Button("Start again", self._forget, "restart", hint="Forget your answers")
@@ -51,7 +59,7 @@ class BlindCheck(QWidget):
         sorting.changed.connect(self.refresh)
 
     def showEvent(self, event: QShowEvent) -> None:
-        self.session.select([])  # The inspector must not give the answer away.
+        self.session.selection.clear()  # The inspector must not give the answer away.
         self.refresh()
         if not isinstance(QApplication.focusWidget(), QTabBar):
             self.setFocus()
@@ -94,11 +102,11 @@ class BlindCheck(QWidget):
 
     def _forget(self) -> None:
         if self.session.edit(lambda project: project.forget_answers()):
-            self.session.said.emit("Your answers are forgotten. Ctrl+Z brings them back.")
+            self.session.announced.emit("Your answers are forgotten. Ctrl+Z brings them back.")
 
     def _enlarge(self) -> None:
         if self.asking:
-            self.session.enlargement_wanted.emit(self.asking)
+            self.session.selection.enlarge(self.asking)
 
     def _score(self, pairs: dict[str, tuple[str, str]], more: str) -> None:
         """Where most images are in no class, the overall figure says little of the classes."""
@@ -137,4 +145,4 @@ class BlindCheck(QWidget):
                 self._choices.addWidget(self.buttons[name], *divmod(place, 3))
             self._scroll.setFixedHeight(34 * min(6, -(-len(names) // 3)))
         for button in self.buttons.values():
-            button.allow("" if self.asking else "Every query has been labelled.")
+            button.disable_because("" if self.asking else "Every query has been labelled.")

@@ -4,9 +4,10 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QFrame, QLineEdit, QMenu, QScrollArea, QWidget
 
+from helagui.gui.state.dropped import Dropped
 from helagui.gui.state.sorting import Sorting
-from helagui.gui.widgets.basics import Button, fill_menu, label, on_key, tip
-from helagui.gui.widgets.drops import Dropped, DropTarget
+from helagui.gui.widgets.basics import Button, fill_menu, label, on_key, plain_tooltip
+from helagui.gui.widgets.drops import DropTarget
 from helagui.gui.widgets.grid import Grid
 from helagui.gui.widgets.layouts import boxed, column, row
 from helagui.gui.widgets.pickers import pick_files, pick_folder
@@ -28,7 +29,9 @@ class ClassCard(QFrame):
         self.title = QLineEdit(name)
         self.title.setProperty("role", "name")
         self.title.setAccessibleName("Class name")
-        self.title.setToolTip(tip("Rename the class (F2). Another class's name merges the two."))
+        self.title.setToolTip(
+            plain_tooltip("Rename the class (F2). Another class's name merges the two.")
+        )
         self.title.setAcceptDrops(False)
         # Focus that fell here by itself would turn the labelling keys into a new name.
         self.title.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
@@ -36,7 +39,14 @@ class ClassCard(QFrame):
         self.title.setCursorPosition(0)
         self.title.editingFinished.connect(self._rename)
         self.count = label(role="muted")
-        self.grid = Grid(self.session, f"Images of {name}", 50, self._mark, most_rows=3)
+        self.grid = Grid(
+            self.session.selection,
+            self.session.thumbnails,
+            f"Images of {name}",
+            50,
+            self._mark,
+            most_rows=3,
+        )
         self.hint = label("Drop or paste images here.", "muted")
         self.menu = QMenu(self)
         self.menu.aboutToShow.connect(self._fill_menu)
@@ -61,7 +71,7 @@ class ClassCard(QFrame):
     def show_images(self, number: int, refs: list[str]) -> None:
         self.key.setText(str(number) if number < 10 else "")
         self.key.setToolTip(
-            tip(f"Press {number} to put the selected images here." if number < 10 else "")
+            plain_tooltip(f"Press {number} to put the selected images here." if number < 10 else "")
         )
         colour = theme().of_class(self.name)
         ink = "black" if colour.lightnessF() > 0.42 else "white"

@@ -21,7 +21,13 @@ class HealthView(QWidget):
         self.note = label(role="muted", wrap=True)
         self.matrix = ConfusionMatrix(self.select_cell)
         self.flagged = Grid(
-            sorting.session, "Images that need a look", 104, self._mark, True, most_rows=1
+            sorting.session.selection,
+            sorting.session.thumbnails,
+            "Images that need a look",
+            104,
+            self._mark,
+            True,
+            most_rows=1,
         )
         self.verdict = label(role="heading")
         content = column(
@@ -63,7 +69,7 @@ class HealthView(QWidget):
 
     def select_cell(self, true: int, guess: int) -> None:
         if health := self.sorting.health:
-            self.sorting.session.select(health.cells.get((true, guess), []))
+            self.sorting.session.selection.select(health.cells.get((true, guess), []))
 
     def _mark(self, ref: str) -> Mark:
         flag = self.sorting.health.flags[ref] if self.sorting.health else ""

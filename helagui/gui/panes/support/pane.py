@@ -18,6 +18,7 @@ from helagui.gui.panes.support.blind_check import BlindCheck
 from helagui.gui.panes.support.class_cards import ClassCards
 from helagui.gui.panes.support.health import HealthView
 from helagui.gui.panes.support.queries import Queries
+from helagui.gui.state import computing
 from helagui.gui.state.sorting import Sorting
 from helagui.gui.state.workers import Worker
 from helagui.gui.widgets.basics import menu_button, on_key
@@ -64,7 +65,9 @@ class SupportPane(QWidget):
         self.refresh()
 
     def refresh(self) -> None:
-        self.export.allow("" if self.sorting.scene else self.sorting.waiting_for or "Classifying…")
+        self.export.disable_because(
+            "" if self.sorting.scene else self.sorting.waiting_for or "Classifying…"
+        )
         weak = self.session.project.choices.encoder == "pixels"
         if weak == self.baseline.isHidden():
             use = {"Use DINOv2": lambda: self.session.choose(encoder=DEFAULT_ENCODER)}
@@ -79,7 +82,7 @@ class SupportPane(QWidget):
         if self.check.isVisible():
             self.check.answer(names[digit])
         else:
-            self.queries.label({names[digit]: self.session.selection})
+            self.queries.label({names[digit]: list(self.session.selection.refs)})
 
     def export_classifier(self, suffix: str) -> None:
         project, scene = self.session.project, self.sorting.scene
@@ -89,8 +92,6 @@ class SupportPane(QWidget):
             return
 
         def write() -> None:
-            from helagui.gui.state import computing
-
             queries = scene.predictions.files
             computing.export_classifier(scene.classifier, path, True, queries, apart=True)
 

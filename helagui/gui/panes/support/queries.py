@@ -16,18 +16,19 @@ from helagui.gui.panes.support.query_views import (
     query_mark,
     view_titles,
 )
+from helagui.gui.state.dropped import Dropped
 from helagui.gui.state.sorting import Sorting
 from helagui.gui.widgets.basics import (
     Button,
-    Choice,
+    ChoiceBox,
     fill_menu,
     label,
     menu_button,
     on_key,
+    plain_tooltip,
     slider,
-    tip,
 )
-from helagui.gui.widgets.drops import Dropped, DropTarget
+from helagui.gui.widgets.drops import DropTarget
 from helagui.gui.widgets.grid import Grid
 from helagui.gui.widgets.layouts import column, row
 from helagui.gui.widgets.notices import Notice, Placeholder
@@ -43,13 +44,20 @@ class Queries(QFrame):
         super().__init__()
         self.sorting, self.session = sorting, sorting.session
         self._resume_at: int | None = None
-        self.view = Choice("Which queries to show", {}, self._change_view)
+        self.view = ChoiceBox("Which queries to show", {}, self._change_view)
         self.view.setFixedWidth(170)
         self.view.view().setMinimumWidth(260)
         self.count = label(role="muted")
         self.status = label(role="muted", wrap=True)
         self.notice = Notice()
-        self.grid = Grid(self.session, "Queries", 104, self._mark, captions=True)
+        self.grid = Grid(
+            self.session.selection,
+            self.session.thumbnails,
+            "Queries",
+            104,
+            self._mark,
+            captions=True,
+        )
         self.placeholder = Placeholder(self.grid, "image-search-outline")
         self._sources = {"Add a folder…": self._add_folder, "Add images…": self._add_files}
         add = menu_button("Add", self._sources | {"Paste": self.paste}, symbol="plus")
@@ -74,7 +82,7 @@ class Queries(QFrame):
         step = min(range(len(KEEPS)), key=lambda n: abs(KEEPS[n] - keep))
         self.keep = slider("Unknown threshold", 0, len(KEEPS) - 1, step, self._set_keep)
         self.keep.setToolTip(
-            tip("Further left, more images are marked unknown; at the right, none.")
+            plain_tooltip("Further left, more images are marked unknown; at the right, none.")
         )
         self.kept = label(role="muted")
         self.setLayout(
@@ -97,7 +105,7 @@ class Queries(QFrame):
             for key in keys.split():
                 on_key(self.grid, key, action)
         sorting.changed.connect(self.refresh)
-        self.session.selection_changed.connect(self._update_buttons)
+        self.session.selection.changed.connect(self._update_buttons)
         self.refresh()
 
     def refresh(self) -> None:
@@ -138,7 +146,9 @@ class Queries(QFrame):
 
     def _change_view(self, _view: object) -> None:
         self.refresh()
-        self.session.select(self.grid.selected(), self.grid)  # No key acts on what is out of sight.
+        self.session.selection.select(
+            self.grid.selected(), self.grid
+        )  # No key acts on what is out of sight.
 
     def _show_problem(self) -> None:
         scene, problem = self.sorting.scene, self.sorting.problem
@@ -199,8 +209,8 @@ class Queries(QFrame):
 
     def _update_buttons(self, *_: object) -> None:
         nothing = "" if self.grid.selectionModel().hasSelection() else "Select some queries first."
-        self.accept.allow(nothing)
-        self.correct.allow(nothing)
+        self.accept.disable_because(nothing)
+        self.correct.disable_because(nothing)
 
     def _open_menu(self, place: QPoint) -> None:
         if self.grid.selected():
@@ -215,7 +225,7 @@ class Queries(QFrame):
         fill_menu(self.menu, {**others, "A new class…": self._label_as_new})
 
     def _label_as(self, name: str) -> None:
-        self.label({name: self.grid.selected()})
+        self.label({name: list(self.grid.selected())})
 
     def _label_as_new(self) -> None:
         name, chosen = QInputDialog.getText(self, "New class", "Its name:")

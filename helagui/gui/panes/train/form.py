@@ -20,10 +20,11 @@ from helagui.core.runs.settings import Settings
 from helagui.core.runs.sweep import Sweep, ablation, make_runs, why_not_ablate
 from helagui.gui.panes.train.settings_form import SettingsForm
 from helagui.gui.panes.train.sweep_dialog import SweepDialog
+from helagui.gui.state import computing
 from helagui.gui.state.jobs import Jobs
 from helagui.gui.state.session import Session
 from helagui.gui.state.workers import Worker
-from helagui.gui.widgets.basics import Button, Choice, label
+from helagui.gui.widgets.basics import Button, ChoiceBox, label
 from helagui.gui.widgets.layouts import boxed, column, row
 from helagui.gui.widgets.notices import Notice, ask
 
@@ -34,7 +35,7 @@ class TrainForm(QWidget):
     def __init__(self, session: Session, jobs: Jobs, started: Callable[[Run], object]) -> None:
         super().__init__()
         self.session, self.jobs, self.started = session, jobs, started
-        self.preset = Choice("Preset", {name: name for name in PRESETS}, self._reset)
+        self.preset = ChoiceBox("Preset", {name: name for name in PRESETS}, self._reset)
         self.about = label(role="muted", wrap=True)
         self.estimate = label(role="muted", wrap=True)
         self.form, self.notice = SettingsForm(), Notice()
@@ -94,9 +95,9 @@ class TrainForm(QWidget):
         if waiting := self.session.awaiting_data:
             self.estimate.setText(problem := waiting)
         for button in (self.start, self.ablate, self.sweep):
-            button.allow(problem)
+            button.disable_because(problem)
         if not problem:
-            self.ablate.allow(why_not_ablate(preset(self.preset.key, self.form.changes)))
+            self.ablate.disable_because(why_not_ablate(preset(self.preset.key, self.form.changes)))
         if not problem and self.isVisible():
             self._settle.start()
 
@@ -144,11 +145,13 @@ class TrainForm(QWidget):
         self.refresh()
 
     def _planner(self) -> Callable[[], tuple[Plan, Dataset]]:
-        dataset, name, changes = self.session.checked, self.preset.key, dict(self.form.changes)
+        dataset, name, changes = (
+            self.session.checked_dataset,
+            self.preset.key,
+            dict(self.form.changes),
+        )
 
         def planned() -> tuple[Plan, Dataset]:
-            from helagui.gui.state import computing
-
             assert dataset
             plan = plan_run(dataset, name, changes)
             computing.check_settings(plan.settings)
@@ -160,8 +163,6 @@ class TrainForm(QWidget):
         planned, busy = self._planner(), bool(self.jobs.active)
 
         def estimate() -> Iterator[str]:
-            from helagui.gui.state import computing
-
             plan, dataset = planned()
             settings = plan.settings
             device = computing.describe_device(computing.pick_device(settings.device))
@@ -179,7 +180,7 @@ class TrainForm(QWidget):
                 )
                 yield f"{length} on {device}:\nabout {other}."
 
-        if self.session.checked:
+        if self.session.checked_dataset:
             self._estimator.submit(estimate, self.estimate.setText)
 
     def _queue(self, runs: list[Run]) -> None:

@@ -53,7 +53,9 @@ class TrainPane(QWidget):
     def refresh(self) -> None:
         session = self.session
         steps = (
-            {"Start training": self.form.start.click} if session.checked else session.data_remedies
+            {"Start training": self.form.start.click}
+            if session.checked_dataset
+            else session.data_remedies
         )
         self.placeholder.say(
             "" if self.runs.rows else INVITATION,

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 from helagui.core.base.errors import listing
 from helagui.core.evaluation.results import delete_runs
 from helagui.core.runs.folder import Run
-from helagui.gui.panes.model_export import export_model
+from helagui.gui.panes.common.model_export import export_model
 from helagui.gui.panes.train.run_list import RunList
 from helagui.gui.state.workers import Worker
 from helagui.gui.widgets.basics import Button, menu_button, on_key
@@ -67,12 +67,14 @@ class RunActions(QWidget):
 
     def refresh(self) -> None:
         for button in (self.stop, self.cancel):
-            button.allow("" if self._going() else "Select a run that is going.")
-        self.resume.allow(
+            button.disable_because("" if self._going() else "Select a run that is going.")
+        self.resume.disable_because(
             "" if self._unfinished() else "Select a run that was stopped or broke off."
         )
         for button in (self.evaluate, self.export):
-            button.allow("" if self._trained() else "Select a run that has finished an epoch.")
+            button.disable_because(
+                "" if self._trained() else "Select a run that has finished an epoch."
+            )
         statuses = (self.jobs.statuses[run] for run in self.runs.selected())
         failure = next((s.message for s in statuses if s.state in ("failed", "interrupted")), "")
         if failure != self._failure:

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QProgressBar, QTreeWidget, QTreeWidgetItem
 
 from helagui.core.runs.folder import Run
 from helagui.gui.state.jobs import Jobs
-from helagui.gui.widgets.basics import tip
+from helagui.gui.widgets.basics import plain_tooltip
 from helagui.gui.widgets.layouts import boxed, column
 from helagui.gui.widgets.theme import theme
 
@@ -58,7 +58,9 @@ class RunList(QTreeWidget):
         for run, status in statuses.items():
             item = self.rows.get(run) or self._add(run)
             item.setText(2, status.summary)
-            item.setToolTip(2, tip("\n".join(filter(None, (status.summary, status.device, BEST)))))
+            item.setToolTip(
+                2, plain_tooltip("\n".join(filter(None, (status.summary, status.device, BEST))))
+            )
             self._bars[run].setValue(1000 * status.step // max(status.steps, 1))
             if status.state == "running" and run not in self._started:
                 self._started.add(run)
@@ -72,7 +74,7 @@ class RunList(QTreeWidget):
         swatch.fill(colour)
         item = QTreeWidgetItem(self, [self.jobs.titles[run]])
         item.setIcon(0, QIcon(swatch))
-        item.setToolTip(0, tip(f"{self.jobs.titles[run]}\n{run.path}"))
+        item.setToolTip(0, plain_tooltip(f"{self.jobs.titles[run]}\n{run.path}"))
         item.setData(0, Qt.ItemDataRole.UserRole, colour)
         item.setCheckState(0, TICKED if len(self.rows) < OVERLAID_AT_FIRST else UNTICKED)
         self._bars[run] = QProgressBar(maximum=1000, textVisible=False)

@@ -20,7 +20,9 @@ class RunPictures(QWidget):
     def __init__(self, session: Session, across: int = 8) -> None:
         super().__init__()
         self.titles = [label(text, "muted") for text in self.ROWS]
-        self.rows = [[Picture(session, text) for _ in range(across)] for text in self.ROWS]
+        self.rows = [
+            [Picture(session.thumbnails, text) for _ in range(across)] for text in self.ROWS
+        ]
         self._worker = Worker(self, torch=False)
         self.session = session
         self._shown: object = None

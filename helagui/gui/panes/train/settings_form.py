@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QWidget
 from helagui.core.runs.planning import flat_settings, parse_value
 from helagui.core.runs.presets import LOSS_NAMES
 from helagui.core.runs.settings import Settings
-from helagui.gui.widgets.basics import Choice, tip
+from helagui.gui.widgets.basics import ChoiceBox, plain_tooltip
 from helagui.gui.widgets.layouts import column
 
 COMMON = ("minutes", "steps", "attention", "divergence", "seed")
@@ -24,7 +24,7 @@ class SettingsForm(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.changes: dict[str, Any] = {}
-        self.fields: dict[str, QCheckBox | Choice | QLineEdit] = {}
+        self.fields: dict[str, QCheckBox | ChoiceBox | QLineEdit] = {}
         self.more = self._section([*_RARE, *(f"losses.{name}" for name in LOSS_NAMES)])
         self.more.hide()
         toggle = QCheckBox("More settings")
@@ -40,7 +40,7 @@ class SettingsForm(QWidget):
             with QSignalBlocker(field):
                 if isinstance(field, QCheckBox):
                     field.setChecked(value)
-                elif isinstance(field, Choice):
+                elif isinstance(field, ChoiceBox):
                     field.show_key(value)
                 elif not field.hasFocus():
                     field.setText("" if key in ("minutes", "steps") and not value else _text(value))
@@ -64,12 +64,12 @@ class SettingsForm(QWidget):
             )
             self.fields[key] = field = self._field(key, name)
             about = Settings.model_fields[key.partition(".")[0]].description
-            field.setToolTip(tip(f"{about} ({key})"))
+            field.setToolTip(plain_tooltip(f"{about} ({key})"))
             field.setAccessibleName(name)
             form.addRow(name, field)
         return section
 
-    def _field(self, key: str, name: str) -> QCheckBox | Choice | QLineEdit:
+    def _field(self, key: str, name: str) -> QCheckBox | ChoiceBox | QLineEdit:
         kind = Settings.model_fields[key.partition(".")[0]].annotation
         if kind is bool:
             box = QCheckBox()
@@ -79,7 +79,7 @@ class SettingsForm(QWidget):
             names = {
                 value: "KL" if value == "kl" else value.capitalize() for value in get_args(kind)
             }
-            return Choice(name, names, lambda value: self.set_value(key, value))
+            return ChoiceBox(name, names, lambda value: self.set_value(key, value))
         line = QLineEdit()
         line.setMinimumWidth(70)
         line.textEdited.connect(lambda text: self.set_value(key, parse_value(text)))

@@ -11,7 +11,7 @@ from helagui.core.data.sources import Source
 from helagui.core.runs.planning import parse_value
 from helagui.core.runs.presets import preset
 from helagui.core.runs.sweep import Cluster, Sweep
-from helagui.gui.widgets.basics import Button, Choice, Number, label
+from helagui.gui.widgets.basics import Button, ChoiceBox, NumberBox, label
 from helagui.gui.widgets.layouts import column, row
 from helagui.gui.widgets.pickers import pick_target
 
@@ -38,12 +38,12 @@ class SweepDialog(QDialog):
             placeholderText="One setting a line, such as\nwidth = 16, 32\nlosses.bound = 0, 0.1"
         )
         self.grid.setTabChangesFocus(True)
-        self.place = Choice(
+        self.place = ChoiceBox(
             "Where to run", {"here": "This computer", "slurm": "Slurm cluster"}, self.refresh
         )
         self.partition = QLineEdit(placeholderText="The cluster's default")
-        self.gpus = Number("GPUs a run", 0, 1)
-        self.limit = Number("Time limit in minutes", 2, 100_000)
+        self.gpus = NumberBox("GPUs a run", 0, 1)
+        self.limit = NumberBox("Time limit in minutes", 2, 100_000)
         self.gpus.setValue(Cluster().gpus)
         self.limit.setValue(Cluster().minutes)
         self.form = QFormLayout()
@@ -114,8 +114,8 @@ class SweepDialog(QDialog):
             )
         except UserError as error:
             self.count.setText(problem := str(error))
-        self.save.allow(problem)
-        self.go.allow(problem)
+        self.save.disable_because(problem)
+        self.go.disable_because(problem)
 
     def _save(self) -> None:
         if path := pick_target(self, self.name.text(), {".toml": "Sweep"}):

@@ -1,47 +1,14 @@
-"""Choosing a protocol, and stepping through its episodes."""
-
-from collections.abc import Callable
+"""Stepping through a protocol's episodes."""
 
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from helagui.core.data.episodes import Protocol
+from helagui.gui.panes.common.episode_view import EpisodeView
+from helagui.gui.panes.common.protocol_controls import ProtocolControls
 from helagui.gui.state.episodes import EpisodeState
-from helagui.gui.widgets.basics import Button, Choice, Number, label
-from helagui.gui.widgets.episode_view import EpisodeView
+from helagui.gui.widgets.basics import Button, NumberBox, label
 from helagui.gui.widgets.layouts import column, row
 from helagui.gui.widgets.notices import Notice
-
-SPLIT_TITLES = {"train": "Train", "val": "Validation", "test": "Test", "all": "All"}
-
-
-class ProtocolControls(QWidget):
-    """Ways, shots, queries, seed and the classes to draw from."""
-
-    def __init__(self, change: Callable[..., object], *extra: str) -> None:
-        super().__init__()
-        limits = {"ways": (2, 200), "shots": (1, 200), "queries": (1, 200), "seed": (0, 9999)}
-        limits |= dict.fromkeys(extra, (1, 100_000))
-        self.numbers = {
-            name: Number(name.capitalize(), *span, lambda value, name=name: change(**{name: value}))  # type: ignore[misc]
-            for name, span in limits.items()
-        }
-        self.split = Choice("Classes to draw from", SPLIT_TITLES, lambda split: change(split=split))
-        self.numbers["seed"].setPrefix("seed ")
-        suffixes = {
-            "ways": "-way",
-            "shots": "-shot",
-            "queries": " queries",
-            "episodes": " episodes",
-        }
-        for name, box in self.numbers.items():
-            box.setSuffix(suffixes.get(name, ""))
-        self.setLayout(row(self.split, *self.numbers.values()))
-
-    def show_protocol(self, protocol: Protocol) -> None:
-        self.split.show_key(protocol.split)
-        for name, box in self.numbers.items():
-            box.show_value(getattr(protocol, name))
 
 
 class EpisodeBrowser(QWidget):
@@ -50,7 +17,7 @@ class EpisodeBrowser(QWidget):
         super().__init__()
         self.state, self._compact = state, compact
         self.controls = ProtocolControls(state.set_protocol)
-        self.number = Number(
+        self.number = NumberBox(
             "Episode", 1, state.protocol.episodes, lambda number: state.go_to(number - 1)
         )
         self.back = Button(
@@ -71,7 +38,7 @@ class EpisodeBrowser(QWidget):
         self.next.setShortcut("Alt+Right")
         self.score = label(role="heading")
         self.notice = Notice()
-        self.view = EpisodeView(state.session)
+        self.view = EpisodeView(state.session.selection, state.session.thumbnails)
         steps = row(self.back, self.number, self.next, self.score, None)
         self.number.setPrefix("Episode ")
         top = (

@@ -5,8 +5,9 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QLabel, QScrollArea
 
 from helagui.gui.state.episodes import Rows
-from helagui.gui.state.session import Session
-from helagui.gui.widgets.basics import label, tip
+from helagui.gui.state.selection import Selection
+from helagui.gui.state.thumbnails import Thumbnails
+from helagui.gui.widgets.basics import label, plain_tooltip
 from helagui.gui.widgets.grid import Grid
 from helagui.gui.widgets.layouts import boxed, column
 from helagui.gui.widgets.theme import theme
@@ -16,9 +17,9 @@ NAME_WIDTH = 84
 
 
 class EpisodeView(QScrollArea):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, selection: Selection, thumbnails: Thumbnails) -> None:
         super().__init__(widgetResizable=True)
-        self.session = session
+        self.selection, self.thumbnails = selection, thumbnails
         self.rows: Rows = {}
         self.guesses: dict[str, str] = {}
         self._truth: dict[str, str] = {}
@@ -37,7 +38,7 @@ class EpisodeView(QScrollArea):
         theme().tell_apart(rows)
         while len(self._lines) < len(rows):
             grids = (
-                Grid(self.session, name, 40, self._mark, most_rows=9)
+                Grid(self.selection, self.thumbnails, name, 40, self._mark, most_rows=9)
                 for name in ("Support", "Queries")
             )
             self._lines.append(line := (label(), next(grids), next(grids)))
@@ -51,7 +52,7 @@ class EpisodeView(QScrollArea):
             title.setText(
                 title.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, NAME_WIDTH)
             )
-            title.setToolTip(tip(name))
+            title.setToolTip(plain_tooltip(name))
             for grid, refs in zip(grids_, pair, strict=True):
                 grid.show_images(refs)
         self._fit()

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
+from helagui.gui.state import computing
 from helagui.gui.state.session import Session
 from helagui.gui.state.workers import Worker
 from helagui.gui.widgets.pickers import pick_target
@@ -13,9 +14,7 @@ def export_model(parent: QWidget, session: Session, worker: Worker, model: Path)
     if path := pick_target(parent, model.stem, {".safetensors": "Model"}):
 
         def export() -> str:
-            from helagui.gui.state import computing
-
             computing.export_encoder(computing.load_encoder(model), path, overwrite=True)
             return f"Saved {path}. It works as an encoder here and after --encoder."
 
-        worker.enqueue(export, session.said.emit)
+        worker.enqueue(export, session.announced.emit)

@@ -1,0 +1,1 @@
+"""Parts that several panes share, and that know of the project."""
