@@ -1,6 +1,6 @@
 """The images that are selected, which every view shares."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from PySide6.QtCore import QObject, Signal
 
@@ -13,10 +13,18 @@ class Selection(QObject):
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.refs: Sequence[str] = []
+        self._members: Container[str] | None = None
+
+    @property
+    def members(self) -> Container[str]:
+        """The same refs, for asking `in` many times. A lazy sequence answers that by itself."""
+        if self._members is None:
+            self._members = set(self.refs) if isinstance(self.refs, list | tuple) else self.refs
+        return self._members
 
     def select(self, refs: Sequence[str], origin: object = None) -> None:
         """`refs` may be long or lazy, so it is kept and not copied. Do not change it afterwards."""
-        self.refs = refs
+        self.refs, self._members = refs, None
         self.changed.emit(origin)
 
     def clear(self) -> None:

@@ -5,11 +5,13 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import qtawesome
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSignalBlocker, Qt
 from PySide6.QtGui import QIcon, QKeyEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QComboBox, QLabel, QMenu, QPushButton, QSlider, QSpinBox, QWidget
 
 from helagui.gui.widgets.theme import theme
+
+Index = QModelIndex | QPersistentModelIndex
 
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:

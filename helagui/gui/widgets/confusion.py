@@ -7,10 +7,9 @@ import numpy as np
 from PySide6.QtCore import QAbstractTableModel, Qt
 from PySide6.QtWidgets import QHeaderView, QTableView
 
-from helagui.gui.widgets.basics import plain_tooltip
+from helagui.gui.widgets.basics import Index, plain_tooltip
 from helagui.gui.widgets.tables import TOP, Role
 from helagui.gui.widgets.theme import faded, theme
-from helagui.gui.widgets.tiles import Index
 
 
 class _CountsModel(QAbstractTableModel):

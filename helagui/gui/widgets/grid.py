@@ -1,9 +1,11 @@
 """The one thumbnail grid. It selects and drags images by ref, never by row."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from math import ceil
 
-from PySide6.QtCore import QEvent, QItemSelection, QItemSelectionModel, QSize, QStringListModel, Qt
-from PySide6.QtGui import QHelpEvent, QResizeEvent, QShowEvent
+from PySide6.QtCore import QEvent, QItemSelection, QPoint, QRect, Qt
+from PySide6.QtGui import QHelpEvent, QRegion, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QListView, QToolTip
 
 from helagui.core.images.loading import describe_place
@@ -11,7 +13,11 @@ from helagui.gui.state.selection import Selection
 from helagui.gui.state.thumbnails import Thumbnails
 from helagui.gui.widgets.basics import on_key, plain_tooltip
 from helagui.gui.widgets.drops import start_drag
-from helagui.gui.widgets.tiles import CAPTION, GAP, Mark, Tile
+from helagui.gui.widgets.grid_rows import Command, RefModel, WatchedSelectionModel
+from helagui.gui.widgets.tiles import Mark, TileDelegate
+
+MANY = 1000
+"""Qt is slow to hold more scattered rows than this, so it is then told only of those in sight."""
 
 
 class Grid(QListView):
@@ -28,12 +34,13 @@ class Grid(QListView):
         """With `most_rows`, it is only as tall as its images, and scrolls past that many rows."""
         super().__init__()
         self.selection, self.thumbnails = selection, thumbnails
-        self.mark, self.captions, self.most_rows = mark, captions, most_rows
-        self.refs: Sequence[str] = []
-        self._model = QStringListModel(self)  # In C++, so that laying out 100,000 rows is quick.
-        self._syncing = False
+        self.mark, self.most_rows = mark, most_rows
+        self._following = self._only_in_sight = False
+        self._model = RefModel(self)
+        self._tiles = TileDelegate(self._model, thumbnails, lambda ref: self.mark(ref), captions)
         self.setModel(self._model)
-        self.setItemDelegate(Tile(self))
+        self.setSelectionModel(WatchedSelectionModel(self._model, self._before_selecting))
+        self.setItemDelegate(self._tiles)
         self.setAccessibleName(name)
         self.setFlow(QListView.Flow.LeftToRight)
         self.setWrapping(True)
@@ -47,27 +54,39 @@ class Grid(QListView):
         self.setProperty("role", "bare" if most_rows else "")
         self.set_side(side)
         self.selectionModel().selectionChanged.connect(self._publish)
+        self.verticalScrollBar().valueChanged.connect(self._follow_in_sight)
         self.doubleClicked.connect(self._enlarge)
         on_key(self, "Space", self._enlarge)
         selection.changed.connect(self._follow)
         thumbnails.loaded.connect(self.redraw)
 
+    @property
+    def refs(self) -> Sequence[str]:
+        return self._model.refs
+
+    @property
+    def side(self) -> int:
+        return self._tiles.side
+
     def set_side(self, side: int) -> None:
-        self.side = side
-        self.setGridSize(QSize(side + GAP, side + GAP + CAPTION * self.captions))
+        self._tiles.side = side
+        self.setGridSize(self._tiles.size)
         self.verticalScrollBar().setSingleStep(side // 3)
         self._fit_height()
+        self._follow_in_sight()
 
     def show_images(self, refs: Sequence[str]) -> None:
-        if refs != self.refs:
-            scrolled = self.verticalScrollBar().value()
-            self.refs = refs
-            self._model.setStringList(refs)
+        """`refs` is kept and not copied, so do not change it afterwards.
+
+        It may be lazy, if it answers `index`, `in`, slices and `==` quickly by itself.
+        """
+        if refs is not self.refs and refs != self.refs:
+            with self._unpublished():
+                self.selectionModel().clear()
+                self._only_in_sight = False
+                self._model.set_refs(refs)
             self._fit_height()
             self._follow(None)
-            if scrolled:
-                self.doItemsLayout()
-                self.verticalScrollBar().setValue(scrolled)
         self.redraw()
 
     def redraw(self) -> None:
@@ -76,17 +95,49 @@ class Grid(QListView):
     @property
     def current_row(self) -> int | None:
         """Where the keyboard is, if anything is highlighted."""
-        return self.currentIndex().row() if self.selectionModel().hasSelection() else None
+        if not self.selectionModel().hasSelection():
+            return None
+        return max(self.currentIndex().row(), 0)
 
     def select_row(self, row: int) -> None:
         """Highlight it alone and scroll to it, as a click does."""
-        flag = QItemSelectionModel.SelectionFlag.ClearAndSelect
-        self.selectionModel().setCurrentIndex(self._model.index(row), flag)
+        self.setCurrentIndex(self._model.index(row))
 
     def selected(self) -> Sequence[str]:
         """The refs that are highlighted in this grid."""
-        ranges = self.selectionModel().selection().toList()
-        return [ref for part in ranges for ref in self.refs[part.top() : part.bottom() + 1]]
+        refs = self.refs
+        if self._only_in_sight:
+            return [refs[row] for row in self._model.rows_of(self.selection)]
+        spans = [(r.top(), r.bottom() + 1) for r in self.selectionModel().selection().toList()]
+        if spans == [(0, len(refs))]:
+            return refs
+        if len(spans) == 1:
+            return refs[slice(*spans[0])]
+        return [ref for start, stop in spans for ref in refs[start:stop]]
+
+    def tooltip(self, row: int) -> str:
+        ref = self.refs[row]
+        mark = self.mark(ref)
+        lines = (describe_place(ref), f"{mark.caption or mark.label} {mark.figure}", mark.note)
+        return plain_tooltip("\n".join(line for line in lines if line.strip()))
+
+    def selectAll(self) -> None:
+        if self.refs:
+            self._highlight(self._model.every_row())
+            self._publish()
+
+    def setSelection(self, rect: QRect, command: Command) -> None:
+        """With Shift, `rect` runs from one tile to another, and Qt would visit all in between."""
+        ends = self.indexAt(rect.topLeft()), self.indexAt(rect.bottomRight())
+        if self.state() == QListView.State.DragSelectingState or min(e.row() for e in ends) < 0:
+            super().setSelection(rect, command)
+        else:
+            first, last = sorted(ends, key=lambda end: end.row())
+            self.selectionModel().select(QItemSelection(first, last), command)
+
+    def visualRegionForSelection(self, selection: QItemSelection) -> QRegion:
+        """What to repaint. Qt would work out where every selected row is."""
+        return QRegion(self.viewport().rect())
 
     def startDrag(self, actions: Qt.DropAction) -> None:
         if refs := self.selected():
@@ -99,23 +150,18 @@ class Grid(QListView):
         if event.type() != QEvent.Type.ToolTip or not isinstance(event, QHelpEvent):
             return super().viewportEvent(event)
         index = self.indexAt(event.pos())
-        QToolTip.showText(
-            event.globalPos(), self.tooltip(index.row()) if index.isValid() else "", self
-        )
+        text = self.tooltip(index.row()) if index.isValid() else ""
+        QToolTip.showText(event.globalPos(), text, self)
         return True
-
-    def tooltip(self, position: int) -> str:
-        mark = self.mark(self.refs[position])
-        lines = (
-            describe_place(self.refs[position]),
-            f"{mark.caption or mark.label} {mark.figure}",
-            mark.note,
-        )
-        return plain_tooltip("\n".join(line for line in lines if line.strip()))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._fit_height()
+
+    def updateGeometries(self) -> None:
+        """Qt calls this after each layout."""
+        super().updateGeometries()
+        self._follow_in_sight()
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
@@ -124,7 +170,7 @@ class Grid(QListView):
     def _fit_height(self) -> None:
         if self.most_rows:
             across = max(1, (self.width() - 12) // self.gridSize().width())
-            rows = min(self.most_rows, max(1, -(-len(self.refs) // across)))
+            rows = min(self.most_rows, max(1, ceil(len(self.refs) / across)))
             self.setFixedHeight(rows * self.gridSize().height() + 2)
 
     def _enlarge(self) -> None:
@@ -132,24 +178,59 @@ class Grid(QListView):
             self.selection.enlarge(refs[0])
 
     def _publish(self) -> None:
-        if not self._syncing:
+        if not self._following:
+            self._only_in_sight = False
             self.selection.select(self.selected(), self)
 
     def _follow(self, origin: object) -> None:
-        if origin is self or not self.isVisible():
+        """Highlight what is selected in other views."""
+        if origin is self:
             return
-        wanted = set(self.selection.refs)
-        selection = QItemSelection()
-        rows = [row for row, ref in enumerate(self.refs) if ref in wanted] if wanted else []
-        starts = [row for at, row in enumerate(rows) if at == 0 or rows[at - 1] != row - 1]
-        stops = [row for at, row in enumerate(rows, 1) if at == len(rows) or rows[at] != row + 1]
-        for start, stop in zip(starts, stops, strict=True):
-            selection.select(self._model.index(start), self._model.index(stop))
-        self._syncing = True
-        self.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
-        if rows:
-            current = self._model.index(rows[0])
-            self.selectionModel().setCurrentIndex(
-                current, QItemSelectionModel.SelectionFlag.NoUpdate
-            )
-        self._syncing = False
+        refs, wanted, model = self.refs, self.selection.refs, self._model
+        self._only_in_sight = False
+        if not (self.isVisible() and refs and wanted):
+            self._highlight(QItemSelection())
+        elif wanted is refs:
+            self._highlight(model.every_row())
+        elif min(len(refs), len(wanted)) > MANY:
+            self._only_in_sight = True
+            self._follow_in_sight()
+        else:
+            self._highlight(model.ranges(model.rows_of(self.selection)))
+        if ranges := self.selectionModel().selection().toList():
+            first = model.index(ranges[0].top())
+            self.selectionModel().setCurrentIndex(first, Command.NoUpdate)
+
+    def _follow_in_sight(self) -> None:
+        if self._only_in_sight:
+            rows = self._model.rows_among(self._rows_in_sight(), self.selection.members)
+            self._highlight(self._model.ranges(rows))
+
+    def _rows_in_sight(self) -> range:
+        tile = self.gridSize()
+        first = max(self.indexAt(QPoint(tile.width() // 2, 0)).row(), 0)
+        lines = self.viewport().height() // tile.height() + 2
+        return range(first, first + lines * max(1, self.viewport().width() // tile.width()))
+
+    def _before_selecting(self, command: Command) -> None:
+        """A click or a key also bears on the selected rows that Qt has not been told of."""
+        if self._following or not self._only_in_sight:
+            return
+        if command & (Command.Clear | Command.Current):
+            self.selection.clear()
+        elif command & (Command.Select | Command.Deselect | Command.Toggle):
+            self._only_in_sight = False
+            self._highlight(self._model.ranges(self._model.rows_of(self.selection)))
+
+    def _highlight(self, ranges: QItemSelection) -> None:
+        with self._unpublished():
+            self.clearSelection()  # Or Qt would compare every old range with every new one.
+            self.selectionModel().select(ranges, Command.Select)
+
+    @contextmanager
+    def _unpublished(self) -> Iterator[None]:
+        before, self._following = self._following, True
+        try:
+            yield
+        finally:
+            self._following = before

@@ -86,17 +86,16 @@ class LatentMap(Plots):
             return
         labels = np.array(self.points.labels, object)
         roles = np.array(self.points.roles, object)
-        small = len(labels) > 600
+        shrink = 3 if len(labels) > 600 else 0
         for role, (symbol, size) in MARKERS.items():
             for name in dict.fromkeys(labels[roles == role]):
                 colour, query = theme().of_class(name), role == "query"
+                outline = pen(theme()["text" if role == "prototype" else "surface"], 1)
                 item = pg.ScatterPlotItem(
                     symbol=symbol,
-                    size=size - 3 * small,
+                    size=size - shrink,
                     brush=faded(colour, 170 if query else 255),
-                    pen=None
-                    if query
-                    else pen(theme()["text" if role == "prototype" else "surface"], 1),
+                    pen=None if query else outline,
                 )
                 self.map.addItem(item)
                 self._groups.append((item, np.flatnonzero((roles == role) & (labels == name))))
@@ -113,10 +112,8 @@ class LatentMap(Plots):
         self._ring()
 
     def _ring(self) -> None:
-        wanted = set(self.selection.refs)
-        chosen = [
-            n for n, ref in enumerate(self.points.refs if self.points else []) if ref in wanted
-        ]
+        refs, wanted = self.points.refs if self.points else [], self.selection.members
+        chosen = [point for point, ref in enumerate(refs) if ref and ref in wanted]
         self.rings.setData(*self.plane[chosen].T, pen=pen(theme()["accent"], 2))
 
     def _under(self, place: QPoint) -> int | None:
@@ -128,7 +125,8 @@ class LatentMap(Plots):
             place = event.position().toPoint()
             point = self._under(place)
             self._lasso = [place]
-            self._grabbed = point is not None and self.points.refs[point] in self.selection.refs
+            ref = "" if point is None else self.points.refs[point]
+            self._grabbed = bool(ref) and ref in self.selection.members
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         place = event.position().toPoint()

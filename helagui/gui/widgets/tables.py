@@ -7,8 +7,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QSortFilterProxyMod
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from helagui.core.export.sheets import Sheet, as_text
-from helagui.gui.widgets.basics import plain_tooltip
-from helagui.gui.widgets.tiles import Index
+from helagui.gui.widgets.basics import Index, plain_tooltip
 
 Role = Qt.ItemDataRole
 MANY_COLUMNS = 12

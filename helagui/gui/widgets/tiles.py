@@ -1,18 +1,18 @@
 """How one thumbnail is drawn, with its colour, caption and badge."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
+from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPixmap
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
+from helagui.gui.state.thumbnails import Thumbnails
+from helagui.gui.widgets.basics import Index
+from helagui.gui.widgets.grid_rows import RefModel
 from helagui.gui.widgets.theme import theme
 
-if TYPE_CHECKING:
-    from helagui.gui.widgets.grid import Grid
-
 GAP, CAPTION = 4, 17
-Index = QModelIndex | QPersistentModelIndex
 
 
 class Mark(NamedTuple):
@@ -43,43 +43,51 @@ def draw_picture(
     painter.drawPixmap(place, picture, source)
 
 
-class Tile(QStyledItemDelegate):
-    def __init__(self, grid: "Grid") -> None:
-        super().__init__(grid)
-        self.grid = grid
+class TileDelegate(QStyledItemDelegate):
+    def __init__(
+        self, model: RefModel, thumbnails: Thumbnails, mark: Callable[[str], Mark], captions: bool
+    ) -> None:
+        super().__init__(model)
+        self.model = model
+        self.thumbnails, self.mark, self.captions = thumbnails, mark, captions
+        self.side = 0
+        """Of the picture, in pixels."""
+
+    @property
+    def size(self) -> QSize:
+        return QSize(self.side + GAP, self.side + GAP + (CAPTION if self.captions else 0))
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        return self.grid.gridSize()
+        return self.size
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        grid, colours = self.grid, theme()
-        ref = grid.refs[index.row()]
-        mark = grid.mark(ref)
-        picture = grid.thumbnails.get(ref)
-        place = QRect(option.rect.x() + GAP // 2, option.rect.y() + GAP // 2, grid.side, grid.side)
+        ref, colours = self.model.refs[index.row()], theme()
+        mark, picture = self.mark(ref), self.thumbnails.get(ref)
+        place = QRect(option.rect.x() + GAP // 2, option.rect.y() + GAP // 2, self.side, self.side)
         painter.save()
         draw_picture(painter, place, picture)
         if mark.label:
-            painter.fillRect(place.adjusted(0, grid.side - 4, 0, 0), colours.of_class(mark.label))
-        if grid.captions:
-            line = QRect(place.x(), place.bottom() + 1, grid.side, CAPTION)
-            metrics = painter.fontMetrics()
-            room = grid.side - metrics.horizontalAdvance(mark.figure + " " * bool(mark.figure))
-            painter.setPen(colours["text"])
-            text = metrics.elidedText(mark.caption, Qt.TextElideMode.ElideMiddle, room)
-            painter.drawText(line, Qt.AlignmentFlag.AlignVCenter, text)
-            painter.setPen(colours["muted"])
-            painter.drawText(
-                line, Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight, mark.figure
-            )
-        if badge := "!" if picture is not None and picture.isNull() else mark.badge:
-            self._badge(painter, place, badge)
+            painter.fillRect(place.adjusted(0, self.side - 4, 0, 0), colours.of_class(mark.label))
+        if self.captions:
+            self._caption(painter, QRect(place.x(), place.bottom() + 1, self.side, CAPTION), mark)
+        unreadable = picture is not None and picture.isNull()
+        if unreadable or mark.badge:
+            self._badge(painter, place, "!" if unreadable else mark.badge)
         if option.state & QStyle.StateFlag.State_Selected:
             painter.setBrush(Qt.BrushStyle.NoBrush)
             for name, inset in (("accent", 0), ("surface", 2)):
                 painter.setPen(QPen(colours[name], 3 - inset))
                 painter.drawRect(place.adjusted(inset, inset, -1 - inset, -1 - inset))
         painter.restore()
+
+    def _caption(self, painter: QPainter, line: QRect, mark: Mark) -> None:
+        metrics, middle = painter.fontMetrics(), Qt.AlignmentFlag.AlignVCenter
+        taken = metrics.horizontalAdvance(f" {mark.figure}") if mark.figure else 0
+        text = metrics.elidedText(mark.caption, Qt.TextElideMode.ElideMiddle, line.width() - taken)
+        painter.setPen(theme()["text"])
+        painter.drawText(line, middle, text)
+        painter.setPen(theme()["muted"])
+        painter.drawText(line, middle | Qt.AlignmentFlag.AlignRight, mark.figure)
 
     def _badge(self, painter: QPainter, place: QRect, sign: str) -> None:
         size = 12 if sign == "✓" else 15
