@@ -92,10 +92,8 @@ def _is_live(run: Run) -> bool:
     if kind == "local":
         command = ["ps", "-o", "stat=", "-p", job]
     reply = subprocess.run(command, capture_output=True, text=True)
-    if (
-        reply.stderr and "Invalid job id" not in reply.stderr
-    ):  # The controller is just not answering.
-        return True
+    if reply.stderr and "Invalid job id" not in reply.stderr:
+        return True  # The controller is just not answering.
     return reply.stdout.strip()[:1] not in ("", "Z")
 
 

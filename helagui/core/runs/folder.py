@@ -5,7 +5,7 @@ import re
 import socket
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,9 +16,17 @@ from filelock import FileLock, Timeout
 from helagui.core.base.errors import UserError
 from helagui.core.base.files import replacing, require_free
 from helagui.core.data.sources import Source
-from helagui.core.runs.records import Plan, Status
+from helagui.core.runs.records import Plan, Status, refuse_newer
 
 HEARTBEAT_SECONDS, SILENCE_SECONDS, STARTING_SECONDS = 2, 90, 180
+_OWN_FOLDERS = ("epochs", "results", "cluster")
+_OWN_FILES = re.compile(
+    r"status\.json|events\.jsonl|output\.log|(best|checkpoint)\.safetensors"
+    r"|lock|heartbeat|stop|cancel|ticket-[0-9a-f]{12}|epochs/\d{4,}\.npz"
+    r"|cluster/(job|\d+(_\d+)?_(submission\.sh|(submitted|result)\.pkl|log\.(out|err)))"
+)
+_LEFTOVERS = re.compile(r"((epochs|results)/)?\.[0-9a-f]{12}\.part\.(json|npz|safetensors)")
+"""Of writes that a crash cut short."""
 
 
 @dataclass(frozen=True)
@@ -27,20 +35,43 @@ class Run:
 
     @classmethod
     def create(cls, path: Path, plan: Plan) -> "Run":
+        run, plan = cls(path.absolute()), plan.but(created=time.time())
         if (path / "run.json").exists():
+            cls.open(path)
             raise UserError(f"{path} already holds a run. Pass --resume, or choose another name.")
+        if path.exists() and not path.is_dir():
+            raise UserError(f"{path} is a file. Choose another name for the run's folder.")
         require_free(path)
-        with suppress(FileNotFoundError):
-            path.rmdir()
-        with replacing(path.absolute()) as scratch:
-            plan.but(created=time.time()).save(scratch / "run.json")
-        return cls(path.absolute())
+        if path.is_dir():  # The user made it, and perhaps works in it or linked it elsewhere.
+            plan.save(path / "run.json")
+        else:
+            with replacing(run.path) as scratch:
+                plan.save(scratch / "run.json")
+        return run
 
     @classmethod
     def open(cls, path: Path) -> "Run":
+        """Refuses another program's run.json, and a later helagui's."""
         if not (path / "run.json").is_file():
             raise UserError(f"{path} is not a run: it has no run.json.")
+        Plan.read(path / "run.json")
         return cls(path.absolute())
+
+    def refuse_newer(self) -> None:
+        refuse_newer(self.path / "run.json", Plan)
+        refuse_newer(self.path / "status.json", Status)
+
+    def delete(self, results: Iterable[Path]) -> None:
+        """What a run writes, with these files of its results. The folder goes if that was all."""
+        self._require_writable()
+        if self.status().is_going:
+            raise UserError(f"{self.name} is being trained. Stop it first.")
+        for path in (*results, *self._files(_OWN_FILES), *self._files(_LEFTOVERS)):
+            path.unlink(missing_ok=True)
+        (self.path / "run.json").unlink()  # Last, so that a deletion cut short can be repeated.
+        for folder in (*(self.path / name for name in _OWN_FOLDERS), self.path):
+            with suppress(OSError):
+                folder.rmdir()
 
     @property
     def name(self) -> str:
@@ -107,6 +138,7 @@ class Run:
         return status
 
     def say(self, **changes: Any) -> None:
+        refuse_newer(self.path / "status.json", Status)
         self._said().but(**changes).save(self.path / "status.json")
 
     def ask(self, request: Literal["stop", "cancel"]) -> None:
@@ -136,6 +168,7 @@ class Run:
     @contextmanager
     def held(self) -> Iterator[None]:
         """Be the run's one writer, and keep its heartbeat going."""
+        self._require_writable()
         lock, ended = self._lock(), threading.Event()
         try:
             lock.acquire(timeout=2)
@@ -148,7 +181,7 @@ class Run:
 
         heart = threading.Thread(target=beat, daemon=True)
         try:
-            for leftover in self.path.rglob(".*.part*"):
+            for leftover in self._files(_LEFTOVERS):
                 leftover.unlink()
             self.beat()
             self.say(state="running", message="Starting", host=socket.gethostname())
@@ -158,6 +191,17 @@ class Run:
             ended.set()
             self.clear_requests()
             lock.release()
+
+    def _require_writable(self) -> None:
+        Run.open(self.path).refuse_newer()
+
+    def _files(self, names: re.Pattern[str]) -> list[Path]:
+        inner = [path for name in _OWN_FOLDERS for path in self.path.glob(f"{name}/*")]
+        return [
+            path
+            for path in (*self.path.iterdir(), *inner)
+            if names.fullmatch(path.relative_to(self.path).as_posix()) and path.is_file()
+        ]
 
     def _age(self, name: str) -> float:
         return time.time() - (self.path / name).stat().st_mtime

@@ -69,6 +69,7 @@ class Queue:
 
     def add(self, run: Run) -> None:
         """Take a place in line afresh. A run that is already going elsewhere is only followed."""
+        run.refuse_newer()
         take_ticket(run)
         if not run.status().is_going:
             run.clear_requests()

@@ -1,7 +1,9 @@
 """What a run is to do, and how far it has got."""
 
+import json
 import socket
-from typing import Literal
+from pathlib import Path
+from typing import Any, Literal
 
 from helagui import __version__
 from helagui.core.base.progress import duration
@@ -24,6 +26,22 @@ class Plan(Record):
     """Of the data, set when training starts: a run resumes on the same images or not at all."""
     version: str = __version__
     created: float = 0
+
+
+class Position(Record):
+    """How far a checkpoint had got, and the score and step of its best epoch."""
+
+    FORMAT = 2
+
+    step: int = 0
+    best: float | None = None
+    best_step: int | None = None
+    trusted: bool = True
+    """False for format 1, where `best` may come from a stop and not from an epoch."""
+
+    @classmethod
+    def upgraded(cls, values: dict[str, Any], version: int) -> dict[str, Any]:
+        return values | {"trusted": False} if version == 1 else values
 
 
 class Status(Record):
@@ -62,3 +80,14 @@ class Status(Record):
     @property
     def is_pending(self) -> bool:
         return self.state in ("queued", "running")
+
+
+def refuse_newer(path: Path, kind: type[Record]) -> None:
+    """Refuse a JSON file of a later format. One that is missing, damaged or not ours passes."""
+    try:
+        text = path.read_bytes()
+        is_newer = json.loads(text)["format"] > kind.FORMAT
+    except (OSError, ValueError, KeyError, TypeError):
+        return
+    if is_newer:
+        kind.parse(text, path)  # It has the words for this.

@@ -6,6 +6,7 @@ import torch
 from safetensors.torch import load_file
 
 from helagui.core import Protocol, UserError, evaluate, load_encoder, open_dataset, train
+from helagui.core.model.attention import Attention
 from helagui.core.runs.curves import Curves
 from helagui.core.runs.folder import Run
 from helagui.core.runs.planning import plan_run
@@ -76,12 +77,14 @@ def test_every_preset_resumes_to_the_weights_of_an_unbroken_run(
     loop.train(run)
     assert run.status().state == "finished"
     assert same_weights(whole, run.path)
+    assert same_weights(whole, run.path, "best.safetensors")
 
 
-def test_minutes_become_steps_once(tiles, tiny, tmp_path):
+def test_minutes_become_steps_once(tiles, tiny, tmp_path, monkeypatch):
     settings = {key: value for key, value in tiny.items() if key != "steps"}
     run = Run(train(tiles, tmp_path / "run", **settings, minutes=0.01))
     steps = run.plan.settings.steps
+    monkeypatch.setattr(loop.Setup, "steps_in", lambda *_: steps + 1)
     loop.train(run)
     assert run.plan.settings.steps == run.status().step == steps > 0
 
@@ -170,5 +173,18 @@ def test_a_changed_split_cannot_resume(tiles, trained, tmp_path):
         loop.train(run, open_dataset(tiles.source.root, split_seed=1))
 
 
-def test_sgd_takes_on_attention_after_pretraining(tiles, tiny, tmp_path):
-    assert Run(train(tiles, tmp_path / "run", **tiny, optimiser="sgd")).status().state == "finished"
+@pytest.mark.parametrize("optimiser", ["sgd", "muon"])
+def test_attention_rests_while_pretraining_and_learns_after(
+    tiles, tiny, tmp_path, monkeypatch, optimiser
+):
+    step, has_learnt = Learner.step, []
+
+    def stepping(self, number, *batch):
+        values = step(self, number, *batch)
+        parts = [part for part in self.objective.modules() if isinstance(part, Attention)]
+        has_learnt.append([bool(part.spatial.filter.weight.any()) for part in parts])
+        return values
+
+    monkeypatch.setattr(Learner, "step", stepping)
+    train(tiles, tmp_path / "run", **tiny, optimiser=optimiser, pretraining=0.75)
+    assert has_learnt == 9 * [4 * [False]] + 3 * [4 * [True]]
