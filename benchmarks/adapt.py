@@ -22,8 +22,9 @@ def main(folder: str, out: str) -> None:
     print(f"Trained in {time.perf_counter() - start:.0f} s on cached features.")
     rows: dict[str, list[float | str]] = {}
     for shots in (1, 5):
+        protocol = Protocol(shots=shots, split="test")
         frozen, adapted = (
-            evaluate(dataset, load_encoder(name), Protocol(shots=shots), head).summary.accuracy
+            evaluate(dataset, load_encoder(name), protocol, head).summary.accuracy
             for name, head in (("dinov2-small", "prototype"), (run, "own"))
         )
         rows[f"5-way {shots}-shot"] = [

@@ -19,6 +19,7 @@ import torch
 from helagui.cli.terminal import table_text
 from helagui.core import open_dataset
 from helagui.core.data.dataset import Dataset
+from helagui.core.data.episodes import usual_tests
 from helagui.core.evaluation.comparison import describe_comparison
 from helagui.core.evaluation.results import read_results
 from helagui.core.export.result_tables import result_table
@@ -42,8 +43,8 @@ def equal_time(dataset: Dataset, out: Path) -> dict[str, Plan]:
     print(f"Steps in {MINUTES} minutes on {torch.get_num_threads()} cores: {steps}", flush=True)
     return {
         f"{name}-{seed}": plan_run(
-            dataset, name, {"steps": steps[name], "seed": seed, "threads": 1}, True
-        )
+            dataset, name, {"steps": steps[name], "seed": seed, "threads": 1}
+        ).but(evaluations=usual_tests(dataset))
         for seed in SEEDS
         for name in RECIPES
     }

@@ -23,13 +23,10 @@ def ablate(
     from helagui.cli.inputs import setting_changes
     from helagui.core.base.files import safe_name
     from helagui.core.data.sources import Source
-    from helagui.core.projects.unopened import working_project
     from helagui.core.runs.sweep import ablation
 
     source = Source.of(data, root)
     asked = setting_changes(changes, minutes=minutes)
     grid = ablation(source, preset or "quick", asked, list(range(seeds)))
-    folder = out or working_project(project) / "runs" / safe_name(
-        f"{source.title}-ablation".lower()
-    )
-    sweep.run_sweep(grid, Path.cwd(), folder, on, dry_run, "ablation", as_json)
+    place = sweep.Place(out, project, safe_name(f"{source.title}-ablation".lower()))
+    sweep.run_sweep(grid, Path.cwd(), place, on, dry_run, "ablation", as_json)

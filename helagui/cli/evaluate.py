@@ -29,24 +29,21 @@ def evaluate(
 ) -> None:
     """Measure accuracy over seeded episodes, and keep the result."""
     from helagui.cli.inputs import open_data
-    from helagui.core.data.episodes import with_ways
+    from helagui.core.data.episodes import Protocol
     from helagui.core.evaluation import evaluate as evaluation
     from helagui.core.export.result_tables import result_table
     from helagui.core.features.loading import load_encoder
     from helagui.core.features.names import DEFAULT_ENCODER
-    from helagui.core.projects.unopened import working_project
+    from helagui.core.projects.newer import writable_project
 
-    results = working_project(project) / "results"
+    asked = Protocol.asked(
+        ways=ways, shots=shots, queries=queries, episodes=episodes, seed=seed, split=split
+    )
+    results = writable_project(project) / "results"
     with showing_progress():
         dataset = open_data(data, root, download, split_seed=split_seed, per_class=per_class)
         model = load_encoder(encoder or DEFAULT_ENCODER)
-        if split_seed is None:
-            dataset = evaluation.as_trained(dataset, model)
-        split = (split or evaluation.usual_split(dataset, model)).lower()
-        protocol = with_ways(
-            dataset, ways, shots=shots, queries=queries, episodes=episodes, seed=seed, split=split
-        )
-        result = evaluation.evaluate(dataset, model, protocol, head, mask or "none", allow_seen)
+        result = evaluation.evaluate(dataset, model, asked, head, mask or "none", allow_seen)
     result.save(results)
     summary = result.summary
     exact = {"accuracy": summary.accuracy, "ci95": summary.ci95}

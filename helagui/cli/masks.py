@@ -9,9 +9,6 @@ from helagui.cli.terminal import answer, showing_progress, table_text, tell
 if TYPE_CHECKING:
     from helagui.core.data.dataset import Dataset
 
-STUDY_DATA = ("cifar100", "cub", "aircraft", "flowers102", "mini-imagenet")
-STUDY_ENCODERS = ["dinov2-small", "dinov2-base"]
-
 
 def masks(
     data: Annotated[
@@ -53,64 +50,49 @@ def masks(
 
     from helagui.cli.inputs import open_data
     from helagui.core.base.errors import UserError
-    from helagui.core.classify.masks import Mask, mask_grid
-    from helagui.core.data.episodes import with_ways
-    from helagui.core.evaluation.evaluate import usual_split
-    from helagui.core.evaluation.mask_study import study, tuned
+    from helagui.core.classify.masks import Mask
+    from helagui.core.data.episodes import Protocol
+    from helagui.core.evaluation.study_design import PUBLISHED_STUDY, StudyDesign
     from helagui.core.export.sheets import check_table_target
     from helagui.core.export.study_table import study_table
     from helagui.core.features.loading import load_encoder
-    from helagui.core.projects.unopened import working_project
+    from helagui.core.projects.newer import writable_project
 
     if preset not in (None, "study") or not (data or preset):
         raise UserError("Name some data, or pass --preset study.")
     if out:
         check_table_target(out, overwrite)
-    grid = [Mask.parse(text) for text in mask or []]
-    grid = grid or mask_grid(Mask(base=shots == 1, prototypes_only=bool(preset)))
+    design = PUBLISHED_STUDY if preset else StudyDesign()
+    grid = [Mask.parse(text) for text in mask] if mask else design.masks(shots)
+    asked = Protocol.asked(
+        ways=ways, shots=shots, queries=queries, episodes=episodes, seed=seed, split=split
+    )
+    results = writable_project(project) / "results"
     trials = []
     with showing_progress():
         datasets = [open_data(name, root, per_class=per_class) for name in data or []]
-        encoders = [load_encoder(name) for name in encoder or STUDY_ENCODERS[: 2 if preset else 1]]
-        for dataset, model in product(datasets or _study_data(root, per_class), encoders):
-            usual = (
-                "test" if tune or grid[0].base else "all" if preset else usual_split(dataset, model)
-            )
-            protocol = with_ways(
-                dataset,
-                ways,
-                shots=shots,
-                queries=queries,
-                episodes=episodes,
-                seed=seed,
-                split=split or usual,
-            )
-            own = None if model.card.training and not grid[0].prototypes_only else "prototype"
-            trials.append((tuned if tune else study)(dataset, model, protocol, head or own, grid))
+        datasets = datasets or _those_here(design.benchmarks, root, per_class)
+        encoders = [load_encoder(name) for name in encoder or design.encoders]
+        for dataset, model in product(datasets, encoders):
+            trials.append(design.run(dataset, model, asked, head, grid, tune))
             for result in trials[-1]:
-                result.save(working_project(project) / "results")
+                result.save(results)
     sheet = study_table(trials)
     if out:
         sheet.save(out, overwrite)
     answer(as_json, {"rows": sheet.records()}, table_text(sheet))
 
 
-def _study_data(root: Path | None, per_class: int | None) -> list["Dataset"]:
+def _those_here(
+    benchmarks: tuple[str, ...], root: Path | None, per_class: int | None
+) -> list["Dataset"]:
     from helagui.core.base.errors import UserError
-    from helagui.core.data.layouts.recognition import find_benchmark
-    from helagui.core.data.sources import Source
+    from helagui.core.evaluation.study_design import open_benchmark_among
 
     found = []
-    for name in STUDY_DATA:
+    for name in benchmarks:
         try:
-            # A folder of several data sets must not be taken, whole, for one that it lacks.
-            place = root and (root / name if (root / name).exists() else root)
-            if place == root and root and not find_benchmark(root, (name,)):
-                raise UserError(f"it is not in {root}.")
-            source = Source.checked(
-                {"name": name, "root": str(place or ""), "per_class": per_class}
-            )
-            found.append(source.open().check())
+            found.append(open_benchmark_among(name, root, per_class))
         except UserError as error:
             tell(f"Leaving out {name}: {error}")
     if not found:

@@ -35,8 +35,8 @@ Encoder = Annotated[
 Head = Annotated[
     str | None,
     Option(
-        help="hellinger, prototype, cosine, logistic, own or transductive. By default, the "
-        "encoder's."
+        help="A head such as hellinger, prototype or logistic, with any parameters as in "
+        "hellinger:ridge=0.3. By default, the encoder's."
     ),
 ]
 Mask = Annotated[str | None, Option(help="none, boolean:0.1, exponential:0.5 or top:0.5.")]
@@ -56,8 +56,8 @@ Seed = Annotated[int, Option(help="Seeds the episodes.")]
 Split = Annotated[
     str | None,
     Option(
-        help="train, val, test or all. By default test; all for a pretrained encoder on data "
-        "with no split of its own."
+        help="train, val, test or all. By default test; on data with no split of its own, every "
+        "class that the encoder has not seen."
     ),
 ]
 Preset = Annotated[

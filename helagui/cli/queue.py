@@ -14,9 +14,12 @@ def queue(
     as_json: options.Json = False,
 ) -> None:
     """Resume unfinished runs, one at a time on each device."""
+    from helagui.core.projects.newer import refuse_newer_folder
     from helagui.core.runs.folder import Run
 
     runs = [Run.open(path) for path in folders]
+    for run in runs:
+        refuse_newer_folder(run.path)
     with showing_progress():
         see_through([run for run in runs if run.status().state != "finished"], ticket=ticket)
     left = unfinished(runs)

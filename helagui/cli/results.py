@@ -31,8 +31,9 @@ def results(
     from helagui.core.base.errors import UserError, listing
     from helagui.core.base.home import projects_folder
     from helagui.core.evaluation.comparison import compare, describe_comparison
-    from helagui.core.evaluation.results import read_results, results_of
+    from helagui.core.evaluation.results import read_results, results_in_or_of
     from helagui.core.export.result_tables import LAYOUTS, matching, result_table
+    from helagui.core.projects.newer import refuse_newer_folder
     from helagui.core.projects.unopened import project_folder
 
     if layout not in LAYOUTS:
@@ -42,17 +43,18 @@ def results(
         raise UserError(f"{place} is neither a folder nor a project in {projects_folder()}.")
     kept, problems = read_results(place)
     if (place / "run.json").exists():  # `helagui evaluate` keeps its results in the project.
-        ids = {result.summary.id for result in kept}
-        others = results_of(place, read_results(project_folder(project))[0])
-        kept += [result for result in others if result.summary.id not in ids]
+        kept = results_in_or_of(place, project_folder(project))
     for problem in problems:
         tell(problem)
     by_id = {result.summary.id: result for result in kept}
     if missing := [key for key in (*(pair or ()), *(remove or ())) if key not in by_id]:
         raise UserError(f"There is no result {missing[0]}. `helagui results` lists the ids.")
-    for key in set(remove or ()):
-        by_id[key].delete()
-        kept.remove(by_id[key])
+    unwanted = [by_id[key] for key in set(remove or ())]
+    for file in (file for result in unwanted for file in result.files):
+        refuse_newer_folder(file.parent)
+    for result in unwanted:
+        result.delete()
+        kept.remove(result)
     if pair:
         first, second = (by_id[key] for key in pair)
         gain = compare(first, second, kept)

@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from typer import Argument, Exit, Option
 
@@ -19,6 +19,14 @@ On = Annotated[
 DryRun = Annotated[bool, Option("--dry-run", help="List the runs and start none.")]
 
 
+class Place(NamedTuple):
+    """Where the runs go: to `out`, or else to a folder of this name in the project."""
+
+    out: Path | None
+    project: Path | None
+    name: str
+
+
 def sweep(
     file: Annotated[Path, Argument(metavar="FILE.toml", help="The sweep; see docs/sweeps.md.")],
     out: Out = None,
@@ -28,19 +36,19 @@ def sweep(
     as_json: options.Json = False,
 ) -> None:
     """Train and evaluate a grid of runs. Starting it again finishes what is left."""
-    from helagui.core.projects.unopened import working_project
     from helagui.core.runs.sweep import Sweep
 
-    folder = out or working_project(project) / "runs" / file.stem
-    run_sweep(Sweep.from_toml(file), file.absolute().parent, folder, on, dry_run, "paper", as_json)
+    grid, base = Sweep.from_toml(file), file.absolute().parent
+    run_sweep(grid, base, Place(out, project, file.stem), on, dry_run, "paper", as_json)
 
 
 def run_sweep(
-    sweep: "Sweep", base: Path, folder: Path, on: str, dry_run: bool, layout: str, as_json: bool
+    sweep: "Sweep", base: Path, place: Place, on: str, dry_run: bool, layout: str, as_json: bool
 ) -> None:
     from helagui.core.base.errors import UserError
     from helagui.core.evaluation.results import read_results
     from helagui.core.export.result_tables import result_table
+    from helagui.core.projects.newer import refuse_newer_folder, writable_project
     from helagui.core.runs.sweep import make_runs
 
     if on not in ("here", "slurm", "local"):
@@ -50,6 +58,8 @@ def run_sweep(
         if dry_run:
             answer(as_json, {"runs": list(plans)}, "\n".join([f"{len(plans)} runs:", *plans]))
             return
+        folder = place.out or writable_project(place.project) / "runs" / place.name
+        refuse_newer_folder(folder)
         runs = make_runs(plans, folder)
         left = [run for run in runs if run.status().state != "finished"]
         tell(f"{len(runs)} runs in {folder}; {len(left)} to train.")

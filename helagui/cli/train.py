@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
@@ -37,14 +37,16 @@ def train(
     """Train HELA-VFA. Ctrl+C stops the run and keeps it; a second one cancels at once."""
     from helagui.cli.inputs import open_data, setting_changes
     from helagui.core.base.errors import UserError
-    from helagui.core.projects.unopened import working_project
+    from helagui.core.projects.newer import refuse_newer_folder, writable_project
     from helagui.core.runs.folder import Run
-    from helagui.core.runs.planning import new_run_folder, plan_run
+    from helagui.core.runs.planning import new_run_folder, plan_run, refuse_changes
     from helagui.core.training import loop
     from helagui.core.training.distributed import agreed, process_group, rank
     from helagui.core.training.preparation import check_settings
 
     asked = setting_changes(changes, minutes=minutes, seed=seed)
+    if out:
+        refuse_newer_folder(out)
     resuming = resume and out is not None and (out / "run.json").exists()
     if data is None and not resuming:
         raise UserError("Name the data to train on, or pass --resume with a run's folder as --out.")
@@ -55,7 +57,7 @@ def train(
             dataset = open_data(data, root, download, split_seed=split_seed, per_class=per_class)
         if agreed(resuming):
             run = Run.open(out or Path())
-            _refuse_changes(run, asked | ({"preset": preset} if preset else {}))
+            refuse_changes(run.plan.settings, asked | ({"preset": preset} if preset else {}))
             if dataset and dataset.source:  # The data may have moved; its split is the run's.
                 place = dataset.source.model_dump(include={"name", "root"})
                 dataset = run.plan.data.but(**place).open().check()
@@ -63,7 +65,7 @@ def train(
             assert dataset is not None
             plan = plan_run(dataset, preset or "quick", asked | setting_changes([], device=device))
             check_settings(plan.settings)
-            path = out or new_run_folder(working_project(project) / "runs", dataset, plan)
+            path = out or new_run_folder(writable_project(project) / "runs", dataset, plan)
             run = agreed(Run.create(path, plan) if rank() == 0 else Run(path))
         if rank() > 0:  # Rank 0 hears a signal too, and brings all of them to a stop.
             for number in (signal.SIGINT, signal.SIGTERM):
@@ -79,16 +81,6 @@ def train(
     text = f"{run.path}: {status.state} at step {status.step:,} of {status.steps:,}.{best}"
     answer(as_json, {"run": str(run.path)} | status.model_dump(), text)
     raise Exit(130 if status.state == "cancelled" else 0)
-
-
-def _refuse_changes(run: "Run", asked: dict[str, Any]) -> None:
-    from helagui.core.base.errors import UserError
-    from helagui.core.runs.planning import flat_settings
-
-    before = flat_settings(run.plan.settings)
-    after = flat_settings(run.plan.settings.changed(asked))
-    if changed := [key for key in asked if before.get(key) != after.get(key)]:
-        raise UserError(f"A run resumes with its own settings; {', '.join(changed)} would differ.")
 
 
 @contextmanager

@@ -57,14 +57,14 @@ def test_train_evaluate_export_and_results(cli, root, tiny, tmp_path):
     assert "--allow-seen" in cli("evaluate", root, "--encoder", run, "--split", "train", fails=True)
 
     other = cli("evaluate", root, "--encoder", run, "--episodes", 20, "--head", "cosine", "--json")
-    assert len(cli("results", "--json")["rows"]) == 2
+    assert len(cli("results", "--json")["rows"]) == 3
     gain = cli("results", "--compare", first["id"], other["id"], "--json")
     assert gain["difference"] == pytest.approx(first["accuracy"] - other["accuracy"])
     cli("results", "--layout", "paper", "--filter", "cosine", "--out", tmp_path / "t.tex")
     assert (tmp_path / "t.tex").read_text().count("quick") == 1
-    assert len(cli("results", run, "--json")["rows"]) >= 1
+    assert len(cli("results", run, "--json")["rows"]) == 2
     left = cli("results", "--project", "Default", "--remove", other["id"], "--json")["rows"]
-    assert [row["id"] for row in left] == [first["id"]]
+    assert [row["id"] for row in left] == [first["id"], second["id"]]
 
 
 def test_a_preset_without_the_losses_is_not_ablated(cli, root):
@@ -116,7 +116,31 @@ def test_masks(cli, root, tmp_path):
     assert [row["mask"] for row in rows[:2]] == ["none", "boolean:0.01"]
     assert len(rows) == 19
     assert {row["verdict"] for row in rows[1:]} <= {"helps", "hurts", "no clear difference"}
-    assert len(cli(*common, "--tune")["rows"]) <= 2
+    assert {row["split"] for row in cli("results", "--json")["rows"]} == {"all"}
+    cli(*common, "--tune", "--project", tmp_path / "tuned")
+    assert {row["split"] for row in cli("results", tmp_path / "tuned", "--json")["rows"]} == {
+        "test"
+    }
+
+
+@pytest.mark.parametrize("command", ["train", "resume", "queue", "sweep", "ablate", "remove"])
+def test_no_command_writes_into_a_newer_project(cli, home, root, trained, tmp_path, command):
+    project = tmp_path / "project"
+    run = shutil.copytree(trained, project / "runs/old")
+    kept = cli("evaluate", root, "--encoder", run, "--episodes", 2, "--project", project, "--json")
+    (project / "project.json").write_text('{"format": 99}')
+    (tmp_path / "s.toml").write_text("data = 'digits'\n[settings]\nsteps = 1")
+    before = {path: path.stat().st_mtime_ns for path in project.rglob("*")}
+    arguments = {
+        "train": ["train", root, "--set=steps=1", "--out", project / "runs/new"],
+        "resume": ["train", "--out", run, "--resume"],
+        "queue": ["queue", run],
+        "sweep": ["sweep", tmp_path / "s.toml", "--out", project / "runs/s"],
+        "ablate": ["ablate", root, "--set=steps=1", "--project", project],
+        "remove": ["results", project, "--remove", kept["id"]],
+    }
+    assert "newer helagui" in cli(*arguments[command], fails=True)
+    assert {path: path.stat().st_mtime_ns for path in project.rglob("*")} == before
 
 
 def test_the_study_preset_takes_whichever_data_sets_are_here(cli, home, tmp_path, write_classes):

@@ -1,8 +1,9 @@
 import pytest
 from PIL import Image
 
-from helagui.core import Protocol, evaluate, load_encoder
+from helagui.core import Protocol, evaluate, load_encoder, open_dataset, train
 from helagui.core.classify.masks import Mask
+from helagui.core.evaluation.results import read_results
 
 
 @pytest.fixture
@@ -53,12 +54,76 @@ def test_the_slider_drives_the_verdict_the_plots_and_the_episode(
         assert (tmp_path / "plot.svg").read_text().count("<path") > 5
 
 
-def test_auto_tune_reports_on_the_test_classes(space, wait, click):
+def classes_tried(space, wait):
+    wait(lambda: space.trials.trial and space.trials.trial.finished)
+    names = list(space.session.checked_dataset.members)
+    return {names[index] for index in space.trials.trial.episodes.classes.ravel()}
+
+
+def test_auto_tune_reports_on_the_test_classes_and_sliding_never_meets_them(
+    open_workspace, write_classes, tmp_path, wait, click
+):
+    dataset = open_dataset(write_classes(tmp_path / "eight", "abcdefgh", 8, noise=90))
+    space = open_workspace(dataset.source)
+    assert space.episodes.protocol.split == "val"
+    space.episodes.set_protocol(split="test")  # As the Data pane allows.
     space.show_pane("Masks")
     pane = space.pane("Masks")
+    assert classes_tried(space, wait) == set(dataset.classes("val"))
+    chooser = pane.browser.controls.split
+    assert [chooser.itemText(n) for n in range(chooser.count())] == ["Validation", "Train"]
+
     click(pane.tune)
-    wait(lambda: "validation classes chose" in pane.notice.text.text() and space.trials.trial)
-    assert "test classes" in pane.detail.text()
+    wait(lambda: "validation classes chose" in pane.notice.text.text())
+    reported = read_results(space.session.project.folder)[0][-1].summary
+    assert list(reported.tested_classes) == dataset.classes("test")
+    assert f"{reported.accuracy:.2f}%" in pane.notice.text.text()
+    pane.set_kind("top")
+    assert classes_tried(space, wait) == set(dataset.classes("val"))
+    space.show_pane("Results")
+    assert space.pane("Results").bar.plan.protocol.split == "test"
+
+
+def test_the_masks_pane_follows_a_runs_split_and_refuses_what_it_learnt(
+    space, tiles, tiny, tmp_path, wait, pick
+):
+    divided = open_dataset(tiles.source.root, split_seed=3)
+    space.session.use_run(train(divided, tmp_path / "run", **tiny))
+    wait(lambda: space.session.encoder)
+    space.show_pane("Masks")
+    pane = space.pane("Masks")
+    assert classes_tried(space, wait) == set(divided.classes("val")) != set(tiles.classes("val"))
+    pick(pane.browser.controls.split, "train")
+    wait(lambda: "was trained on" in pane.detail.text())
+    assert (pane.verdict.text(), space.trials.trial) == ("No verdict", None)
+    assert "--allow-seen" not in pane.detail.text()
+
+
+def test_the_masks_pane_recovers_from_one_shot(space, wait):
+    space.show_pane("Masks")
+    space.episodes.set_protocol(shots=1)
+    wait(lambda: "base classes instead" in space.trials.problem)
+    space.episodes.set_protocol(shots=2)
+    wait(lambda: space.trials.ranking and space.trials.curves and space.trials.curves.finished)
+    assert not space.trials.problem
+
+
+@pytest.mark.parametrize("is_run", [False, True])
+def test_the_window_the_command_line_and_the_library_agree_by_default(
+    open_workspace, write_classes, trained, tmp_path, cli, wait, click, is_run
+):
+    folder = write_classes(tmp_path / "eight", "abcdefgh", 20, noise=150)
+    name = str(trained) if is_run else "pixels"
+    library = evaluate(open_dataset(folder), load_encoder(name)).summary
+    space = open_workspace(open_dataset(folder).source)
+    space.session.choose(encoder=name)
+    space.show_pane("Results")
+    pane = space.pane("Results")
+    click(pane.bar.run)
+    wait(lambda: pane.results)
+    command = cli("evaluate", folder, "--encoder", name, "--json")
+    assert pane.results[0].summary.accuracy == command["accuracy"] == library.accuracy < 99
+    assert (len(library.tested_classes), library.protocol.ways) == (8, 5)
 
 
 def test_auto_tune_on_a_support_set_shows_no_gain(open_workspace, tiles, wait, click):
@@ -75,6 +140,7 @@ def test_auto_tune_on_a_support_set_shows_no_gain(open_workspace, tiles, wait, c
 def test_results_compare_filter_pivot_and_open(space, pick, wait, click, answer_dialogs, tmp_path):
     space.show_pane("Results")
     pane = space.pane("Results")
+    pick(pane.bar.controls.split, "test")
     for mask in ("none", "top:0.05"):
         space.session.choose(mask=mask)
         click(pane.bar.run)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 from pydantic import Field
@@ -12,12 +13,23 @@ from helagui.core.data.dataset import Dataset
 
 
 class Protocol(Record):
+    """Ways and a split that are not given are left open, for `plan_evaluation` to settle."""
+
     ways: int = Field(5, ge=2)
     shots: int = Field(5, ge=1)
     queries: int = Field(15, ge=1)
     episodes: int = Field(600, ge=1, le=100_000)
     seed: int = Field(0, ge=0)
     split: str = "test"
+
+    @classmethod
+    def asked(cls, **values: object) -> Self:
+        """From a user's options, where None is one that was not given."""
+        return cls.checked({name: value for name, value in values.items() if value is not None})
+
+    def but(self, **changes: Any) -> Self:
+        """What was open stays open."""
+        return self.checked(self.model_dump(exclude_unset=True) | changes)
 
     def __str__(self) -> str:
         return f"{self.ways}-way {self.shots}-shot, {self.queries} queries, {self.split} classes"
@@ -117,18 +129,27 @@ def largest_fit(dataset: Dataset, protocol: Protocol) -> Protocol:
     each = max(2, min(sizes, default=2))
     shots = min(protocol.shots, max(each // 2, each - protocol.queries))
     ways = max(2, min(protocol.ways, len(sizes)))
-    return protocol.but(ways=ways, shots=shots, queries=min(protocol.queries, each - shots))
+    queries = min(protocol.queries, each - shots)
+    return protocol.but(ways=ways, shots=shots, queries=queries, split=protocol.split)
 
 
-def usual_tests(dataset: Dataset) -> list[Protocol]:
-    """What papers report: the test classes at 1 and 5 shots."""
-    return list(dict.fromkeys(largest_fit(dataset, Protocol(shots=shots)) for shots in (1, 5)))
+def fit_unasked(dataset: Dataset, asked: Protocol, ways_only: bool = False) -> Protocol:
+    """With nothing left open: the numbers that were not given shrink to fit the data."""
+    given, fit = asked.model_fields_set, largest_fit(dataset, asked)
+    values = dict(asked)
+    if "ways" not in given:
+        values["ways"] = fit.ways
+    if not ways_only and "shots" not in given:
+        values["shots"] = fit.shots
+    if not ways_only and "queries" not in given:
+        values["queries"] = max(1, fit.shots + fit.queries - values["shots"])
+    return Protocol.checked(values)
 
 
-def with_ways(dataset: Dataset, ways: int | None, **values: object) -> Protocol:
-    """A protocol from a user's values. Ways that were not asked for shrink to fit the data."""
-    protocol = Protocol.checked(values)
-    return protocol.but(ways=largest_fit(dataset, protocol).ways if ways is None else ways)
+def usual_tests(dataset: Dataset, split: str = "test") -> list[Protocol]:
+    """What papers report: 1 and 5 shots."""
+    wanted = (Protocol(shots=shots, split=split) for shots in (1, 5))
+    return list(dict.fromkeys(largest_fit(dataset, protocol) for protocol in wanted))
 
 
 def _without_replacement(sizes: np.ndarray, uniform: np.ndarray) -> np.ndarray:
@@ -163,7 +184,6 @@ def _require_fit(name: str, sizes: dict[str, int], protocol: Protocol) -> None:
         advice = f"{shots} shots and {least - shots} queries would fit" if shots > 0 else None
         raise UserError(
             f"{protocol.shots}-shot episodes with {protocol.queries} to query need {each} "
-            "different "
-            f"images a class, and these have fewer: {listing(small)}. "
+            f"different images a class, and these have fewer: {listing(small)}. "
             f"{advice or 'Add images: an episode needs at least two a class'}."
         )

@@ -1,6 +1,7 @@
 """A fixed set of episodes, on which any number of methods are tried."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 import torch
@@ -48,12 +49,12 @@ class Bench:
         queries = self.queries(part)
         return method.fit(self.support(part), self.labels, queries, information)(queries)
 
-    def parts(self) -> Iterator[slice]:
-        """Runs of episodes whose features fit in a processor's cache."""
+    def parts(self, done: int = 0) -> Iterator[slice]:
+        """Runs of episodes whose features fit in a processor's cache, after the first `done`."""
         values = self.support(slice(1)).mean.shape[-1] * self._images.shape[1]
         size = max(1, VALUES_AT_ONCE // values)
-        for start in range(0, len(self.episodes), size):
-            stop = min(start + size, len(self.episodes))
+        ends = [*range(size, len(self.episodes), size), len(self.episodes)]
+        for start, stop in pairwise([done, *(end for end in ends if end > done)]):
             # While images are still being encoded, each episode is worth showing as it comes.
             step = size if self.table.has(self._images[start:stop]) else 1
             for first in range(start, stop, step):

@@ -1,10 +1,19 @@
 """Whether one stored result beats another on the same episodes."""
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from helagui.core.base.errors import UserError
 from helagui.core.evaluation.intervals import Difference, paired_difference
+from helagui.core.evaluation.methods import by_method, one_a_seed
 from helagui.core.evaluation.results import Result
+
+_VERDICTS = {"helps": "The first is better", "hurts": "The second is better"}
+
+
+class Side(NamedTuple):
+    method: str
+    seeds: list[Result]
 
 
 def compare(first: Result, second: Result, among: Iterable[Result] = ()) -> Difference:
@@ -14,32 +23,34 @@ def compare(first: Result, second: Result, among: Iterable[Result] = ()) -> Diff
             "These results were measured on different episodes, so they cannot be paired. "
             "Evaluate both on the same data with the same protocol and seed."
         )
-    pool = list(among) if first.summary.method != second.summary.method else []
-    sides = [[result.predicted for result in seeds_of(side, pool)] for side in (first, second)]
-    return paired_difference(first.episodes, *sides)
+    sides = _sides(first, second, among)
+    return paired_difference(first.episodes, *([r.predicted for r in s.seeds] for s in sides))
 
 
 def describe_comparison(first: Result, second: Result, among: Sequence[Result]) -> str:
     gain = compare(first, second, among)
-    names = [result.summary.method for result in (first, second)]
-    verdict = {"helps": "The first is better", "hurts": "The second is better"}
-    seeds = [len(seeds_of(r, among)) if len(set(names)) > 1 else 1 for r in (first, second)]
-    note = ""
-    if any(result.summary.training_seed is not None for result in (first, second)):
-        note = f" Training seeds: {seeds[0]} of the first, {seeds[1]} of the second."
-        note += " With one, a verdict is about these runs, not their recipes." * (min(seeds) == 1)
-    return (
-        f"{verdict.get(gain.verdict, 'No clear difference')}: “{names[0]}” less “{names[1]}” is "
-        f"{gain} points on the same episodes, resampling classes and images.{note}"
+    one, other = _sides(first, second, among)
+    text = (
+        f"{_VERDICTS.get(gain.verdict, 'No clear difference')}: “{one.method}” less "
+        f"“{other.method}” is {gain} points on the same episodes, resampling classes and images."
     )
+    if any(result.summary.training_seed is not None for result in (first, second)):
+        text += f" Training seeds: {len(one.seeds)} of the first, {len(other.seeds)} of the second."
+        if min(len(one.seeds), len(other.seeds)) == 1:
+            text += " With one, a verdict is about these runs, not their recipes."
+    return text
 
 
-def seeds_of(result: Result, among: Sequence[Result]) -> list[Result]:
-    """A result and those that differ from it only in their training seed, one for each seed."""
-    own = result.summary
-    same = [
-        other
-        for other in among
-        if (other.summary.method, other.summary.episodes_key) == (own.method, own.episodes_key)
-    ]
-    return list({other.summary.training_seed: other for other in [*same, result]}.values())
+def _sides(first: Result, second: Result, among: Iterable[Result]) -> list[Side]:
+    """Each with its method's other seeds; or alone, if the two are of one method."""
+    results = {result.summary.key: result for result in (*among, first, second)}
+    methods = by_method(result.summary for result in results.values())
+    names = {summary.key: name for name, group in methods.items() for summary in group}
+    sides = []
+    for result in (first, second):
+        name, seeds = names[result.summary.key], [result]
+        if names[first.summary.key] != names[second.summary.key]:
+            chosen = one_a_seed(methods[name], result.summary.episodes_key)
+            seeds = [results[summary.key] for summary in chosen]
+        sides.append(Side(name, seeds))
+    return sides

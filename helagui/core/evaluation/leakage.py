@@ -1,5 +1,6 @@
 """Whether a run was trained on the classes that it is about to be tested on."""
 
+import math
 import re
 
 from helagui.core.base.errors import UserError, listing
@@ -7,7 +8,7 @@ from helagui.core.data.dataset import Dataset
 from helagui.core.features.names import Card, Training
 from helagui.core.runs.settings import Settings
 
-HASHES_A_CLASS = 8
+HASHES, LEAST_HASHES_A_CLASS = 20_000, 8
 # Such names recur in unrelated data sets, so only the images can identify their classes.
 _SAYS_NOTHING = re.compile(r"((train|val|test)?(class|label|character|[a-z])?)\d*")
 
@@ -30,7 +31,9 @@ def refuse_seen(card: Card, dataset: Dataset, split: str) -> None:
 
 def describe_training(dataset: Dataset, settings: Settings) -> Training:
     names = dataset.classes("train")
-    hashes = (sorted(dataset.items[i].digest[:16] for i in dataset.members[n]) for n in names)
+    each = max(LEAST_HASHES_A_CLASS, HASHES // max(len(names), 1))
+    classes = (dataset.members[name] for name in names)
+    sample = [i for members in classes for i in members[:: math.ceil(len(members) / each)]]
     return Training(
         dataset=dataset.name,
         fingerprint=dataset.fingerprint,
@@ -38,7 +41,7 @@ def describe_training(dataset: Dataset, settings: Settings) -> Training:
         switches=(settings.attention, settings.divergence),
         splits=dict(dataset.splits),
         classes=tuple(sorted({alias for name in names for alias in _aliases(dataset, name)})),
-        hashes=tuple(key for own in hashes for key in own[:HASHES_A_CLASS]),
+        hashes=tuple(dataset.items[position].digest[:16] for position in sample),
     )
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from helagui.core.base.errors import UserError
+from helagui.core.base.progress import report
 from helagui.core.classify.classifier import Examples
 from helagui.core.classify.held_out import folds, held_out_logits
 from helagui.core.classify.masks import ONE_SHOT, Mask, mask_grid
@@ -44,12 +45,18 @@ class Trial:
         return max(self.predicted, key=lambda mask: (self.accuracy(mask).mean, not mask))
 
 
-def try_masks(bench: Bench, method: Method, masks: Sequence[Mask]) -> Iterator[Trial]:
-    """A first estimate within moments, then better ones; the last is of every episode."""
-    parts: dict[Mask, list[np.ndarray]] = {mask: [] for mask in (NO_MASK, *masks)}
+def try_masks(
+    bench: Bench, method: Method, masks: Sequence[Mask], so_far: Trial | None = None
+) -> Iterator[Trial]:
+    """A first estimate within moments, then better ones; the last is of every episode.
+
+    `so_far` is an earlier estimate for the same masks, to go on from.
+    """
+    parts = {mask: [so_far.predicted[mask]] if so_far else [] for mask in (NO_MASK, *masks)}
     due = time.perf_counter() + FIRST_ANSWER_SECONDS
-    for part in bench.parts():
+    for part in bench.parts(len(so_far.episodes) if so_far else 0):
         for mask, done in parts.items():
+            report("Trying masks", part.start, len(bench.episodes))
             done.append(bench.predict_part(replace(method, mask=mask), part))
         if part.stop == len(bench.episodes) or time.perf_counter() > due:
             predicted = {mask: np.concatenate(done) for mask, done in parts.items()}

@@ -1,25 +1,28 @@
 """Stored evaluations: each with what reproduces it, and every query's prediction."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from helagui import __version__
 from helagui.core.base.errors import UserError
-from helagui.core.base.files import digest, remove
+from helagui.core.base.files import digest
 from helagui.core.base.records import Record
 from helagui.core.base.tensor_files import Arrays, read_arrays, read_record, save_arrays
-from helagui.core.classify.heads import TRANSDUCTIVE
 from helagui.core.data.episodes import Episodes, Protocol
 from helagui.core.data.sources import Source
 from helagui.core.evaluation.intervals import correct
+from helagui.core.runs.folder import Run, runs_below
 
 
 class Summary(Record):
+    FORMAT = 2
+
     dataset: str
     fingerprint: str
     source: Source | None
@@ -32,10 +35,15 @@ class Summary(Record):
     encoder_fingerprint: str
     pretrained_on: str
     trained_on: str
+    training_fingerprint: str = ""
+    """Of the images that a run was trained on, if they are not this data set's."""
     training_seed: int | None
     switches: tuple[bool, str] | None
     """A run's attention and divergence settings, which the ablation varies."""
     head: str
+    own_head: bool = False
+    transductive: bool = False
+    """As the head declared, which may be a plug-in that has since been removed."""
     mask: str
     seen_classes: tuple[str, ...]
     """Tested classes that the encoder was trained on."""
@@ -43,15 +51,41 @@ class Summary(Record):
     ci95: float
     created: str
     version: str = __version__
+    first_id: str = ""
+    """The id that a format 1 file is named after."""
+
+    @classmethod
+    def upgraded(cls, values: dict[str, Any], version: int) -> dict[str, Any]:
+        if version > 1:
+            return values
+        old = cls.checked(values)
+        keys = (old.encoder_fingerprint, old.encoder_title, old.head, old.mask, old.version)
+        return (
+            values
+            | {
+                "own_head": old.head
+                == "own",  # Format 1 had one head of each kind, by these names.
+                "transductive": old.head == "transductive",
+                "first_id": digest(old.episodes_key, *keys)[:10],
+            }
+        )
 
     @property
     def method(self) -> str:
-        """A row's name in a paper's table."""
+        """What to call it. `by_method` tells apart the methods that share a name."""
         parts = [self.encoder_title]
-        parts += [] if self.trained_on in ("", self.dataset) else [f"trained on {self.trained_on}"]
-        parts += [] if self.head == "own" else [self.head]
-        parts += [] if self.mask == "none" else [f"mask {self.mask}"]
+        if self.trained_on not in ("", self.dataset):
+            parts.append(f"trained on {self.trained_on}")
+        if not self.own_head:
+            parts.append(self.head)
+        if self.mask != "none":
+            parts.append(f"mask {self.mask}")
         return ", ".join(parts) + (" (trained on tested classes)" if self.seen_classes else "")
+
+    @property
+    def place(self) -> Path:
+        """The end of the encoder's path, which stays the same when a project moves."""
+        return Path(*Path(self.encoder).parts[-2:])
 
     @property
     def sentence(self) -> str:
@@ -62,19 +96,20 @@ class Summary(Record):
         )
 
     @property
-    def transductive(self) -> bool:
-        return self.head in TRANSDUCTIVE
-
-    @property
     def episodes_key(self) -> str:
         """Equal for results on the very same episodes."""
         return digest(self.fingerprint, self.protocol.text(), *self.tested_classes)
 
     @property
-    def id(self) -> str:
-        """The same evaluation made twice is kept once."""
+    def key(self) -> str:
+        """Equal for one evaluation made twice, and not for two runs that came out the same."""
+        run = self.place.as_posix() if self.trained_on else ""
         keys = (self.encoder_fingerprint, self.encoder_title, self.head, self.mask, self.version)
-        return digest(self.episodes_key, *keys)[:10]
+        return digest(self.episodes_key, run, *keys)
+
+    @property
+    def id(self) -> str:
+        return self.first_id or self.key[:10]
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +117,8 @@ class Result:
     summary: Summary
     origin: Path | Arrays
     """A file, whose arrays are read when first needed, or the arrays themselves."""
+    repeats: tuple[Path, ...] = ()
+    """Other files of the same evaluation."""
 
     @cached_property
     def arrays(self) -> Arrays:
@@ -120,22 +157,41 @@ class Result:
         save_arrays(path, self.summary, self.arrays)
         return Result(self.summary, path)
 
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return (self.origin, *self.repeats) if isinstance(self.origin, Path) else ()
+
     def delete(self) -> None:
-        if isinstance(self.origin, Path):
-            self.origin.unlink(missing_ok=True)
+        for path in self.files:
+            path.unlink(missing_ok=True)
 
 
 def read_results(*folders: Path) -> tuple[list[Result], list[str]]:
     """The results in projects, sweeps or runs, oldest first, and a message for each damaged one."""
-    results, problems = {}, []
-    for folder, above in product(folders, ("", "*/", "runs/*/", "runs/*/*/")):
-        for path in folder.glob(f"{above}results/[!.]*.safetensors"):
+    runs = [run for f in folders for run in (*runs_below(f), *runs_below(f / "runs"))]
+    found, problems = _read_files([*folders, *(run.path for run in runs)])
+    files = defaultdict(list)
+    for path, summary in sorted(found.items(), key=lambda pair: pair[1].created):
+        files[summary.key].append(path)
+    ids = Counter(found[paths[-1]].id for paths in files.values())
+    results = []
+    for *repeats, latest in files.values():
+        summary = found[latest]
+        if ids[summary.id] > 1:  # Format 1 gave one id to runs with equal weights.
+            summary = summary.but(first_id="")
+        results.append(Result(summary, latest, tuple(repeats)))
+    return sorted(results, key=lambda result: result.summary.created), problems
+
+
+def _read_files(folders: Iterable[Path]) -> tuple[dict[Path, Summary], list[str]]:
+    found, problems = {}, []
+    for folder in dict.fromkeys(folders):
+        for path in folder.glob("results/[!.]*.safetensors"):
             try:
-                summary = read_record(path, Summary)
-                results[summary.id] = Result(summary, path)
+                found[path] = read_record(path, Summary)
             except UserError as error:
                 problems.append(str(error))
-    return sorted(results.values(), key=lambda result: result.summary.created), problems
+    return found, problems
 
 
 def results_of(run: Path, among: Iterable[Result]) -> list[Result]:
@@ -148,10 +204,18 @@ def results_of(run: Path, among: Iterable[Result]) -> list[Result]:
     return [result for result in among if is_of_it(Path(result.summary.encoder))]
 
 
+def results_in_or_of(run: Path, project: Path) -> list[Result]:
+    """A run's closing evaluations, and the later ones that a project keeps."""
+    results = read_results(run, project)[0]
+    inside = [result for result in results if any(run in file.parents for file in result.files)]
+    return [result for result in results if result in inside or results_of(run, [result])]
+
+
 def delete_runs(runs: Iterable[Path], project: Path) -> None:
-    """With the results that the project keeps of them."""
-    kept = read_results(project)[0]
-    for run in runs:
-        for result in results_of(run, kept):
+    """With their results, also those that the project keeps. Any other files in them stay."""
+    chosen = [Run.open(path) for path in runs]
+    kept = [Result(summary, path) for path, summary in _read_files([project])[0].items()]
+    for run in chosen:
+        run.delete(results=_read_files([run.path])[0])
+        for result in results_of(run.path, kept):
             result.delete()
-        remove(run)

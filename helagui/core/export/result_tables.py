@@ -1,11 +1,11 @@
 """Results laid out as tables: one row each, as a paper would, or as the paper's ablation."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
 from statistics import fmean, stdev
 
+from helagui.core.data.episodes import Protocol
+from helagui.core.evaluation.methods import by_method, one_a_seed
 from helagui.core.evaluation.reported import ABLATION_ROWS, REPORTED, REPORTED_ABLATIONS, Figures
 from helagui.core.evaluation.results import Result, Summary
 from helagui.core.export.sheets import Cell, Sheet
@@ -31,7 +31,7 @@ _COLUMNS: dict[str, Callable[[Summary], Cell]] = {
     "pretrained_on": lambda s: s.pretrained_on,
     "trained_on_tested_classes": lambda s: bool(s.seen_classes),
     "transductive": lambda s: s.transductive,
-    "run": lambda s: Path(s.encoder).name if s.trained_on else "",
+    "run": lambda s: s.place.name if s.trained_on else "",
     "trained_on": lambda s: s.trained_on,
     "queries": lambda s: s.protocol.queries,
     "seed": lambda s: s.protocol.seed,
@@ -57,12 +57,13 @@ def matching(results: Iterable[Result], words: str) -> list[Result]:
     """Those whose description has each word, in any case, and none of those with a minus."""
 
     def holds(s: Summary, word: str) -> bool:
-        run = " ".join(Path(s.encoder).parts[-2:]) if s.trained_on else ""
+        run = " ".join(s.place.parts) if s.trained_on else ""
         text = (
             f"{s.dataset} {s.method} {s.head} {s.protocol} {s.protocol.episodes} episodes {run} "
             f"{s.pretrained_on} {s.id}"
         )
-        start = r"\b" * word[0].isdigit()  # Or 1-shot would find 11-shot, and 20 some ids.
+        # Or 1-shot would find 11-shot, and 20 some ids.
+        start = r"\b" if word[0].isdigit() else ""
         return bool(re.search(start + re.escape(word), text.casefold()))
 
     wanted = {word.removeprefix("-"): word[0] != "-" for word in words.casefold().split()}
@@ -71,43 +72,46 @@ def matching(results: Iterable[Result], words: str) -> list[Result]:
 
 def _paper(summaries: list[Summary], reported: bool) -> Sheet:
     columns = _columns(summaries)
-    methods = defaultdict(list)
-    for summary in summaries:
-        methods[summary.method, summary.pretrained_on].append(summary)
     rows: list[list[Cell]] = [
-        [*key, *(_cell(own, column, summaries) for column in columns)]
-        for key, own in methods.items()
+        [name, group[0].pretrained_on, *(_cell(group, column, summaries) for column in columns)]
+        for name, group in by_method(summaries).items()
     ]
+    notes = [_SPREAD]
     figures = [_figure(REPORTED.get(s.dataset, {}), s) for s in columns.values()]
-    if reported := reported and any(figures):
+    if reported and any(figures):
         rows.append(["HELA-VFA (reported)", "", *figures])
-    headers = ["Method", "Pretrained on", *_headers(list(columns.values()))]
-    return Sheet(headers, rows, [_SPREAD] + [_REPORTED] * reported)
+        notes.append(_REPORTED)
+    return Sheet(["Method", "Pretrained on", *_headers(list(columns.values()))], rows, notes)
 
 
 def _ablation(summaries: list[Summary], reported: bool) -> Sheet:
     """Six rows for each recipe that was run with both switches, in the paper's order."""
-    recipes: dict[tuple[str, str], list[Summary]] = defaultdict(list)
-    for summary in summaries:
-        if summary.switches:
-            recipe = re.sub(r"(, )?\b(attention|divergence)=\w+", "", summary.method)
-            recipes[recipe.replace("(, ", "(").replace(" ()", ""), summary.pretrained_on].append(
-                summary
-            )
-    recipes = {key: own for key, own in recipes.items() if len({s.switches for s in own}) > 1}
-    columns = _columns([summary for own in recipes.values() for summary in own])
+    recipes = {
+        recipe: group
+        for recipe, group in by_method((s for s in summaries if s.switches), _recipe).items()
+        if len({summary.switches for summary in group}) > 1
+    }
+    columns = _columns([summary for group in recipes.values() for summary in group])
     quoted = [(name, shots) for name in REPORTED_ABLATIONS for shots in (1, 5) if reported]
     rows: list[list[Cell]] = []
-    for key, own in recipes.items():
+    for recipe, group in recipes.items():
         for number, (switches, name) in enumerate(ABLATION_ROWS.items()):
-            alike = [s for s in own if s.switches == switches]
+            alike = [summary for summary in group if summary.switches == switches]
             cells = [_cell(alike, column, summaries) for column in columns]
             theirs = [_spread(*REPORTED_ABLATIONS[data][number][shots]) for data, shots in quoted]
-            rows.append([name, *key, *cells, *theirs])
+            rows.append([name, recipe, group[0].pretrained_on, *cells, *theirs])
     headers = ["Configuration", "Recipe", "Pretrained on", *_headers(list(columns.values()))]
     headers += [f"{name} {shots}-shot (reported)" for name, shots in quoted]
-    notes = [f"{_REPORTED} They ablate on miniImageNet and FC100 only."] * reported
-    return Sheet(headers, rows, [_SPREAD, *notes])
+    notes = [_SPREAD]
+    if reported:
+        notes.append(f"{_REPORTED} They ablate on miniImageNet and FC100 only.")
+    return Sheet(headers, rows, notes)
+
+
+def _recipe(summary: Summary) -> str:
+    """The method without its two switches. A model file records its other settings by title."""
+    recipe = re.sub(r"(, )?\b(attention|divergence)=\w+", "", summary.method)
+    return recipe.replace("(, ", "(").replace(" ()", "")
 
 
 def _columns(summaries: list[Summary]) -> dict[str, Summary]:
@@ -118,13 +122,16 @@ def _columns(summaries: list[Summary]) -> dict[str, Summary]:
 
 def _headers(columns: Sequence[Summary]) -> list[str]:
     """Each says whatever sets its episodes apart from the usual ones."""
-    headers = []
+    headers, usual = [], Protocol()
+    unusual = {"split": "{} classes", "seed": "seed {}", "queries": "{} queries"}
+    unusual |= {"episodes": "{} episodes"}
     for summary in columns:
-        p = summary.protocol
-        notes = [f"{p.split} classes"] * (p.split != "test") + [f"seed {p.seed}"] * (p.seed != 0)
-        notes += [f"{p.queries} queries"] * (p.queries != 15)
-        notes += [f"{p.episodes} episodes"] * (p.episodes != 600)
-        headers.append(", ".join([f"{summary.dataset} {p.ways}-way {p.shots}-shot", *notes]))
+        protocol = summary.protocol
+        parts = [f"{summary.dataset} {protocol.ways}-way {protocol.shots}-shot"]
+        for name, words in unusual.items():
+            if getattr(protocol, name) != getattr(usual, name):
+                parts.append(words.format(getattr(protocol, name)))
+        headers.append(", ".join(parts))
     return [
         f"{header}, images {summary.episodes_key[:4]}" if headers.count(header) > 1 else header
         for header, summary in zip(headers, columns, strict=True)
@@ -132,16 +139,17 @@ def _headers(columns: Sequence[Summary]) -> list[str]:
 
 
 def _cell(summaries: list[Summary], column: str, table: list[Summary]) -> str:
-    """The latest result for each training seed. A lone seed is named if the table has others."""
-    seeds = list({s.training_seed: s for s in summaries if s.episodes_key == column}.values())
+    """One method's figure on one set of episodes. A lone seed is named if the table has others."""
+    seeds = one_a_seed(summaries, column)
     if len(seeds) > 1:
         scores = [summary.accuracy for summary in seeds]
         return f"{_spread(fmean(scores), stdev(scores))} ({len(seeds)} seeds)"
     if not seeds:
         return ""
-    seed = seeds[0].training_seed
-    lone = seed is not None and any(s.training_seed not in (None, seed) for s in table)
-    return _spread(seeds[0].accuracy, seeds[0].ci95) + f" (seed {seed} only)" * lone
+    seed, figure = seeds[0].training_seed, _spread(seeds[0].accuracy, seeds[0].ci95)
+    if seed is not None and any(s.training_seed not in (None, seed) for s in table):
+        return f"{figure} (seed {seed} only)"
+    return figure
 
 
 def _figure(figures: Figures, column: Summary) -> str:

@@ -8,7 +8,7 @@ from helagui.core.base.errors import UserError
 from helagui.core.base.files import free_name, safe_name
 from helagui.core.data.catalogue import CATALOGUE
 from helagui.core.data.dataset import Dataset
-from helagui.core.data.episodes import Protocol, Sampler, largest_fit
+from helagui.core.data.episodes import Protocol, Sampler, largest_fit, usual_tests
 from helagui.core.images.loading import load_image
 from helagui.core.runs.presets import preset
 from helagui.core.runs.records import Plan
@@ -44,6 +44,13 @@ def plan_run(dataset: Dataset, name: str, changes: dict[str, Any]) -> Plan:
         settings=settings,
         label=method_label(settings.preset, settings, changes),
     )
+
+
+def refuse_changes(settings: Settings, asked: dict[str, Any]) -> None:
+    """For a run that is being resumed."""
+    before, after = flat_settings(settings), flat_settings(settings.changed(asked))
+    if changed := [key for key in asked if before.get(key) != after.get(key)]:
+        raise UserError(f"A run resumes with its own settings; {', '.join(changed)} would differ.")
 
 
 def new_run_folder(runs: Path, dataset: Dataset, plan: Plan) -> Path:
@@ -84,5 +91,5 @@ def training_protocol(settings: Settings) -> Protocol:
 
 def validation_protocols(dataset: Dataset, settings: Settings) -> list[Protocol]:
     """1 and 5 shots on the validation classes, the same for every run."""
-    usual = Protocol(split="val", episodes=settings.validation_episodes)
-    return list(dict.fromkeys(largest_fit(dataset, usual.but(shots=shots)) for shots in (1, 5)))
+    usual = usual_tests(dataset, "val")
+    return [protocol.but(episodes=settings.validation_episodes) for protocol in usual]

@@ -11,12 +11,12 @@ import tomli_w
 from pydantic import BeforeValidator, Field
 
 from helagui.core.base.errors import UserError
-from helagui.core.base.files import digest, safe_name, write
+from helagui.core.base.files import digest, free_name, safe_name, write
 from helagui.core.base.records import Record
 from helagui.core.data.catalogue import CATALOGUE
-from helagui.core.data.episodes import Protocol, Sampler, largest_fit
+from helagui.core.data.episodes import Protocol, Sampler, fit_unasked
 from helagui.core.data.sources import Source
-from helagui.core.runs.folder import Run
+from helagui.core.runs.folder import Run, runs_below
 from helagui.core.runs.planning import plan_run
 from helagui.core.runs.presets import preset
 from helagui.core.runs.records import Plan
@@ -75,8 +75,17 @@ class Sweep(Record):
         return cls.checked(values)
 
     def to_toml(self, path: Path) -> None:
-        values = self.model_dump(mode="json", exclude_defaults=True)
-        write(path, tomli_w.dumps(values))
+        """To a file that the user has named."""
+        write(path, self._toml())
+
+    def keep_in(self, folder: Path) -> None:
+        """As sweep.toml, or beside one that says something else: that may be the user's work."""
+        text = self._toml().encode()
+        if all(path.read_bytes() != text for path in folder.glob("sweep*.toml")):
+            write(free_name(folder / "sweep.toml"), text)
+
+    def _toml(self) -> str:
+        return tomli_w.dumps(self.model_dump(mode="json", exclude_defaults=True))
 
     def __len__(self) -> int:
         axes = (self.data, self.preset, self.seeds, *self.grid.values())
@@ -88,6 +97,8 @@ class Sweep(Record):
             raise UserError(f"This sweep has {len(self):,} runs; the limit is {MAX_RUNS:,}.")
         if "seed" in self.settings | self.grid:
             raise UserError("List the seeds at the top of the sweep, as seeds = [0, 1, 2].")
+        if self.evaluate.split in ("train", "all"):
+            raise UserError('Runs learn the training classes, so test on split = "test" or "val".')
         return dict(pair for data in self.data for pair in self._plans_on(self._source(data, base)))
 
     def _source(self, data: str | Source, base: Path) -> Source:
@@ -104,8 +115,7 @@ class Sweep(Record):
         asked = self.evaluate.model_dump(exclude={"shots"}, exclude_none=True)
         tests = []
         for shots in self.evaluate.shots:
-            usual = Protocol.checked(asked | {"shots": shots})
-            tests.append(largest_fit(dataset, usual).but(shots=shots, **asked))
+            tests.append(fit_unasked(dataset, Protocol.checked(asked | {"shots": shots})))
             Sampler(dataset, tests[-1])
         for seed, recipe, *values in product(self.seeds, self.preset, *self.grid.values()):
             changes = self.settings | dict(zip(self.grid, values, strict=True)) | {"seed": seed}
@@ -140,7 +150,7 @@ def why_not_ablate(settings: Settings) -> str:
     """Six runs in which a switch does nothing would make a table that says it does not matter."""
     if not (settings.losses.get("divergence") or settings.losses.get("bound")):
         return f"{settings.preset} has no divergence loss to switch. Ablate quick, best or paper."
-    return "With pretraining=1, attention is never used." * (settings.pretraining == 1)
+    return "With pretraining=1, attention is never used." if settings.pretraining == 1 else ""
 
 
 def ablation(source: Source, recipe: str, changes: dict[str, Any], seeds: list[int]) -> Sweep:
@@ -156,6 +166,8 @@ def ablation(source: Source, recipe: str, changes: dict[str, Any], seeds: list[i
 
 def make_runs(plans: dict[str, Plan], folder: Path) -> list[Run]:
     """The runs of a sweep, created where they do not exist yet."""
+    for run in runs_below(folder):
+        run.refuse_newer()
     runs = []
     for name, plan in plans.items():
         path = folder / name

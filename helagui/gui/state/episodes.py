@@ -1,5 +1,6 @@
 """The episode being browsed, and what the current encoder, head and mask make of it."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, Signal
@@ -7,12 +8,14 @@ from PySide6.QtCore import QObject, Signal
 from helagui.core.classify.masks import Mask
 from helagui.core.data.dataset import Dataset
 from helagui.core.data.episodes import Episodes, Protocol, largest_fit, sample_episodes
+from helagui.core.evaluation.planning import as_trained, tuning_splits
 from helagui.gui.state import computing
-from helagui.gui.state.session import Session
+from helagui.gui.state.session import Pipeline, Session
 from helagui.gui.state.workers import Worker
 
 if TYPE_CHECKING:
     from helagui.core.classify.scene import Scene
+    from helagui.core.evaluation.feature_table import FeatureTable
 
 Rows = dict[str, tuple[list[str], list[str]]]
 """Each class's support images and queries."""
@@ -26,21 +29,40 @@ class EpisodeState(QObject):
         super().__init__(session)
         self.session = session
         self.protocol, self.index = Protocol(split="val"), 0
+        self.dataset: Dataset | None = None
+        """The session's, with the class split that applies to the encoder."""
         self.rows: Rows = {}
         self.scene: Scene | None = None
         self.problem = ""
         self._fitted_to = ""
+        self._divided_for: object = None
+        self._table: FeatureTable | None = None
         self._active = False
         self._drawer = Worker(self, torch=False)
         self.scorer = Worker(self, "Classifying the episode")
         self._drawer.failed.connect(lambda message, _: self._show({}, message))
         self.scorer.failed.connect(lambda message, _: self._show(self.rows, message))
-        session.data_changed.connect(self._fit_to_data)
-        session.pipeline_changed.connect(self._score)
+        session.pipeline_changed.connect(self._follow_session)
 
     @property
     def waiting_for(self) -> str:
         return self.session.awaiting_data or self.session.awaiting_encoder
+
+    @property
+    def pipeline(self) -> Pipeline | None:
+        """The session's, with the features of `dataset`."""
+        pipeline = self.session.pipeline
+        return replace(pipeline, table=self._table) if pipeline and self._table else pipeline
+
+    @property
+    def tuning_splits(self) -> list[str]:
+        return tuning_splits(self.dataset) if self.dataset else []
+
+    def leave_test_classes(self) -> None:
+        """Before a mask is chosen by what it does to these episodes."""
+        if self.dataset and self.protocol.split not in self.tuning_splits:
+            moved = self.protocol.but(split=self.tuning_splits[0])
+            self.set_protocol(**dict(largest_fit(self.dataset, moved)))
 
     def set_protocol(self, **changes: Any) -> None:
         self.protocol = self.protocol.but(**changes)
@@ -59,19 +81,27 @@ class EpisodeState(QObject):
         self.index = index % self.protocol.episodes
         self._draw()
 
-    def _fit_to_data(self) -> None:
-        dataset = self.session.checked_dataset
-        if dataset and dataset.fingerprint != self._fitted_to:
+    def _follow_session(self) -> None:
+        dataset, encoder = self.session.checked_dataset, self.session.encoder
+        if (dataset, encoder) == self._divided_for:
+            self._score()
+            return
+        self._divided_for, self._table = (dataset, encoder), None
+        training = encoder.card.training if encoder else None
+        self.dataset = as_trained(dataset, training) if dataset else None
+        if self.dataset and encoder and self.dataset is not dataset:
+            self._table = computing.FeatureTable.of(self.dataset, encoder)
+        if self.dataset and self.dataset.fingerprint != self._fitted_to:
             # Browsing shapes choices, so it starts away from the test classes.
-            split = "val" if len(dataset.classes("val")) >= 5 else "all"
-            self.protocol, self.index = largest_fit(dataset, Protocol(split=split)), 0
-            self._fitted_to = dataset.fingerprint
+            start = Protocol(split=self.tuning_splits[0])
+            self.protocol, self.index = largest_fit(self.dataset, start), 0
+            self._fitted_to = self.dataset.fingerprint
             self.protocol_changed.emit()
         self._draw()
 
     def _draw(self) -> None:
         self.scorer.cancel()
-        dataset, protocol, index = self.session.checked_dataset, self.protocol, self.index
+        dataset, protocol, index = self.dataset, self.protocol, self.index
         if dataset is None:
             self._drawer.cancel()
             self._show({})
@@ -86,7 +116,7 @@ class EpisodeState(QObject):
         self._score()
 
     def _score(self) -> None:
-        pipeline, rows, split = self.session.pipeline, self.rows, self.protocol.split
+        pipeline, rows, split = self.pipeline, self.rows, self.protocol.split
         self.scorer.cancel()
         if not rows:
             return

@@ -1,15 +1,17 @@
 """What the Masks pane shows, worked out in the background as the mask changes."""
 
-import threading
-import time
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
 from helagui.core.classify.masks import Mask, mask_grid
 from helagui.core.data.episodes import Protocol, largest_fit
+from helagui.core.evaluation.comparison import compare
+from helagui.core.evaluation.leakage import SeenClasses
+from helagui.core.evaluation.planning import plan_tuning
 from helagui.gui.state import computing
 from helagui.gui.state.episodes import EpisodeState
 from helagui.gui.state.session import Pipeline
@@ -17,13 +19,21 @@ from helagui.gui.state.sorting import Sorting
 from helagui.gui.state.workers import Worker
 
 if TYPE_CHECKING:
+    from helagui.core.classify.classifier import Examples
     from helagui.core.evaluation.bench import Bench
     from helagui.core.evaluation.mask_sweep import Trial
     from helagui.core.evaluation.ranking import Ranking
 
+Update = Callable[[], None]
+"""Made by the worker, for the GUI thread to call."""
+
 
 class MaskTrials(QObject):
-    """`trial` is of the current mask, and `curves` of a grid of them, on the same episodes."""
+    """`trial` is of the current mask, and `curves` of a grid of them, on the same episodes.
+
+    One worker finds whatever is missing, the slider's answer before the curves. A change
+    interrupts it, and it then goes on from what has been shown.
+    """
 
     changed = Signal()
     curves_changed = Signal()
@@ -38,142 +48,118 @@ class MaskTrials(QObject):
         self.curves: Trial | None = None
         self.ranking: Ranking | None = None
         self._bench: Bench | None = None
-        self._lock = threading.Lock()
         self._curves_for: object = None
         self._ranking_for: object = None
-        self.trier = Worker(self)
-        self.sweeper = Worker(self, "Trying masks")
-        self.ranker = Worker(self)
+        self._find_ranking: Callable[[], Ranking] | None = None
+        self.measurer = Worker(self, "Trying masks")
+        self.measurer.failed.connect(lambda *failure: self._give_up(_plain(*failure)))
+        self.measurer.stopped.connect(
+            lambda: self._give_up("It was cancelled. Change the mask to try again.")
+        )
         self.tuner = Worker(self, "Tuning the mask")
-        self.tuner.failed.connect(lambda message, _: self.said.emit(message))
-        for worker in (self.trier, self.sweeper, self.ranker):
-            worker.failed.connect(lambda message, _: self._give_up(message))
-        self.sweeper.stopped.connect(self._stop)
+        self.tuner.failed.connect(lambda *failure: self.said.emit(_plain(*failure)))
         self.session.pipeline_changed.connect(self.tuner.cancel)
         self.session.pipeline_changed.connect(self.refresh)
         episodes.protocol_changed.connect(self.refresh)
-        episodes.changed.connect(self._rank)
-        sorting.changed.connect(self._rank)
+        episodes.changed.connect(self._follow_examples)
+        sorting.changed.connect(self._follow_examples)
 
     @property
     def mask(self) -> Mask:
         return Mask.parse(self.session.project.choices.mask)
 
     def refresh(self) -> None:
-        pipeline, protocol, mask = self.session.pipeline, self.episodes.protocol, self.mask
-        wanted = self.active and not self.on_support and pipeline and pipeline.table
-        self.trier.cancel()
-        self.problem = ""
-        self._show(None)
-        self._rank()
-        key = (
-            (pipeline.table, pipeline.head, protocol, mask.base, mask.prototypes_only)
-            if pipeline and wanted
-            else None
-        )
+        """Start afresh on the current mask."""
+        if self.active and not self.on_support:
+            self.episodes.leave_test_classes()
+        pipeline, mask = self.episodes.pipeline, self.mask
+        method = (pipeline.table, pipeline.head) if pipeline else None
+        key = (method, self.episodes.protocol, mask.base, mask.prototypes_only)
         if key != self._curves_for:
             self._curves_for = key
-            self.sweeper.cancel()
             self._show_curves(None)
-            if pipeline and wanted:
-                self.sweeper.submit(
-                    lambda: self._try(pipeline, protocol, mask_grid(mask)), self._show_curves
-                )
-        if pipeline and wanted:
-            self.trier.submit(lambda: self._try(pipeline, protocol, [mask]), self._show)
+        self.trial = None
+        self._choose_ranking()
+        self._measure()
 
     def tune(self) -> None:
-        pipeline, scene, like = self.session.pipeline, self.sorting.scene, self.mask
-        protocol, results = self.episodes.protocol.but(split="test"), self.session.project.results
+        pipeline, dataset, scene = self.episodes.pipeline, self.episodes.dataset, self.sorting.scene
+        if pipeline and self.on_support and scene:
+            self.tuner.submit(partial(_tune_on_support, pipeline, scene.examples), self._tuned)
+        elif pipeline and not self.on_support and dataset:
+            test = largest_fit(dataset, self.episodes.protocol.but(split="test"))
+            results = self.session.project.results
+            self.tuner.submit(partial(_tune_on_classes, pipeline, test, results), self._tuned)
 
-        def on_classes() -> tuple[Mask, Protocol | None, str]:
-            assert pipeline
-            assert pipeline.table
-            test = largest_fit(pipeline.table.dataset, protocol)
-            made = computing.tuned(
-                pipeline.table.dataset, pipeline.encoder, test, pipeline.head, mask_grid(like)
-            )
-            for result in made:
-                result.save(results)
-            chosen = Mask.parse(made[-1].summary.mask)
-            return (
-                chosen,
-                test,
-                f"The validation classes chose {_words(chosen)}. What is shown now is measured on "
-                "the test classes, and is kept in Results.",
-            )
-
-        def on_support() -> tuple[Mask, Protocol | None, str]:
-            assert pipeline
-            assert scene
-            chosen = computing.tune_on_support(
-                scene.examples, replace(pipeline, mask=str(like)).method()
-            )
-            return (
-                chosen,
-                None,
-                f"Leave-one-out on your support set chose {_words(chosen)}. The same images "
-                "cannot also measure it: use “How good is it?” in Support.",
-            )
-
-        self.tuner.submit(on_support if self.on_support else on_classes, self._tuned)
-
-    def _tuned(self, outcome: tuple[Mask, Protocol | None, str]) -> None:
-        mask, protocol, words = outcome
-        if protocol:
-            self.episodes.set_protocol(**dict(protocol))
-            self.session.results_changed.emit()
+    def _tuned(self, outcome: tuple[Mask, str]) -> None:
+        mask, words = outcome
+        self.session.results_changed.emit()
         self.session.choose(mask=str(mask))
         self.said.emit(words)
 
-    def _try(self, pipeline: Pipeline, protocol: Protocol, masks: list[Mask]) -> Iterator["Trial"]:
-        assert pipeline.table
-        with self._lock:  # One bench for both workers, so that each estimate is made once.
-            if not self._bench or (self._bench.table, self._bench.protocol) != (
-                pipeline.table,
-                protocol,
-            ):
-                self._bench = computing.Bench(pipeline.table, protocol)
-            bench = self._bench
-        for trial in computing.try_masks(
-            bench, computing.Method.of(pipeline.encoder, pipeline.head), masks
-        ):
-            yield trial
-            patience = time.monotonic() + 0.3  # The slider's answer comes first, for a moment.
-            while len(masks) > 1 and self.trier.busy and time.monotonic() < patience:
-                time.sleep(0.02)
+    def _follow_examples(self) -> None:
+        if self._choose_ranking():
+            self._measure()
 
-    def _rank(self) -> None:
+    def _choose_ranking(self) -> bool:
+        """Whether there is a ranking to find that is not already being found."""
         scene = self.sorting.scene if self.on_support else self.episodes.scene
-        pipeline, base = self.session.pipeline, self.mask.base
-        if not self.active or not pipeline or not (pipeline.table if base else scene):
+        pipeline = self.episodes.pipeline
+        was_able, self._find_ranking = self._find_ranking is not None, None
+        if not (self.active and pipeline):
+            return False
+        if self.mask.base and (table := pipeline.table):
+            key: object = table
+            self._find_ranking = lambda: computing.Ranking.of_base_classes(table)
+        elif not self.mask.base and scene:
+            examples = scene.examples
+            key = (pipeline.encoder, examples.refs, examples.labels.tolist())
+            self._find_ranking = lambda: computing.Ranking.of_support(examples)
+        else:
+            return False
+        if key == self._ranking_for:
+            return not (was_able or self.ranking)
+        self._ranking_for, self.ranking = key, None
+        return True
+
+    def _measure(self) -> None:
+        pipeline, protocol, mask = self.episodes.pipeline, self.episodes.protocol, self.mask
+        trial, curves, on_support = self.trial, self.curves, self.on_support
+        find_ranking = None if self.ranking else self._find_ranking
+        self.problem = ""
+        self.changed.emit()
+        if not (self.active and pipeline):
+            self.measurer.cancel()
             return
-        key = (
-            pipeline.table
-            if base
-            else scene and (pipeline.encoder, scene.examples.refs, scene.examples.labels.tolist())
-        )
 
-        def rank() -> "Ranking":
-            if base and pipeline.table:
-                return computing.Ranking.of_base_classes(pipeline.table)
-            assert scene
-            return computing.Ranking.of_support(scene.examples)
+        def work() -> Iterator[Update]:
+            if find_ranking:
+                yield partial(self._show_ranking, find_ranking())
+            if on_support or not pipeline.table:
+                return
+            bench = self._bench_for(pipeline, protocol)
+            method = computing.Method.of(pipeline.encoder, pipeline.head)
+            for better in computing.try_masks(bench, method, [mask], trial):
+                yield partial(self._show_trial, better)
+            for better in computing.try_masks(bench, method, mask_grid(mask), curves):
+                yield partial(self._show_curves, better)
 
-        if key != self._ranking_for:
-            self._ranking_for = key
-            self._show_ranking(None)
-            self.ranker.submit(rank, self._show_ranking)
+        self.measurer.submit(work, _apply)
 
-    def _stop(self) -> None:
-        self.trier.cancel()
-        self._give_up("It was cancelled. Change the mask to try again.")
+    def _bench_for(self, pipeline: Pipeline, protocol: Protocol) -> "Bench":
+        """Kept, with its estimates, while the mask alone changes. Only the measurer calls this."""
+        table, bench = pipeline.table, self._bench
+        assert table
+        if bench is None or (bench.table, bench.protocol) != (table, protocol):
+            plan = plan_tuning(table.dataset, pipeline.encoder.card, protocol)
+            bench = self._bench = computing.Bench(table, plan.protocol)
+        return bench
 
     def _give_up(self, problem: str) -> None:
-        self.problem, self._curves_for = problem, None
+        self.problem = problem
         self.changed.emit()
 
-    def _show(self, trial: "Trial | None") -> None:
+    def _show_trial(self, trial: "Trial") -> None:
         self.trial = trial
         self.changed.emit()
 
@@ -181,9 +167,44 @@ class MaskTrials(QObject):
         self.curves = trial
         self.curves_changed.emit()
 
-    def _show_ranking(self, ranking: "Ranking | None") -> None:
+    def _show_ranking(self, ranking: "Ranking") -> None:
         self.ranking = ranking
         self.changed.emit()
+
+
+def _tune_on_classes(pipeline: Pipeline, test: Protocol, folder: Path) -> tuple[Mask, str]:
+    assert pipeline.table
+    grid = mask_grid(Mask.parse(pipeline.mask))
+    results = computing.tuned(pipeline.table.dataset, pipeline.encoder, test, pipeline.head, grid)
+    for result in results:
+        result.save(folder)
+    plain, chosen = results[0], results[-1]
+    mask = Mask.parse(chosen.summary.mask)
+    figure = f"{chosen.summary.accuracy:.2f}% ± {chosen.summary.ci95:.2f}"
+    if mask:
+        gain = compare(chosen, plain)
+        figure += f", {gain} points against no mask ({gain.verdict})"
+    return mask, (
+        f"The validation classes chose {_words(mask)}. On the test classes that scores {figure}, "
+        "which is kept in Results."
+    )
+
+
+def _tune_on_support(pipeline: Pipeline, examples: "Examples") -> tuple[Mask, str]:
+    mask = computing.tune_on_support(examples, pipeline.method())
+    return mask, (
+        f"Leave-one-out on your support set chose {_words(mask)}. The same images cannot also "
+        "measure it: use “How good is it?” in Support."
+    )
+
+
+def _apply(update: Update) -> None:
+    update()
+
+
+def _plain(message: str, error: Exception) -> str:
+    """Without the command line's way round a refusal."""
+    return error.reason if isinstance(error, SeenClasses) else message
 
 
 def _words(mask: Mask) -> str:

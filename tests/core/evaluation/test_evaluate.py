@@ -1,5 +1,4 @@
 import shutil
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -23,12 +22,12 @@ from helagui.core.evaluation.feature_table import FeatureTable
 from helagui.core.evaluation.intervals import paired_difference, wilson
 from helagui.core.evaluation.leakage import describe_training, seen_classes
 from helagui.core.evaluation.mask_study import tuned
-from helagui.core.evaluation.mask_sweep import tune_on_support
+from helagui.core.evaluation.mask_sweep import Trial, finish, try_masks, tune_on_support
 from helagui.core.evaluation.results import read_results
 from helagui.core.evaluation.tsne import tsne
 from helagui.core.runs.presets import preset
 
-FEW = Protocol(episodes=20)
+FEW = Protocol(episodes=20, split="test")
 
 
 def test_a_result_is_kept_whole_and_only_once(tiles, tmp_path):
@@ -47,7 +46,7 @@ def test_a_result_is_kept_whole_and_only_once(tiles, tmp_path):
 @pytest.mark.parametrize("mask", ["none", "top:0.5", "exponential:0.5:base"])
 def test_the_bench_predicts_as_a_classifier_does_one_query_at_a_time(tiles, trained, mask):
     encoder = load_encoder(trained)
-    result = evaluate(tiles, encoder, Protocol(episodes=1, queries=3), mask=mask)
+    result = evaluate(tiles, encoder, FEW.but(episodes=1, queries=3), mask=mask)
     refs = np.array([item.ref for item in tiles.items])
     support = {str(way): list(own) for way, own in enumerate(refs[result.episodes.support[0]])}
     classifier = fit_classifier(support, encoder, mask=mask, base=tiles)
@@ -126,17 +125,39 @@ def test_only_results_on_the_same_episodes_compare(tiles):
         compare(*results)
 
 
-def test_tuning_ignores_the_test_classes(tiles):
-    pixels, grid = load_encoder("pixels"), mask_grid(Mask())
-    tests = [item for item in tiles.items if tiles.splits[item.label] == "test"]
-    rotated = dict(zip(tests, tests[7:] + tests[:7], strict=True))
-    other = replace(
-        tiles, items=[item._replace(ref=rotated.get(item, item).ref) for item in tiles.items]
-    )
-    first, second = (tuned(dataset, pixels, FEW, "prototype", grid) for dataset in (tiles, other))
-    assert first[-1].summary.mask == second[-1].summary.mask
-    assert first[0].summary.accuracy != second[0].summary.accuracy
-    assert {result.summary.protocol.split for result in first} == {"test"}
+def test_tuning_chooses_on_the_validation_classes_and_reports_on_the_test_classes(monkeypatch):
+    """Each split's classes differ in other features, so each would choose another mask."""
+    torch.manual_seed(0)
+    splits = {f"{split} {n}": split for split in ("test", "train", "val") for n in range(5)}
+    items = [Item(f"{name}/{n}", name) for name in splits for n in range(20)]
+    centres = 0.6 * torch.randn(15, 200)
+    centres[10:] = 3 * torch.eye(5, 200)
+    rows = centres.repeat_interleave(20, 0) + torch.randn(300, 200)
+    rows[200:, :5] = centres[10:, :5].repeat_interleave(20, 0) + 0.1 * torch.randn(100, 5)
+    dataset = Dataset("made up", items, splits, given_splits=True)
+    table = FeatureTable(dataset, rows.__getitem__, False)
+    monkeypatch.setattr(FeatureTable, "of", lambda *_: table)
+    grid = [Mask("top", 0.03), Mask("top", 0.99)]
+
+    def best_on(split):
+        bench = Bench(table, FEW.but(split=split))
+        return finish(try_masks(bench, Method("prototype"), grid)).best()
+
+    assert best_on("test") != best_on("val") == grid[0]
+    plain, chosen = tuned(dataset, load_encoder("pixels"), FEW, "prototype", grid)
+    assert chosen.summary.mask == "top:0.03"
+    assert chosen.summary.tested_classes == tuple(dataset.classes("test"))
+    assert chosen.summary.accuracy < plain.summary.accuracy
+
+
+def test_a_sweep_of_masks_goes_on_from_an_earlier_estimate(tiles):
+    bench = Bench(FeatureTable.of(tiles, load_encoder("pixels")), FEW)
+    method, grid = Method("prototype"), mask_grid(Mask())[:2]
+    whole = finish(try_masks(bench, method, grid))
+    start = Trial(whole.episodes[:7], 20, {mask: p[:7] for mask, p in whole.predicted.items()})
+    resumed = finish(try_masks(bench, method, grid, start))
+    assert all(np.array_equal(resumed.predicted[mask], whole.predicted[mask]) for mask in grid)
+    assert not list(try_masks(bench, method, grid, whole))
 
 
 @pytest.mark.parametrize(("signal", "wants_mask"), [(0, False), (3, True)])

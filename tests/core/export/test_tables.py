@@ -33,7 +33,7 @@ def test_names_stay_text_in_every_format(tmp_path):
 
 @pytest.fixture
 def result(tiles):
-    base = evaluate(tiles, load_encoder("pixels"), Protocol(), "prototype")
+    base = evaluate(tiles, load_encoder("pixels"), Protocol(split="test"), "prototype")
     return lambda **changes: Result(base.summary.but(dataset="FC100", **changes), base.arrays)
 
 

@@ -28,6 +28,49 @@ def test_a_run_is_never_overwritten_and_has_one_writer(make_run):
     assert run.status().state == "interrupted"
 
 
+def test_training_clears_its_own_leftovers_and_no_other_file(make_run):
+    run = make_run()
+    (run.path / "notes").mkdir()
+    mine = [run.path / name for name in (".thesis.part1.txt", "notes/.0123456789ab.part.json")]
+    leftover = run.path / ".0123456789ab.part.safetensors"
+    for path in (*mine, leftover):
+        path.touch()
+    with run.held():
+        assert [path.exists() for path in (*mine, leftover)] == [True, True, False]
+
+
+def test_a_run_is_made_in_the_users_empty_folder_without_replacing_it(make_run, tmp_path):
+    (tmp_path / "elsewhere").mkdir()
+    (tmp_path / "link").symlink_to(tmp_path / "elsewhere")
+    make_run("link")
+    assert (tmp_path / "elsewhere/run.json").exists()
+    (tmp_path / "full").mkdir()
+    (tmp_path / "full/notes.txt").touch()
+    with pytest.raises(UserError, match="not empty"):
+        make_run("full")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("run.json", '{"mine": 1}'), ("run.json", '{"format": 9}'), ("status.json", '{"format": 9}')],
+)
+def test_a_foreign_or_newer_run_is_left_as_it_is(make_run, name, text):
+    run = make_run()
+    (run.path / name).write_text(text)
+    before = {path: path.read_bytes() for path in run.path.iterdir()}
+    with pytest.raises(UserError), run.held():
+        pass
+    assert {path: path.read_bytes() for path in run.path.iterdir()} == before
+
+
+def test_a_sweep_is_kept_beside_a_file_that_the_user_edited(tmp_path):
+    (tmp_path / "sweep.toml").write_text("# mine")
+    for _ in range(2):
+        Sweep.checked({"data": "digits"}).keep_in(tmp_path)
+    assert (tmp_path / "sweep.toml").read_text() == "# mine"
+    assert [Sweep.from_toml(path).data for path in tmp_path.glob("sweep-*")] == [("digits",)]
+
+
 def test_a_run_on_another_machine_is_judged_by_its_heartbeat(make_run):
     run = make_run()
     run.say(state="running", host="elsewhere")
@@ -121,9 +164,10 @@ def test_a_sweep_file_expands_and_round_trips(tiles, tmp_path):
         ("seeds = [0]", "data is missing"),
         ("data = 'digits'\n[grid]\nwidht = [4]", "no setting named widht"),
         ("data = 'digits'\n[evaluate]\nways = 9", "9-way"),
+        ("data = 'digits'\n[evaluate]\nsplit = 'all'", "Runs learn the training classes"),
         (f"data = 'digits'\nseeds = {list(range(2001))}", "the limit is 2,000"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_bad_sweep_starts_nothing(tmp_path, text, words):
     (tmp_path / "a.toml").write_text(text)

@@ -1,5 +1,6 @@
 """The Masks pane: does weighting features by mutual information help on this data?"""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -7,8 +8,11 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QCheckBox, QTabWidget, QWidget
 
+from helagui.core.base.errors import UserError
+from helagui.core.classify.heads import head_named
 from helagui.core.classify.masks import PARAMETERS, Mask
 from helagui.gui.panes.common.episode_browser import EpisodeBrowser
+from helagui.gui.panes.common.protocol_controls import SPLIT_TITLES
 from helagui.gui.panes.masks.feature_view import FeatureView
 from helagui.gui.panes.masks.plots import AccuracyPlots, InformationPlot
 from helagui.gui.state.mask_trials import MaskTrials
@@ -35,6 +39,8 @@ VERDICTS = {
     "no clear difference": "No clear difference",
 }
 FLATTERY = "The best value found by sliding flatters itself. Auto-tune does not."
+NO_KIND = "Choose a type of mask first."
+QUERIES_TOO = "Weight the queries as well as the prototypes. The study weights prototypes alone."
 
 
 class MasksPane(QWidget):
@@ -53,14 +59,8 @@ class MasksPane(QWidget):
             {False: "From support", True: "From base classes"},
             lambda base: self.change(base=base),
         )
-        self.both = QCheckBox("Queries too")
-        self.both.setToolTip(
-            plain_tooltip(
-                "Weight the queries as well as the prototypes. The study weights prototypes "
-                "alone, which only the prototype and cosine heads can."
-            )
-        )
-        self.both.clicked.connect(lambda both: self.change(prototypes_only=not both))
+        self.queries_too = QCheckBox("Queries too")
+        self.queries_too.clicked.connect(lambda both: self.change(prototypes_only=not both))
         self.tune = Button(
             "Auto-tune",
             trials.tune,
@@ -74,12 +74,12 @@ class MasksPane(QWidget):
             self.slider,
             self.value,
             self.source,
-            self.both,
+            self.queries_too,
             self.tune,
             grow=self.slider,
         )
 
-        self.verdict = label(role="figure")
+        self.verdict, self._has_verdict = label(role="figure"), False
         self.detail = label(role="muted", wrap=True)
         self.notice = Notice()
         self.verdict.setMinimumWidth(200)
@@ -138,13 +138,14 @@ class MasksPane(QWidget):
         self._offer_scopes()
         self.kind.show_key(mask.kind)
         self.source.show_key(mask.base)
-        self.both.setChecked(not mask.prototypes_only)
         with QSignalBlocker(self.slider):
             self.slider.setRange(RANGES[mask.kind][0], RANGES[mask.kind][2])
             self.slider.setValue(round(100 * mask.value))
-        for control in (self.slider, self.source, self.both):
+        for control in (self.slider, self.source):
             control.setEnabled(bool(mask))
-        self.slider.setToolTip(plain_tooltip(FLATTERY if mask else "Choose a type of mask first."))
+        self._show_query_weighting(mask)
+        self._offer_splits()
+        self.slider.setToolTip(plain_tooltip(FLATTERY if mask else NO_KIND))
         self.value.setText(f"{PARAMETERS[mask.kind]} = {mask.value:g}" if mask else "")
         ready = (
             trials.sorting.scene
@@ -157,10 +158,27 @@ class MasksPane(QWidget):
         self.accuracy.mark(mask)
         self._show_verdict(mask)
 
+    def _show_query_weighting(self, mask: Mask) -> None:
+        pipeline, reason = self.session.pipeline, "" if mask else NO_KIND
+        if pipeline and mask and not mask.prototypes_only:
+            with suppress(UserError):  # The verdict says that there is no such head.
+                head = head_named(pipeline.head or pipeline.encoder.card.head)
+                if not head.weights_prototypes_alone:
+                    reason = f"The head {head.title} always weights the queries too."
+        self.queries_too.setChecked(not mask.prototypes_only)
+        self.queries_too.setEnabled(not reason)
+        self.queries_too.setToolTip(plain_tooltip(reason or QUERIES_TOO))
+
+    def _offer_splits(self) -> None:
+        episodes, chooser = self.trials.episodes, self.browser.controls.split
+        chooser.offer({split: SPLIT_TITLES[split] for split in episodes.tuning_splits})
+        chooser.show_key(episodes.protocol.split)
+
     def _show_verdict(self, mask: Mask) -> None:
         trial, protocol = self.trials.trial, self.trials.episodes.protocol
         trial = trial if trial and mask in trial.predicted else None
         if self.trials.on_support:
+            self._has_verdict = False
             self.verdict.setText("Your support set")
             self.detail.setEnabled(True)
             self.detail.setText(
@@ -173,15 +191,17 @@ class MasksPane(QWidget):
         self.verdict.setEnabled(bool(trial and trial.finished))
         self.detail.setEnabled(trial is not None)
         if reason := self.trials.episodes.waiting_for or self.trials.problem:
+            self._has_verdict = False
             self.verdict.setText("No verdict")
             self.detail.setEnabled(True)
             self.detail.setText(reason)
             return
         if trial is None:  # The last verdict stays, greyed, while a slider moves.
-            if self.verdict.text() in ("", "No verdict", "Your support set"):
+            if not self._has_verdict:
                 self.verdict.setText("Measuring…")
                 self.detail.clear()
             return
+        self._has_verdict = True
         count = f"{len(trial.episodes):,}" + ("" if trial.finished else f" of {trial.planned:,}")
         where = f"{count} episodes, {protocol}"
         if mask:

@@ -93,6 +93,5 @@ class ResultDetails(QTabWidget):
             self.view.show_episode(rows, dict(zip(queries, guesses, strict=True)))
 
     def _mark(self, ref: str) -> Mark:
-        return Mark(
-            self.session.checked_dataset.labels.get(ref, "") if self.session.checked_dataset else ""
-        )
+        dataset = self.session.checked_dataset
+        return Mark(dataset.labels.get(ref, "") if dataset else "")

@@ -6,8 +6,10 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from helagui.core.data.episodes import Protocol, largest_fit, usual_tests
+from helagui.core.classify.masks import Mask
+from helagui.core.data.episodes import Protocol, usual_tests
 from helagui.core.evaluation.leakage import SeenClasses
+from helagui.core.evaluation.planning import EvaluationPlan, plan_evaluation
 from helagui.core.evaluation.results import Result
 from helagui.core.runs.folder import Run
 from helagui.gui.panes.common.protocol_controls import ProtocolControls
@@ -26,8 +28,12 @@ class EvaluationBar(QWidget):
 
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self.session, self.protocol = session, Protocol()
-        self._fitted_to, self._wanted = "", False
+        self.session = session
+        self.plan: EvaluationPlan | None = None
+        """What the controls show: the user's own changes, and the usual values for the rest."""
+        self._asked, self._asked_of = Protocol(), ""
+        self._planned_for: object = None
+        self._wanted = False
         self._anyway: Callable[[], object] = self.evaluate
         self.controls = ProtocolControls(self._set_protocol, "episodes")
         self.run = Button(
@@ -43,8 +49,8 @@ class EvaluationBar(QWidget):
         self.worker = self.notice.follow(Worker(self, "Evaluating"))
         self.worker.failed.connect(self._offer_anyway)
         self.worker.idle.connect(self.changed)
-        session.readiness_changed.connect(self._follow_tools)
-        self._follow_tools()
+        session.readiness_changed.connect(self._follow_session)
+        self._follow_session()
 
     @property
     def busy(self) -> bool:
@@ -52,19 +58,19 @@ class EvaluationBar(QWidget):
 
     def evaluate(self, allow_seen: bool = False) -> None:
         """Now, or as soon as the data and the encoder are ready."""
-        pipeline, protocol, folder = (
-            self.session.pipeline,
-            self.protocol,
-            self.session.project.results,
-        )
-        self._wanted = not (pipeline and pipeline.table)
+        pipeline, plan, folder = self.session.pipeline, self.plan, self.session.project.results
+        self._wanted = not (pipeline and plan)
 
         def work() -> Result:
             assert pipeline
-            assert pipeline.table
-            dataset = pipeline.table.dataset
+            assert plan
             result = computing.evaluate(
-                dataset, pipeline.encoder, protocol, pipeline.head, pipeline.mask, allow_seen
+                plan.dataset,
+                pipeline.encoder,
+                plan.protocol,
+                pipeline.head,
+                pipeline.mask,
+                allow_seen,
             )
             return result.save(folder)
 
@@ -81,10 +87,10 @@ class EvaluationBar(QWidget):
             assert dataset
             for run in runs:
                 encoder = computing.load_encoder(run.path)
-                for protocol in usual_tests(dataset):
-                    yield computing.evaluate(
-                        dataset, encoder, protocol, allow_seen=allow_seen
-                    ).save(folder)
+                plan = plan_evaluation(dataset, encoder.card, Protocol(), allow_seen=allow_seen)
+                for test in usual_tests(plan.dataset, plan.protocol.split):
+                    result = computing.evaluate(plan.dataset, encoder, test, allow_seen=allow_seen)
+                    yield result.save(folder)
 
         self._anyway = lambda: self.evaluate_runs(runs, allow_seen=True)
         if dataset:
@@ -94,14 +100,28 @@ class EvaluationBar(QWidget):
         self.changed.emit()
 
     def _set_protocol(self, **changes: Any) -> None:
-        self.protocol = self.protocol.but(**changes)
+        self._asked = self._asked.but(**changes)
+        self._replan()
 
-    def _follow_tools(self) -> None:
-        dataset = self.session.checked_dataset
-        if dataset and dataset.fingerprint != self._fitted_to:
-            self._fitted_to = dataset.fingerprint
-            self.protocol = largest_fit(dataset, Protocol())
-        self.controls.show_protocol(self.protocol)
+    def _replan(self) -> None:
+        dataset, encoder = self.session.checked_dataset, self.session.encoder
+        if dataset and dataset.fingerprint != self._asked_of:
+            self._asked, self._asked_of = Protocol(), dataset.fingerprint
+        # In the window, a mask was chosen on the validation classes, so they cannot report it.
+        masked = bool(Mask.parse(self.session.project.choices.mask))
+        key = (dataset, encoder, masked, self._asked.model_dump(exclude_unset=True))
+        if key == self._planned_for:
+            return
+        self._planned_for, self.plan = key, None
+        if dataset:  # Evaluating refuses seen classes, and offers to go ahead.
+            card = encoder.card if encoder else None
+            self.plan = plan_evaluation(
+                dataset, card, self._asked, held_out=masked, shrink=True, allow_seen=True
+            )
+        self.controls.show_protocol(self.plan.protocol if self.plan else self._asked)
+
+    def _follow_session(self) -> None:
+        self._replan()
         self.run.disable_because(self.session.awaiting_data)
         if self._wanted:
             self.evaluate()

@@ -58,7 +58,7 @@ class ResultsPane(QWidget):
             "", self.remove_selected, "delete-outline", hint="Remove the selected results (Delete)"
         )
         on_key(self.table, "Delete", self.remove_selected)
-        pipeline = row(
+        tools = row(
             self.layout_choice,
             self.filter,
             self.reported,
@@ -67,7 +67,7 @@ class ResultsPane(QWidget):
             self.remove,
             grow=self.filter,
         )
-        top = boxed(column(pipeline, self.table, self.line, grow=self.table))
+        top = boxed(column(tools, self.table, self.line, grow=self.table))
         self.placeholder = Placeholder(
             split("results", {top: 270, self.details: 310}, vertical=True), "table"
         )
