@@ -84,6 +84,43 @@ def test_the_window_starts_without_torch(spawn):
     assert spawn("-c", f"{code}; print('torch' in sys.modules)").communicate()[0] == "False\n"
 
 
+def test_neither_torch_nor_a_plug_in_loads_on_the_gui_thread(spawn, tiles, tmp_path, monkeypatch):
+    code = """
+import sys, threading
+from PySide6.QtCore import QTimer
+from helagui.core.data.sources import Source
+from helagui.core.projects.project import Project
+from helagui.gui.shell import app
+
+def audit(event, arguments):
+    if event == "import" and arguments[0] in ("torch", "plug_in"):
+        print(arguments[0], threading.current_thread() is threading.main_thread(), flush=True)
+
+def look():
+    if space := window.workspace:
+        for pane in space.switches:
+            space.show_pane(pane)
+        if space.session.encoder and space.session.heads:
+            window.leave()
+
+project = Project.new("test")
+project.choose(data=Source(root=sys.argv[1]), encoder="pixels")
+project.close()
+sys.addaudithook(audit)
+application, window = app.create()
+window.show()
+window.start(project.folder)
+timer = QTimer(interval=100)
+timer.timeout.connect(look)
+timer.start()
+application.exec()
+"""
+    (plug_in := tmp_path / "plug_in.py").write_text("import sys; sys.audit('import', 'plug_in')")
+    monkeypatch.setenv("HELAGUI_PLUGINS", str(plug_in))
+    told = spawn("-c", code, tiles.source.root).communicate(timeout=120)[0]
+    assert set(told.splitlines()) == {"torch False", "plug_in False"}
+
+
 @pytest.mark.parametrize("pane", ["Data", "Train", "Support", "Masks", "Results"])
 def test_every_pane_fits_1280_by_720(window, open_workspace, tiles, pane, qtbot):
     open_workspace(tiles.source).show_pane(pane)

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QInputDialog, QToolBar
 
-from helagui.core.classify.heads import HEADS, TITLES
-from helagui.core.features.names import DEFAULT_ENCODER, ENCODERS
+from helagui.core.features.names import DEFAULT_ENCODER
+from helagui.gui.shell.head_dialog import HeadDialog
 from helagui.gui.state.jobs import Jobs
 from helagui.gui.state.session import Session
-from helagui.gui.widgets.basics import ChoiceBox
+from helagui.gui.widgets.basics import Button, ChoiceBox
 from helagui.gui.widgets.layouts import boxed, row
 from helagui.gui.widgets.pickers import pick_file
 
@@ -23,13 +23,14 @@ class ChoicesBar(QToolBar):
         self.session, self.jobs = session, jobs
         self.data = ChoiceBox("Data set", {}, self._pick_data)
         self.encoder = ChoiceBox("Encoder: turns images into features", {}, self._pick_encoder)
-        self.head = ChoiceBox(
-            "Head: turns features into classes", {}, lambda head: session.choose(head=head)
+        self.head = ChoiceBox("Head: turns features into classes", {}, self._pick_head)
+        self.parameters = Button(
+            "", self._set_parameters, "tune-variant", "flat", "Set the head's parameters"
         )
         self.masks = ChoiceBox(
             "Mask: weights the features", {}, lambda mask: session.choose(mask=mask)
         )
-        for choice in (self.data, self.encoder):
+        for choice in (self.data, self.encoder, self.head):
             choice.setMaximumWidth(300)
         layout = row(
             "Data set",
@@ -38,6 +39,7 @@ class ChoicesBar(QToolBar):
             self.encoder,
             "   Head",
             self.head,
+            self.parameters,
             "   Mask",
             self.masks,
             None,
@@ -49,7 +51,7 @@ class ChoicesBar(QToolBar):
         self.refresh()
 
     def refresh(self) -> None:
-        project, encoder = self.session.project, self.session.encoder
+        project = self.session.project
         choices = project.choices
         self.data.offer(
             {"": choices.data.title if choices.data else "None", OTHER: "Open other data…"}
@@ -57,7 +59,7 @@ class ChoicesBar(QToolBar):
         self.data.show_key("")
 
         current = choices.encoder or DEFAULT_ENCODER
-        names = {name: card.title for name, card in ENCODERS.items()}
+        names = dict(self.session.encoder_titles)
         trained = (run for run, status in self.jobs.statuses.items() if status.best is not None)
         names |= {project.stored(str(run.path)): f"Run: {self.jobs.titles[run]}" for run in trained}
         names.setdefault(current, Path(current).name)
@@ -70,13 +72,35 @@ class ChoicesBar(QToolBar):
         if not self.encoder.view().isVisible():
             self.encoder.show_key(current)
 
-        heads = [head for head in HEADS.names() if head != "own" or (encoder and encoder.gaussian)]
-        self.head.offer({head: TITLES.get(head, head.capitalize()) for head in heads})
-        if not self.head.view().isVisible():
-            self.head.show_key(choices.head or (encoder.card.head if encoder else heads[0]))
+        self._show_head()
         self.masks.offer({mask: mask for mask in (*MASKS, choices.mask)} | {"none": "Off"})
         if not self.masks.view().isVisible():
             self.masks.show_key(choices.mask)
+
+    def _show_head(self) -> None:
+        heads = self.session.heads
+        name, _, settings = self.session.head.partition(":")
+        titles = {name: head.title for name, head in heads.items()}
+        titles.setdefault(name, name or "…")
+        if settings:
+            titles[name] += f" ({settings.replace(',', ', ')})"
+        self.head.offer(titles)
+        if not self.head.view().isVisible():
+            self.head.show_key(name)
+        if name not in heads:
+            self.parameters.disable_because("Choose a head first.")
+        elif not heads[name].parameters:
+            self.parameters.disable_because("This head has no parameters.")
+        else:
+            self.parameters.disable_because("")
+
+    def _pick_head(self, name: str) -> None:
+        """Picking the same one again keeps its parameters."""
+        if name != self.session.head.partition(":")[0]:
+            self.session.choose(head=name)
+
+    def _set_parameters(self) -> None:
+        HeadDialog(self, self.session.head, lambda head: self.session.choose(head=head)).open()
 
     def _pick_data(self, key: object) -> None:
         self.data.show_key("")
@@ -103,4 +127,6 @@ class ChoicesBar(QToolBar):
             self, "Model", "The model's name, in timm or in helagui:", text=example
         )
         name = text.strip() if chosen else ""
-        return name if not name or name in ENCODERS else f"timm:{name.removeprefix('timm:')}"
+        if not name or name in self.session.encoder_titles:
+            return name
+        return f"timm:{name.removeprefix('timm:')}"

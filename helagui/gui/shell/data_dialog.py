@@ -45,19 +45,19 @@ class DataDialog(QDialog):
             self.notice,
             None,
         )
-        own = row(
+        own_data = row(
             "Or your own:",
-            Button("A folder…", lambda: self._own(pick_folder(self, "A folder of classes"))),
+            Button("A folder…", lambda: self._open_own(pick_folder(self, "A folder of classes"))),
             Button(
                 "A zip or label table…",
-                lambda: self._own(
+                lambda: self._open_own(
                     pick_file(self, "A zip or label table", "Data (*.zip *.csv *.tsv *.xlsx)")
                 ),
             ),
             None,
             Button("Cancel", self.reject),
         )
-        self.setLayout(column(row(self.list, details, grow=details), own, margin=14))
+        self.setLayout(column(row(self.list, details, grow=details), own_data, margin=14))
         self.resize(700, 400)
         self.list.currentRowChanged.connect(self.refresh)
         self.list.itemActivated.connect(
@@ -102,7 +102,7 @@ class DataDialog(QDialog):
             lambda: Source(name=name, root=str(download_benchmark(name))), self._finish
         )
 
-    def _own(self, path: Path | None) -> None:
+    def _open_own(self, path: Path | None) -> None:
         if path:
             self._finish(Source(root=str(path)))
 

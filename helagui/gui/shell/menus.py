@@ -1,7 +1,7 @@
 """The menu bar, declared as data."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenuBar, QMessageBox
@@ -12,9 +12,10 @@ from helagui.gui.widgets.basics import without_arguments
 from helagui.gui.widgets.pickers import reveal
 
 if TYPE_CHECKING:
-    from helagui.gui.shell.window import Window
+    from helagui.gui.shell.workspace import Workspace
     from helagui.gui.state.session import Session
 
+Command = Callable[[], object]
 Keys = QKeySequence.StandardKey
 ABOUT = (
     f"helagui {__version__}\n\nFew-shot image classification, under the MIT licence. It implements "
@@ -35,11 +36,21 @@ SHORTCUTS = {
 }
 
 
+class WindowCommands(NamedTuple):
+    new_project: Command
+    browse: Command
+    choose_data: Command
+    rename_project: Command
+    close_project: Command
+    quit: Command
+    show_preferences: Command
+
+
 class Menus(QMenuBar):
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, window: WindowCommands) -> None:
         super().__init__()
-        self._window = window
-        entries: dict[str, list[tuple[str, Keys | str, Callable[[], object]]]] = {
+        self._workspace: Workspace | None = None
+        entries: dict[str, list[tuple[str, Keys | str, Command]]] = {
             "&File": [
                 ("&New classifier", Keys.New, window.new_project),
                 ("&Open a project or folder…", Keys.Open, window.browse),
@@ -48,7 +59,7 @@ class Menus(QMenuBar):
                 ("&Rename the project…", "", window.rename_project),
                 ("&Show the project's folder", "", lambda: reveal(self._session.project.folder)),
                 ("&Close the project", "Ctrl+W", window.close_project),
-                ("&Quit", "Ctrl+Q", window.close),
+                ("&Quit", "Ctrl+Q", window.quit),
             ],
             "&Edit": [
                 ("&Undo", Keys.Undo, lambda: self._session.undo()),
@@ -57,17 +68,17 @@ class Menus(QMenuBar):
                     "Ctrl+Shift+Z",
                     lambda: self._session.edit(lambda project: project.redo()),
                 ),
-                ("&Preferences…", "Ctrl+,", self._show_preferences),
+                ("&Preferences…", "Ctrl+,", window.show_preferences),
             ],
             "&View": [],
             "&Help": [
                 (
                     "&Keyboard shortcuts",
                     "F1",
-                    lambda: QMessageBox.about(window, "Keyboard shortcuts", _keys_table()),
+                    lambda: QMessageBox.about(self, "Keyboard shortcuts", _keys_table()),
                 ),
                 ("Show the &log's folder", "", lambda: reveal(log_file().parent)),
-                ("&About helagui", "", lambda: QMessageBox.about(window, "About helagui", ABOUT)),
+                ("&About helagui", "", lambda: QMessageBox.about(self, "About helagui", ABOUT)),
             ],
         }
         menus = {title: self.addMenu(title) for title in entries}
@@ -76,13 +87,20 @@ class Menus(QMenuBar):
             text.replace("&", ""): menus[title].addAction(
                 text, QKeySequence(keys), without_arguments(command)
             )
-            for title, own in entries.items()
-            for text, keys, command in own
+            for title, listed in entries.items()
+            for text, keys, command in listed
         }
         self.refresh()
 
+    def follow(self, workspace: "Workspace | None") -> None:
+        self._workspace = workspace
+        if workspace:
+            self.view.addActions([*workspace.switches.values(), workspace.side_switch])
+            workspace.session.labels_changed.connect(self.refresh)
+        self.refresh()
+
     def refresh(self) -> None:
-        project = self._session.project if self._window.workspace else None
+        project = self._session.project if self._workspace else None
         self.view.menuAction().setVisible(project is not None)
         for name in (
             "Export…",
@@ -100,17 +118,12 @@ class Menus(QMenuBar):
 
     @property
     def _session(self) -> "Session":
-        assert self._window.workspace
-        return self._window.workspace.session
+        assert self._workspace
+        return self._workspace.session
 
     def _export(self) -> None:
-        assert self._window.workspace
-        self._window.workspace.export()
-
-    def _show_preferences(self) -> None:
-        from helagui.gui.shell.preferences_dialog import PreferencesDialog
-
-        PreferencesDialog(self._window, clearable=self._window.workspace is None).open()
+        assert self._workspace
+        self._workspace.export()
 
 
 def _keys_table() -> str:

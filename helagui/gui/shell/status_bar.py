@@ -65,9 +65,8 @@ class Activity(_Meter):
 
     def refresh(self) -> None:
         stage, done, total = worker.progress if (worker := self.current()) else ("", 0, 0)
-        count = f": {done:,} of {total:,}" if total else f": {done:,}" if done else "…"
         left = self._time_left(stage, done, total)  # Also when idle, which forgets earlier work.
-        self.show_progress(stage and stage + count + left, done, total)
+        self.show_progress(stage + _count(done, total) + left if stage else "", done, total)
 
     def _time_left(self, stage: str, done: int, total: int) -> str:
         """From the last ten seconds or so, as cached images may come all at once."""
@@ -94,15 +93,14 @@ class RunMeter(_Meter):
     def refresh(self) -> None:
         statuses = self.jobs.statuses if self.jobs else {}
         going = [(run, status) for run, status in statuses.items() if status.state == "running"]
-        if not going:
+        if self.jobs is None or not going:
             self.hide()
             return
         self._run, status = going[0]
         more = sum(other.is_pending for other in statuses.values()) - 1
-        text = (
-            f"{self.jobs and self.jobs.titles[self._run][:45]}: {status.summary}"
-            + f" (+{more} more)" * (more > 0)
-        )
+        text = f"{self.jobs.titles[self._run][:45]}: {status.summary}"
+        if more:
+            text += f" (+{more} more)"
         self.show_progress(text, status.step, status.steps)
 
     def finish(self) -> None:
@@ -119,6 +117,12 @@ class StatusBar(QStatusBar):
         self.device.setContentsMargins(8, 0, 8, 0)
         for widget in (self.activity, self.run, self.device):
             self.addPermanentWidget(widget)
+
+
+def _count(done: int, total: int) -> str:
+    if total:
+        return f": {done:,} of {total:,}"
+    return f": {done:,}" if done else "…"
 
 
 def _is_below(child: QObject | None, owner: QObject) -> bool:

@@ -22,7 +22,12 @@ class Welcome(QWidget):
     dropped = Signal(object)
     sample_chosen = Signal(str)
 
-    def __init__(self, actions: dict[str, Callable[[], object]]) -> None:
+    def __init__(
+        self,
+        browse: Callable[[], object],
+        new_project: Callable[[], object],
+        choose_data: Callable[[], object],
+    ) -> None:
         super().__init__()
         logo = QLabel(pixmap=QIcon(str(resource("icon.svg"))).pixmap(56))
         words = column(
@@ -42,8 +47,8 @@ class Welcome(QWidget):
         ]
         for line in lines:
             line.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.open = Button("Open a folder…", actions["open"], "folder-open-outline", "primary")
-        self.empty = Button("Start with no images", actions["new"], "plus")
+        self.open = Button("Open a folder…", browse, "folder-open-outline", "primary")
+        self.empty = Button("Start with no images", new_project, "plus")
         self.zone.setLayout(
             column(None, *lines, label(), row(None, self.open, self.empty, None), None)
         )
@@ -62,7 +67,7 @@ class Welcome(QWidget):
             ),
         }
         self.benchmarks = Button(
-            "CIFAR-FS and other benchmarks…", actions["data"], "database-outline", "tile"
+            "CIFAR-FS and other benchmarks…", choose_data, "database-outline", "tile"
         )
         samples = column(
             label("Train and experiment", "heading"), *self.samples.values(), self.benchmarks, None
@@ -81,9 +86,7 @@ class Welcome(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         for button in self.recent:
             button.deleteLater()
-        folders = [Path(name) for name in preferences().recent if Path(name).exists()][
-            :RECENT_SHOWN
-        ]
+        folders = [Path(name) for name in preferences().recent if Path(name).exists()]
         self.recent = [
             Button(
                 path.name[:40],
@@ -92,7 +95,7 @@ class Welcome(QWidget):
                 "tile",
                 str(path),
             )
-            for path in folders
+            for path in folders[:RECENT_SHOWN]
         ]
         for button in self.recent:
             self._recent.addWidget(button)

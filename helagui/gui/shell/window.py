@@ -1,10 +1,9 @@
 """The main window: the welcome view or one project."""
 
+import os
 from collections.abc import Callable
 from contextlib import suppress
-from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSettings
@@ -15,10 +14,13 @@ from helagui.core.base.cache import trim_cache
 from helagui.core.base.crashes import describe_failure
 from helagui.core.base.files import safe_name
 from helagui.core.base.home import config_folder
-from helagui.gui.shell.menus import Menus
+from helagui.gui.shell import start_up
+from helagui.gui.shell.menus import Menus, WindowCommands
+from helagui.gui.shell.preferences_dialog import PreferencesDialog
+from helagui.gui.shell.start_up import starting
 from helagui.gui.shell.status_bar import StatusBar
 from helagui.gui.shell.welcome import Welcome
-from helagui.gui.state import computing, torch_loading
+from helagui.gui.state import computing
 from helagui.gui.state.dropped import Dropped
 from helagui.gui.state.workers import Worker, close_workers
 from helagui.gui.widgets.layouts import boxed, column
@@ -34,20 +36,12 @@ STOP, LEAVE = "Stop and keep", "Leave running"
 REOPEN, AFRESH = "Open that project", "Start a new one"
 
 
-def _starting() -> ModuleType:
-    """What a project needs is imported on a worker, once the window shows."""
-    import_module("helagui.gui.shell.workspace")
-    return import_module("helagui.core.projects.starting")
-
-
 class Window(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
         self.setWindowTitle("helagui")
         self.workspace: Workspace | None = None
-        self.welcome = Welcome(
-            {"open": self.browse, "new": self.new_project, "data": self.choose_data}
-        )
+        self.welcome = Welcome(self.browse, self.new_project, self.choose_data)
         self.welcome.dropped.connect(self.open_dropped)
         self.welcome.sample_chosen.connect(self.open_sample)
         self.notice = Notice()
@@ -58,7 +52,17 @@ class Window(QMainWindow):
         self.setStatusBar(self.status)
         self.opener = self.notice.follow(Worker(self, "Opening", torch=False))
         self._leaving = False
-        self.menus = Menus(self)
+        self.menus = Menus(
+            WindowCommands(
+                self.new_project,
+                self.browse,
+                self.choose_data,
+                self.rename_project,
+                self.close_project,
+                self.close,
+                self.show_preferences,
+            )
+        )
         self.setMenuBar(self.menus)
         self._layout = QSettings(str(config_folder() / "layout.ini"), QSettings.Format.IniFormat)
         self.resize(1280, 720)
@@ -67,9 +71,12 @@ class Window(QMainWindow):
     def start(self, path: Path | None) -> None:
         """Once the window shows: open what was asked for, then load torch in the background."""
         if path:
-            torch_loading.may_load.clear()
+            start_up.thumbnails_shown.clear()
             self.open_dropped(Dropped([str(path)]))
-        self.opener.enqueue(_starting, self._warm_up)
+        self.opener.enqueue(start_up.import_deferred, lambda _: self._warm_up())
+
+    def is_unwatched(self) -> bool:
+        return self.isMinimized() or not (self.workspace or Worker.working)
 
     def browse(self) -> None:
         if folder := pick_folder(self, "A project, or a folder of images"):
@@ -85,28 +92,29 @@ class Window(QMainWindow):
                 answer = ask(self, question, [REOPEN, AFRESH])
             if answer:
                 paths = [str(earlier)] if answer == REOPEN else dropped.refs
-                self._open(lambda starting: starting.start_from_paths(paths))
+                self._open(lambda: starting.start_from_paths(paths))
 
         if dropped.refs:
-            self.opener.enqueue(lambda: _starting().made_from(dropped.refs[0]), go_on)
+            self.opener.enqueue(lambda: starting.made_from(dropped.refs[0]), go_on)
 
     def open_sample(self, name: str) -> None:
-        self._open(lambda starting: starting.start_from_data(starting.Source(name=name)))
+        self._open(lambda: starting.start_from_data(starting.Source(name=name)))
 
     def new_project(self) -> None:
-        self._open(lambda starting: starting.Start(starting.Project.new("Classifier")))
+        self._open(lambda: starting.Start(starting.Project.new("Classifier")))
 
     def choose_data(self) -> None:
-        from helagui.gui.shell.data_dialog import DataDialog
+        start_up.data_dialog.DataDialog(self, self.open_data).open()
 
-        DataDialog(self, self.open_data).open()
+    def show_preferences(self) -> None:
+        PreferencesDialog(self, clearable=self.workspace is None).open()
 
     def open_data(self, source: "Source") -> None:
         if self.workspace:
             self.workspace.session.choose(data=source)
             self.workspace.show_pane("Data")
         else:
-            self._open(lambda starting: starting.start_from_data(source))
+            self._open(lambda: starting.start_from_data(source))
 
     def close_project(self) -> bool:
         """False if the user would rather keep it open."""
@@ -135,7 +143,7 @@ class Window(QMainWindow):
         workspace.deleteLater()
         self.setWindowTitle("helagui")
         self.status.clearMessage()
-        self.menus.refresh()
+        self.menus.follow(None)
         return True
 
     def rename_project(self) -> None:
@@ -149,10 +157,10 @@ class Window(QMainWindow):
         target = folder.with_name(safe_name(name))
         if not chosen or not name.strip() or target == folder:
             return
-        if target.exists():
+        if os.path.lexists(target):
             self.notice.say(f"{target} already exists. Choose another name.")
         else:
-            self._open(lambda starting: starting.start_from_paths([str(folder.rename(target))]))
+            self._open(lambda: starting.start_from_paths([str(folder.rename(target))]))
 
     def leave(self) -> None:
         """Close without a question, as on Ctrl+C. Runs go on."""
@@ -172,9 +180,10 @@ class Window(QMainWindow):
             self.hide()
             close_workers(self)
 
-    def _open(self, start: Callable[[ModuleType], "Start"]) -> None:
+    def _open(self, start: Callable[[], "Start"]) -> None:
         def work() -> "Start":
-            made = start(starting := _starting())
+            start_up.import_deferred()
+            made = start()
             made.project.tidy()
             with suppress(OSError):
                 starting.remember(made.project)
@@ -184,19 +193,16 @@ class Window(QMainWindow):
             self.opener.enqueue(work, self._show_project)
 
     def _show_project(self, start: "Start") -> None:
-        from helagui.gui.shell.workspace import Workspace
-
         self.close_project()
-        self.workspace = workspace = Workspace(start.project, self._restore_splitters)
+        workspace = start_up.workspace.Workspace(start.project, self._restore_splitters)
+        self.workspace = workspace
         self.views.setCurrentIndex(self.views.addWidget(workspace))
         self.setWindowTitle(f"{start.project.folder.name} – helagui")
         self.status.run.jobs = workspace.jobs
-        self.menus.view.addActions([*workspace.switches.values(), workspace.side_switch])
-        workspace.session.thumbnails.settled.connect(torch_loading.may_load.set)
+        self.menus.follow(workspace)
+        workspace.session.thumbnails.settled.connect(start_up.thumbnails_shown.set)
         workspace.session.data_wanted.connect(self.choose_data)
         workspace.session.announced.connect(lambda text: self.status.showMessage(text, 12_000))
-        workspace.session.labels_changed.connect(self.menus.refresh)
-        self.menus.refresh()
         if start.classes:
             workspace.sorting.add_classes(Dropped(start.classes))
         if start.queries:
@@ -206,7 +212,7 @@ class Window(QMainWindow):
         for splitter in widget.findChildren(QSplitter):
             splitter.restoreState(self._layout.value(splitter.objectName(), b""))  # type: ignore[arg-type]
 
-    def _warm_up(self, _module: object) -> None:
+    def _warm_up(self) -> None:
         def warm_up() -> str:
             with suppress(OSError):
                 trim_cache()

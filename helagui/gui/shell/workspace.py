@@ -183,11 +183,13 @@ class Workspace(QWidget):
         return pane
 
     def _feed_side(self) -> None:
-        own = self.current == "Support" or (self.current == "Masks" and self.trials.on_support)
-        self.episodes.set_active(not own and self.current != "Train")
+        on_support = self.current == "Support" or (
+            self.current == "Masks" and self.trials.on_support
+        )
+        self.episodes.set_active(not on_support and self.current != "Train")
         if self.current == "Train":
             return
-        if own:
+        if on_support:
             scene, reason = self.sorting.scene, self.sorting.problem or self.sorting.waiting_for
         else:
             scene = self.episodes.scene
@@ -214,6 +216,13 @@ class Workspace(QWidget):
             },
         )
 
+    def _encoder_is_a_stand_in(self) -> bool:
+        """Whether it is only the default, or a baseline that has learnt nothing."""
+        encoder = self.session.encoder
+        if not self.session.project.choices.encoder:
+            return True
+        return encoder is not None and not (encoder.card.pretrained_on or encoder.card.training)
+
     def _run_ended(self, run: Run) -> None:
         self.session.announced.emit(f"{self.jobs.titles[run]}: {self.jobs.statuses[run].summary}")
         self.session.results_changed.emit()
@@ -221,6 +230,6 @@ class Workspace(QWidget):
         project, encoder = self.session.project, self.session.encoder
         if encoder and encoder.name == str(run.path):
             self.session.load_encoder()  # Its best weights may have changed.
-        elif finished and project.choices.encoder in ("", "pixels") and not project.labels.classes:
+        elif finished and not project.labels.classes and self._encoder_is_a_stand_in():
             # Nothing else has been chosen, so this is what the user will want to look at.
             self.session.use_run(run.path)

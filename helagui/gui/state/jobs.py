@@ -22,9 +22,9 @@ LEFT_OFF = ("stopped", "cancelled", "interrupted")
 def _devices() -> list[str]:
     load_torch()
     first = str(computing.pick_device())
-    return (
-        [first] if first == "cpu" else list(dict.fromkeys([first, *computing.available_devices()]))
-    )
+    if first == "cpu":
+        return [first]
+    return list(dict.fromkeys([first, *computing.available_devices()]))
 
 
 class Job(QThread):
@@ -90,8 +90,8 @@ class Jobs(QObject):
     def scan(self) -> None:
         """Finds runs that were started elsewhere: in a terminal, on a cluster, before a restart."""
         if not self._scanner.busy:
-            folders, own, known = self.session.folders, set(self._threads), set(self.statuses)
-            self._scanner.submit(lambda: _statuses(folders, own, known), self._found)
+            folders, active, known = self.session.folders, set(self._threads), set(self.statuses)
+            self._scanner.submit(lambda: _statuses(folders, active, known), self._found)
 
     def close(self, stop: bool) -> None:
         """Runs go on without the window, and the queue too, unless they are told to stop."""
@@ -99,9 +99,10 @@ class Jobs(QObject):
             self._queue.hand_over()
         self._timer.stop()
         self._scanner.close()
-        for run in reversed(self._threads) if stop else ():
-            with suppress(OSError):
-                run.ask("stop")
+        if stop:
+            for run in reversed(self._threads):
+                with suppress(OSError):
+                    run.ask("stop")
         for job in self._threads.values():
             job.requestInterruption()
         for job in self._threads.values():

@@ -9,12 +9,14 @@ from PySide6.QtCore import QObject, Signal
 
 from helagui.core.base.crashes import describe_failure
 from helagui.core.base.errors import UserError
+from helagui.core.classify.heads import HEADS
+from helagui.core.classify.heads.declaration import Head
 from helagui.core.classify.masks import Mask
 from helagui.core.data.dataset import Dataset
 from helagui.core.data.sources import Source
-from helagui.core.features.names import DEFAULT_ENCODER
+from helagui.core.features.names import DEFAULT_ENCODER, ENCODERS
 from helagui.core.projects.project import Project
-from helagui.gui.state import computing
+from helagui.gui.state import computing, torch_loading
 from helagui.gui.state.selection import Selection
 from helagui.gui.state.thumbnails import Thumbnails
 from helagui.gui.state.workers import Worker
@@ -69,6 +71,11 @@ class Session(QObject):
         self.glimpse: list[str] = []
         """Its first images, while the rest are being listed."""
         self.encoder: Encoder | None = None
+        self.encoder_titles: dict[str, str] = {}
+        """Of those that can be chosen by name."""
+        self._heads: dict[str, Head] = {}
+        self._lister = Worker(self, torch=False)
+        self._lister.failed.connect(lambda message, _: self.failed.emit(message))
         self.selection = Selection(self)
         self.thumbnails = Thumbnails(self)
         self.data_worker = Worker(self, "Opening the data", torch=False)
@@ -79,6 +86,7 @@ class Session(QObject):
         self.pipeline_changed.connect(self.readiness_changed)
 
     def start(self) -> None:
+        self._lister.submit(_list_choices, self._set_choices)
         self.open_data()
         self.load_encoder()
 
@@ -116,9 +124,27 @@ class Session(QObject):
             return None
         if self._table is None and self.checked_dataset:
             self._table = computing.FeatureTable.of(self.checked_dataset, self.encoder)
-        choices = self.project.choices
-        head = "" if choices.head == "own" and not self.encoder.gaussian else choices.head
-        return Pipeline(self.encoder, self._table, head, choices.mask)
+        head = "" if self._chosen_head_is_unfit else self.project.choices.head
+        return Pipeline(self.encoder, self._table, head, self.project.choices.mask)
+
+    @property
+    def heads(self) -> dict[str, Head]:
+        """Those that the encoder can take."""
+        is_run = self.encoder is not None and self.encoder.gaussian
+        return {name: head for name, head in self._heads.items() if is_run or not head.needs_run}
+
+    @property
+    def head(self) -> str:
+        """The one in use, with any parameters. By default it is the encoder's, once that loads."""
+        chosen = self.project.choices.head
+        if self.encoder and (not chosen or self._chosen_head_is_unfit):
+            return self.encoder.card.head
+        return chosen
+
+    @property
+    def _chosen_head_is_unfit(self) -> bool:
+        name = self.project.choices.head.partition(":")[0]
+        return name in self._heads and name not in self.heads
 
     @property
     def folders(self) -> list[Path]:
@@ -172,12 +198,14 @@ class Session(QObject):
 
     def load_encoder(self) -> None:
         name = self.project.choices.within(self.project.folder).encoder or DEFAULT_ENCODER
-
-        def load() -> "Encoder":
-            return computing.load_encoder(name)
-
-        self.encoder_worker.submit(load, self._set_encoder)
+        self.encoder_worker.submit(lambda: computing.load_encoder(name), self._set_encoder)
         self._set_encoder(None)
+
+    def _set_choices(self, listed: tuple[dict[str, str], dict[str, Head]]) -> None:
+        self.encoder_titles, self._heads = listed
+        self.choices_changed.emit()
+        if self.encoder and self._chosen_head_is_unfit:
+            self.pipeline_changed.emit()
 
     def _set_data(self, found: Dataset | list[str] | None) -> None:
         self.dataset = found if isinstance(found, Dataset) else None
@@ -198,6 +226,13 @@ class Session(QObject):
             self.failed.emit(describe_failure(error))
             return False
         return True
+
+
+def _list_choices() -> tuple[dict[str, str], dict[str, Head]]:
+    """Listing runs the user's plug-ins, which may import torch."""
+    with torch_loading.importing:
+        heads = {name: HEADS[name] for name in HEADS.names()}
+        return {name: card.title for name, card in ENCODERS.items()}, heads
 
 
 def _read(source: Source, list_first: bool) -> Iterator[Dataset | list[str]]:
