@@ -1,3 +1,4 @@
+import re
 import shutil
 
 from PySide6.QtCore import QEvent, QPointF, Qt
@@ -5,6 +6,9 @@ from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QApplication
 
 from helagui.core import load_encoder
+from helagui.core.runs.folder import Run
+from helagui.core.runs.planning import plan_run
+from helagui.core.runs.sweep import Sweep
 from helagui.gui.panes.train.sweep_dialog import SweepDialog
 from helagui.gui.shell import window as window_module
 
@@ -101,6 +105,8 @@ def test_queue_stop_resume_and_leave_running(
     stopped_at = statuses[first].step
     click(train.buttons.resume)
     wait(lambda: statuses[first].step > stopped_at)
+    steps = [int(step) for step in re.findall(r'"step": (\d+)[,}]', first.events.read_text())]
+    assert steps == sorted(steps), "it began again"
 
     folder = space.session.project.folder
     for answer, closes in ((None, False), (window_module.LEAVE, True)):
@@ -167,6 +173,41 @@ def test_the_sweep_dialog_counts_runs_and_writes_the_file(
     path = answer_dialogs(tmp_path / "sweep.toml")
     click(dialog.save)
     assert len(cli("sweep", path, "--dry-run", "--json")["runs"]) == 12
+
+
+def test_a_sweep_replaces_no_file_and_moves_into_no_run(open_workspace, tiles, wait, monkeypatch):
+    space = open_workspace(tiles.source)
+    form, runs = space.pane("Train").form, space.session.project.runs
+    queued = []
+    monkeypatch.setattr(space.jobs, "start", queued.append)
+    form.started = lambda _: None
+    (runs / "sweep").mkdir(parents=True)
+    (mine := runs / "sweep/sweep.toml").write_text("# my notes")
+    sweep = Sweep.checked({"data": tiles.source, "settings": {"steps": 5}})
+    for _ in range(2):
+        form.start_sweep(sweep, runs / "sweep", "here")
+    wait(lambda: len(queued) == 2)
+    assert mine.read_text() == "# my notes"
+    (written,) = set(runs.glob("sweep/*.toml")) - {mine}
+    assert Sweep.from_toml(written) == sweep
+
+    run = Run.create(runs / "quick", plan_run(tiles, "quick", {}))
+    form.start_sweep(sweep, run.path, "here")
+    wait(lambda: len(queued) == 3 or "is the name of a run" in form.notice.text.text())
+    assert not list(run.path.glob("*/run.json"))
+
+
+def test_a_new_run_takes_no_other_runs_colour(open_workspace, tiles, wait):
+    space = open_workspace(tiles.source)
+    listed, plan = space.pane("Train").runs, plan_run(tiles, "quick", {})
+    first, second = (Run.create(space.session.project.runs / name, plan) for name in "ab")
+    wait(lambda: len(listed.rows) == 2)
+    colour = listed.plotted()[second]
+    shutil.rmtree(first.path)
+    wait(lambda: len(listed.rows) == 1)
+    third = Run.create(space.session.project.runs / "c", plan)
+    wait(lambda: third in listed.rows)
+    assert listed.plotted()[second] == colour != listed.plotted()[third]
 
 
 def test_ablation_queues_six_runs(open_workspace, tiles, click, wait, pick, monkeypatch):

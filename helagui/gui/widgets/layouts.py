@@ -15,12 +15,13 @@ def _fill(layout: QBoxLayout, parts: tuple[Part, ...], margin: int, grow: Part) 
     layout.setContentsMargins(margin, margin, margin, margin)
     layout.setSpacing(6)
     for part in parts:
+        stretch = 1 if part is grow else 0
         if part is None:
             layout.addStretch(1)
         elif isinstance(part, QLayout):
-            layout.addLayout(part, part is grow)
+            layout.addLayout(part, stretch)
         else:
-            layout.addWidget(label(part, "muted") if isinstance(part, str) else part, part is grow)
+            layout.addWidget(label(part, "muted") if isinstance(part, str) else part, stretch)
     return layout
 
 

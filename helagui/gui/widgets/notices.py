@@ -60,7 +60,7 @@ class Placeholder(QStackedWidget):
 
     def __init__(self, content: QWidget, symbol: str) -> None:
         super().__init__()
-        self._said: tuple[str, list[str]] = ("", [])
+        self._shown: tuple[str, list[str]] = ("", [])
         picture = QLabel(pixmap=icon(symbol, "faint").pixmap(44))
         self.text = label(role="muted", wrap=True)
         self.remedy = Remedy("primary")
@@ -72,8 +72,8 @@ class Placeholder(QStackedWidget):
 
     def say(self, text: str = "", remedies: Remedies | None = None) -> None:
         """With no text, the content shows."""
-        if (text, list(remedies or {})) != self._said:
-            self._said = (text, list(remedies or {}))
+        if (text, list(remedies or {})) != self._shown:
+            self._shown = (text, list(remedies or {}))
             self.text.setText(text)
             self.remedy.offer(remedies or {})
         self.setCurrentIndex(1 if text else 0)

@@ -84,7 +84,7 @@ class ProbabilityBars(QWidget):
     def show_shares(self, shares: dict[str, float]) -> None:
         self.shares = sorted(shares.items(), key=lambda pair: -pair[1])[: self.most]
         self.setAccessibleDescription(
-            ", ".join(f"{name} {share:.0%}" for name, share in self.shares)
+            ", ".join(f"{name} {percent(share)}" for name, share in self.shares)
         )
         self.setFixedHeight(LINE * len(self.shares))
         self.update()

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import TypeAlias
 
 import pyqtgraph as pg
-from PySide6.QtCore import QMarginsF, QPointF, QRect, QRectF, QSize, QSizeF, Qt
+from PySide6.QtCore import QBuffer, QMarginsF, QPointF, QRect, QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import (
     QColor,
     QImage,
+    QImageWriter,
     QPageSize,
     QPaintDevice,
     QPainter,
@@ -19,7 +20,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtSvg import QSvgGenerator
 
-from helagui.core.base.files import replacing
+from helagui.core.base.files import write
 from helagui.gui.widgets.theme import theme
 
 PICTURES = {".png": "PNG picture", ".svg": "SVG drawing", ".pdf": "PDF drawing"}
@@ -30,25 +31,28 @@ Key = Sequence[tuple[str, QColor | None]]
 
 
 def save_plot(view: pg.GraphicsView, key: Key, path: Path) -> None:
+    """Drawn in memory first: Qt raises nothing when a file that it writes is cut short."""
     size = view.viewport().size() + QSize(0, LINE * len(key) + 4)
-    with replacing(path) as scratch:
-        if path.suffix.lower() == ".svg":
-            drawing = QSvgGenerator()
-            drawing.setFileName(str(scratch))
-            drawing.setSize(size)
-            drawing.setResolution(view.logicalDpiX())
-            drawing.setViewBox(QRect(0, 0, size.width(), size.height()))
-            _paint(view, key, drawing, 1)
-        elif path.suffix.lower() == ".pdf":
-            page = QPdfWriter(str(scratch))
-            page.setResolution(view.logicalDpiX())
-            page.setPageSize(QPageSize(QSizeF(size) / view.logicalDpiX(), QPageSize.Unit.Inch))
-            page.setPageMargins(QMarginsF())
-            _paint(view, key, page, 1)
-        else:
-            image = QImage(size * PNG_SCALE, QImage.Format.Format_RGB32)
-            _paint(view, key, image, PNG_SCALE)
-            image.save(str(scratch))
+    buffer = QBuffer()
+    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
+    if path.suffix.lower() == ".svg":
+        drawing = QSvgGenerator()
+        drawing.setOutputDevice(buffer)
+        drawing.setSize(size)
+        drawing.setResolution(view.logicalDpiX())
+        drawing.setViewBox(QRect(0, 0, size.width(), size.height()))
+        _paint(view, key, drawing, 1)
+    elif path.suffix.lower() == ".pdf":
+        page = QPdfWriter(buffer)
+        page.setResolution(view.logicalDpiX())
+        page.setPageSize(QPageSize(QSizeF(size) / view.logicalDpiX(), QPageSize.Unit.Inch))
+        page.setPageMargins(QMarginsF())
+        _paint(view, key, page, 1)
+    else:
+        image = QImage(size * PNG_SCALE, QImage.Format.Format_RGB32)
+        _paint(view, key, image, PNG_SCALE)
+        QImageWriter(buffer, b"png").write(image)
+    write(path, bytes(buffer.data().data()))
 
 
 def _paint(view: pg.GraphicsView, key: Key, target: QPaintDevice, scale: int) -> None:
@@ -65,9 +69,8 @@ def _paint(view: pg.GraphicsView, key: Key, target: QPaintDevice, scale: int) ->
             line = QRect(8, area.height() + number * LINE, area.width() - 16, LINE)
             if colour:
                 painter.fillRect(line.x(), line.y() + 4, 10, 10, colour)
-            painter.drawText(
-                line.adjusted(16 * bool(colour), 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, words
-            )
+                line.adjust(16, 0, 0, 0)
+            painter.drawText(line, Qt.AlignmentFlag.AlignVCenter, words)
 
 
 def _draw_line(painter: QPainter, view: pg.GraphicsView, item: Line, pen: QPen) -> None:
@@ -94,11 +97,11 @@ def _for_print(view: pg.GraphicsView, scale: int) -> Iterator[dict[Line, QPen]]:
         for item in view.scene().items():
             if not (isinstance(item, Line | pg.ScatterPlotItem) and item.isVisible()):
                 continue
-            own = pg.mkPen(item.pen if isinstance(item, pg.InfiniteLine) else item.opts["pen"])
-            undo.callback(item.setPen, own)
-            pen = QPen(own)
+            original = pg.mkPen(item.pen if isinstance(item, pg.InfiniteLine) else item.opts["pen"])
+            undo.callback(item.setPen, original)
+            pen = QPen(original)
             pen.setCosmetic(False)
-            pen.setWidthF(own.widthF() / view.devicePixelRatio())
+            pen.setWidthF(original.widthF() / view.devicePixelRatio())
             if isinstance(item, pg.ScatterPlotItem):  # Drawn as shapes, not from cached pixmaps.
                 item.setExportMode(True, {"antialias": True, "resolutionScale": scale})
                 undo.callback(item.setExportMode, False)

@@ -84,8 +84,9 @@ class SheetView(QTableView):
             self._model.show(sheet)
             self.horizontalHeader().setStretchLastSection(not first_stretches)
             self.resizeColumnsToContents()
-            for column in range(len(sheet.columns) if len(sheet.columns) > MANY_COLUMNS else 0):
-                self.setColumnWidth(column, min(self.columnWidth(column), 220))
+            if len(sheet.columns) > MANY_COLUMNS:
+                for column in range(len(sheet.columns)):
+                    self.setColumnWidth(column, min(self.columnWidth(column), 220))
             if first_stretches:
                 self._stretch_first()
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from functools import cache
 from importlib import resources
+from math import ceil
 from pathlib import Path
 from string import Template
 
@@ -51,7 +52,8 @@ class Theme(QObject):
         QGuiApplication.styleHints().colorSchemeChanged.connect(self.apply)
 
     def __getitem__(self, name: str) -> QColor:
-        return QColor(COLOURS[name][self.dark])
+        light, dark = COLOURS[name]
+        return QColor(dark if self.dark else light)
 
     def apply(self) -> None:
         system = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
@@ -74,21 +76,21 @@ class Theme(QObject):
         assert isinstance(app, QApplication)
         app.setStyle("Fusion")
         app.setPalette(palette)
-        colours = {name: pair[self.dark] for name, pair in COLOURS.items()}
+        colours = {name: self[name].name() for name in COLOURS}
         app.setStyleSheet(Template(resource("style.qss").read_text()).substitute(colours))
         self.changed.emit()
 
     def tell_apart(self, names: Iterable[str]) -> None:
         """Classes shown together get different colours. Each keeps its own unless that clashes."""
-        uses, homeless = [0] * len(CLASS_COLOURS), []
+        uses, uncoloured = [0] * len(CLASS_COLOURS), []
         names = list(dict.fromkeys(names))
-        share = -(-len(names) // len(CLASS_COLOURS))
+        share = ceil(len(names) / len(CLASS_COLOURS))
         for name in names:
             if name in self._classes and uses[self._classes[name]] < share:
                 uses[self._classes[name]] += 1
             else:
-                homeless.append(name)
-        for name in homeless:
+                uncoloured.append(name)
+        for name in uncoloured:
             self._classes[name] = uses.index(min(uses))
             uses[self._classes[name]] += 1
 

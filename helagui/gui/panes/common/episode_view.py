@@ -1,5 +1,7 @@
 """An episode, class by class, with each query marked right or wrong."""
 
+from math import ceil
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QLabel, QScrollArea
@@ -48,12 +50,12 @@ class EpisodeView(QScrollArea):
         for number, line in enumerate(self._lines):
             for widget in line:
                 widget.setVisible(number < len(rows))
-        for (title, *grids_), (name, pair) in zip(self._lines, rows.items(), strict=False):
+        for (title, *line_grids), (name, pair) in zip(self._lines, rows.items(), strict=False):
             title.setText(
                 title.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, NAME_WIDTH)
             )
             title.setToolTip(plain_tooltip(name))
-            for grid, refs in zip(grids_, pair, strict=True):
+            for grid, refs in zip(line_grids, pair, strict=True):
                 grid.show_images(refs)
         self._fit()
 
@@ -69,7 +71,7 @@ class EpisodeView(QScrollArea):
         width, height = self.width() - NAME_WIDTH - 52, (self.height() - 24) // len(self.rows) - 5
         options = []
         for lines in (1, 2, 3):
-            across = [-(-count // lines) for count in (shots, queries)]
+            across = [ceil(count / lines) for count in (shots, queries)]
             options.append((min(width // sum(across), height // lines, 100), -lines, across[0]))
         cell, _, across_support = max(options)
         cell = max(cell, 30)

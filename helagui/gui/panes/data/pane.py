@@ -116,8 +116,9 @@ class DataPane(QWidget):
             "validation / test"
         )
         changed = source.split_seed is not None or source.moved
-        self.seed.setMinimum(-1 if dataset.given_splits or changed else 0)
-        self.seed.setSpecialValueText("Usual split" * (self.seed.minimum() < 0))
+        offers_usual = bool(dataset.given_splits or changed)
+        self.seed.setMinimum(-1 if offers_usual else 0)
+        self.seed.setSpecialValueText("Usual split" if offers_usual else "")
         self.seed.show_value(
             self.seed.minimum() if source.split_seed is None else source.split_seed
         )
@@ -159,9 +160,9 @@ class DataPane(QWidget):
             "Try again": self.session.open_data,
             "Open other data…": self.session.data_wanted.emit,
         }
-        if isinstance(error, DataNotFound):
-            source = self.session.project.choices.data
-            message = f"{source and source.title} is no longer at {source and source.root}."
+        source = self.session.project.choices.data
+        if source and isinstance(error, DataNotFound):
+            message = f"{source.title} is no longer at {source.root}."
         if error:
             remedies = {"Choose its folder…": self.relink} | remedies
         self.placeholder.say(message, remedies)

@@ -1,6 +1,7 @@
 """The form that starts a run, the ablation or a sweep."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer
@@ -8,11 +9,11 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QScrollArea, QWidget
 
 from helagui.core.base.errors import UserError
-from helagui.core.base.files import safe_name
+from helagui.core.base.files import free_name, safe_name
 from helagui.core.base.progress import duration
 from helagui.core.data.dataset import Dataset
 from helagui.core.runs import cluster
-from helagui.core.runs.folder import Run
+from helagui.core.runs.folder import Run, runs_below
 from helagui.core.runs.planning import new_run_folder, plan_run
 from helagui.core.runs.presets import PRESETS, preset
 from helagui.core.runs.records import Plan
@@ -126,8 +127,10 @@ class TrainForm(QWidget):
 
     def start_sweep(self, sweep: Sweep, folder: Path, place: str) -> None:
         def create() -> list[Run]:
+            if Run(folder) in runs_below(folder):  # Deleting that run would take the sweep too.
+                raise UserError(f"{folder.name} is the name of a run. Give the sweep another.")
             runs = make_runs(sweep.plans(folder), folder)
-            sweep.to_toml(folder / "sweep.toml")
+            _keep_description(sweep, folder)
             left = [run for run in runs if run.status().state != "finished"]
             if place == "here":
                 return left
@@ -145,11 +148,8 @@ class TrainForm(QWidget):
         self.refresh()
 
     def _planner(self) -> Callable[[], tuple[Plan, Dataset]]:
-        dataset, name, changes = (
-            self.session.checked_dataset,
-            self.preset.key,
-            dict(self.form.changes),
-        )
+        dataset, name = self.session.checked_dataset, self.preset.key
+        changes = dict(self.form.changes)
 
         def planned() -> tuple[Plan, Dataset]:
             assert dataset
@@ -188,6 +188,15 @@ class TrainForm(QWidget):
             self.jobs.start(run)
         if runs:
             self.started(runs[0])
+
+
+def _keep_description(sweep: Sweep, folder: Path) -> None:
+    """Beside any other: that may be an earlier sweep's, or a file of the user's."""
+    for path in folder.glob("sweep*.toml"):
+        with suppress(UserError):
+            if Sweep.from_toml(path) == sweep:
+                return
+    sweep.to_toml(free_name(folder / "sweep.toml"))
 
 
 def _length(settings: Settings) -> str:

@@ -1,5 +1,7 @@
 """The queue and the finished runs, oldest first."""
 
+from itertools import count
+
 from PySide6.QtCore import QItemSelectionModel, Qt
 from PySide6.QtGui import QColor, QIcon, QPixmap
 from PySide6.QtWidgets import QProgressBar, QTreeWidget, QTreeWidgetItem
@@ -22,6 +24,7 @@ class RunList(QTreeWidget):
         self.jobs = jobs
         self.rows: dict[Run, QTreeWidgetItem] = {}
         self._bars: dict[Run, QProgressBar] = {}
+        self._colour_numbers: dict[Run, int] = {}
         self._started: set[Run] = set()
         self.setUniformRowHeights(True)
         self.setRootIsDecorated(False)
@@ -53,7 +56,7 @@ class RunList(QTreeWidget):
     def refresh(self) -> None:
         statuses = self.jobs.statuses
         for run in self.rows.keys() - statuses.keys():
-            del self._bars[run]
+            del self._bars[run], self._colour_numbers[run]
             self.takeTopLevelItem(self.indexOfTopLevelItem(self.rows.pop(run)))
         for run, status in statuses.items():
             item = self.rows.get(run) or self._add(run)
@@ -70,7 +73,9 @@ class RunList(QTreeWidget):
             self.choose(next(iter(self.jobs.active or unfinished or self.rows)))
 
     def _add(self, run: Run) -> QTreeWidgetItem:
-        colour, swatch = theme().nth(len(self.rows)), QPixmap(10, 10)
+        taken = set(self._colour_numbers.values())
+        self._colour_numbers[run] = number = next(n for n in count() if n not in taken)
+        colour, swatch = theme().nth(number), QPixmap(10, 10)
         swatch.fill(colour)
         item = QTreeWidgetItem(self, [self.jobs.titles[run]])
         item.setIcon(0, QIcon(swatch))

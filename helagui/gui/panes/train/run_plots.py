@@ -58,7 +58,9 @@ class RunPlots(Plots):
 
     def _draw(self, runs: Drawn | None) -> None:
         if runs is not None:
-            self._curves = {(r, name): c for r, own in runs.items() for name, c in own.items()}
+            self._curves = {
+                (run, name): curve for run, curves in runs.items() for name, curve in curves.items()
+            }
             self._draw_more()
 
     def _draw_more(self) -> None:
@@ -76,7 +78,8 @@ class RunPlots(Plots):
                 return
             if (run, name) not in self.lines:
                 # Qt draws lines wider than a pixel slowly, so only the short curves have them.
-                style = pen(self._colours[run], 1 + name.startswith("val_"), name == "val_1_shot")
+                width = 2 if title == VALIDATION else 1
+                style = pen(self._colours[run], width, dashed=name == "val_1_shot")
                 self.lines[run, name] = self._plots[title].plot(pen=style)
             line = self.lines[run, name]
             if not np.array_equal((line.xData, line.yData), curve):

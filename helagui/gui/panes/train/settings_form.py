@@ -59,9 +59,9 @@ class SettingsForm(QWidget):
         form.setContentsMargins(0, 0, 0, 0)
         form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         for key in keys:
-            name = key.removeprefix("losses.").replace("_", " ").capitalize() + " loss" * (
-                "." in key
-            )
+            name = key.removeprefix("losses.").replace("_", " ").capitalize()
+            if key.startswith("losses."):
+                name += " loss"
             self.fields[key] = field = self._field(key, name)
             about = Settings.model_fields[key.partition(".")[0]].description
             field.setToolTip(plain_tooltip(f"{about} ({key})"))
