@@ -17,6 +17,10 @@ def check(folder: Path) -> None:
 
     checkout = Path(__file__).resolve().parents[1]
     assert not Path(helagui.__file__).is_relative_to(checkout / "helagui"), "this is the checkout"
+    installed = Path(helagui.__file__).parents[1]
+    sources = [file.relative_to(checkout) for file in checkout.glob("helagui/**/*.py")]
+    missing = [str(file) for file in sources if not (installed / file).exists()]
+    assert not missing, f"list their packages in pyproject.toml: {missing}"
     app, window = create()
     window.show()
     QApplication.processEvents()
