@@ -11,7 +11,7 @@ def data(
 ) -> None:
     """Check a data set's images, and list its classes."""
     from helagui.cli.inputs import open_data
-    from helagui.core.data.dataset import SPLITS
+    from helagui.core.data.splits import SPLITS
 
     with showing_progress():
         dataset = open_data(data, root, download, quiet=True, split_seed=split_seed)

@@ -21,7 +21,9 @@ def printable(text: str) -> str:
 
 
 def answer(as_json: bool, values: dict[str, Any], text: str) -> None:
-    print(json.dumps(values) if as_json else printable(text))
+    encoding = sys.stdout.encoding or "utf-8"  # A pipe on Windows cannot take every letter.
+    text = json.dumps(values) if as_json else printable(text)
+    print(text.encode(encoding, "backslashreplace").decode(encoding))
 
 
 def remark(verb: str, remarks: Iterable[tuple[str, str]]) -> None:

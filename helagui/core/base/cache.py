@@ -1,4 +1,8 @@
-"""The cache: everything in it can be made again, so damage is repaired by deleting."""
+"""The cache: everything in it can be made again, so damage is repaired by deleting.
+
+HELAGUI_HOME may put it in a folder that holds a user's files too, so each entry is noted in a
+ledger, and nothing else is counted or deleted.
+"""
 
 import errno
 import json
@@ -12,26 +16,45 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from helagui.core.base.files import remove
-from helagui.core.base.home import cache_folder, preferences
+from helagui.core.base.home import cache_folder, preferences, system_cache_folder
+from helagui.core.base.scratch import clear_abandoned
 
 T = TypeVar("T")
 IN_USE_SECONDS = 24 * 3600
+_LEDGER = ".helagui-entries"
+"""Holds an empty file KIND/NAME for each entry."""
 
 
 def entry(kind: str, name: str) -> Path:
     """The path of a cached file or folder, marked as in use."""
     path = cache_folder() / kind / name
     path.parent.mkdir(parents=True, exist_ok=True)
+    if not (note := _note(path)).exists():
+        note.parent.mkdir(parents=True, exist_ok=True)
+        note.touch()
     with suppress(FileNotFoundError):
         os.utime(path)
     return path
 
 
+def _note(path: Path) -> Path:
+    return path.parent.parent / _LEDGER / path.parent.name / path.name
+
+
+def _entries() -> set[Path]:
+    root = cache_folder()
+    paths = {root / note.parent.name / note.name for note in (root / _LEDGER).glob("*/*")}
+    if root == system_cache_folder():  # What an earlier release left there is helagui's too.
+        for kind in {path.parent for path in paths}:
+            paths.update(kind.glob("[!.]*"))
+    return paths
+
+
 def _sizes() -> dict[Path, int]:
     sizes = {}
-    for path in cache_folder().glob("*/*"):
+    for path in _entries():
         with suppress(FileNotFoundError):
-            sizes[path] = sum(file.stat().st_size for file in (path, *path.rglob("*")))
+            sizes[path] = sum(file.lstat().st_size for file in (path, *path.rglob("*")))
     return sizes
 
 
@@ -41,6 +64,8 @@ def cache_bytes() -> int:
 
 def trim_cache(limit: int | None = None, spare_seconds: float = IN_USE_SECONDS) -> None:
     """Delete the longest-unused entries until the cache fits, sparing those used lately."""
+    for kind in {path.parent for path in _entries()}:
+        clear_abandoned(kind)
     sizes = _sizes()
     excess = sum(sizes.values()) - (preferences().cache_gigabytes << 30 if limit is None else limit)
     with suppress(FileNotFoundError):  # Another process is trimming too.
@@ -48,6 +73,8 @@ def trim_cache(limit: int | None = None, spare_seconds: float = IN_USE_SECONDS) 
             if excess <= 0 or time.time() - os.path.getmtime(path) < spare_seconds:
                 break
             remove(path)
+            if not path.exists():
+                remove(_note(path))
             excess -= sizes[path]
 
 

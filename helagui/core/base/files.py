@@ -5,10 +5,12 @@ import os
 import re
 import shutil
 import time
+import unicodedata
 import uuid
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import TypeVar
 
@@ -20,7 +22,7 @@ _RESERVED_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IG
 
 @contextmanager
 def replacing(target: Path) -> Iterator[Path]:
-    """A scratch path for a file or folder, renamed to `target` if the block succeeds."""
+    """A scratch path, renamed to `target` if the block succeeds. See also `building`."""
     target.parent.mkdir(parents=True, exist_ok=True)
     scratch = target.with_name(f".{uuid.uuid4().hex[:12]}.part{target.suffix}")
     try:
@@ -52,9 +54,10 @@ def write(target: Path, content: str | bytes) -> None:
 
 
 def remove(path: Path) -> None:
-    if path.is_dir():
+    """Delete a file or folder. Of a link, here or inside, only the link is deleted."""
+    if path.is_dir() and not path.is_symlink():
         shutil.rmtree(path, ignore_errors=True)
-    elif path.exists():
+    elif os.path.lexists(path):
         path.unlink(missing_ok=True)
 
 
@@ -63,7 +66,7 @@ def require_free(target: Path, overwrite: bool = False) -> None:
     if target.is_dir():
         if any(target.iterdir()):
             raise UserError(f"{target} already exists and is not empty. Choose another name.")
-    elif target.exists() and not overwrite:
+    elif os.path.lexists(target) and not overwrite:
         raise UserError(
             f"{target} already exists. Choose another name, or pass --overwrite (in Python, "
             "overwrite=True)."
@@ -73,13 +76,40 @@ def require_free(target: Path, overwrite: bool = False) -> None:
 def free_name(path: Path) -> Path:
     """`path`, or the first of 'name-2', 'name-3', ... that does not exist."""
     numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
-    return next(p for p in numbered if not p.exists()) if path.exists() else path
+    return next(p for p in chain([path], numbered) if not os.path.lexists(p))
+
+
+class UniqueNames:
+    """Names for one new folder, which differ even on a disk that ignores case."""
+
+    def __init__(self, taken: Iterable[str] = ()) -> None:
+        self._taken = set(map(self._folded, taken))
+        self._repeats: Counter[str] = Counter()
+
+    def take(self, stem: str, suffix: str = "") -> str:
+        """The name, or the next of 'stem-2', 'stem-3', ..."""
+        name = stem + suffix
+        wanted = self._folded(name)
+        while self._folded(name) in self._taken:
+            self._repeats[wanted] += 1
+            name = f"{stem}-{self._repeats[wanted] + 1}{suffix}"
+        self._taken.add(self._folded(name))
+        return name
+
+    @staticmethod
+    def _folded(name: str) -> str:
+        return unicodedata.normalize("NFD", name).casefold()
+
+
+def valid_text(name: str) -> str:
+    """A name from the disk, with each byte that is not UTF-8 spelled out, as in 'caf%e9'."""
+    return re.sub(r"[\ud800-\udfff]", lambda byte: f"%{ord(byte[0]) & 0xFF:02x}", name)
 
 
 def safe_name(text: str) -> str:
     """A user's text as one file name that is valid, visible and harmless on every system."""
-    name = re.sub(r'[<>:"/\\|?*\x00-\x1f]', "_", text).strip(" .")
-    name = name.encode()[:200].decode(errors="ignore")
+    name = re.sub(r'[<>:"/\\|?*\x00-\x1f]', "_", valid_text(text)).strip(" .")
+    name = name.encode()[:200].decode(errors="ignore").rstrip(" .")
     return f"_{name}" if not name or _RESERVED_ON_WINDOWS.fullmatch(name) else name
 
 

@@ -8,6 +8,7 @@ import platformdirs
 from pydantic import Field
 
 from helagui.core.base.errors import UserError
+from helagui.core.base.files import free_name
 from helagui.core.base.records import Record
 
 
@@ -16,8 +17,13 @@ def _folder(name: str, default: Path) -> Path:
     return Path(home).absolute() / name if home else default
 
 
+def system_cache_folder() -> Path:
+    """The folder that the system sets aside for helagui alone."""
+    return platformdirs.user_cache_path("helagui", appauthor=False)
+
+
 def cache_folder() -> Path:
-    return _folder("cache", platformdirs.user_cache_path("helagui", appauthor=False))
+    return _folder("cache", system_cache_folder())
 
 
 def config_folder() -> Path:
@@ -54,4 +60,13 @@ def preferences() -> Preferences:
 
 
 def prefer(**changes: object) -> None:
-    preferences().but(**changes).save(config_folder() / "preferences.json")
+    """A file that cannot be read may be another program's, or a later release's: it is kept."""
+    file = config_folder() / "preferences.json"
+    try:
+        current = Preferences.read(file)
+    except FileNotFoundError:
+        current = Preferences()
+    except UserError:
+        current = Preferences()
+        file.rename(free_name(file.with_stem("preferences-unread")))
+    current.but(**changes).save(file)

@@ -6,7 +6,7 @@ from functools import cache
 from importlib import resources
 from typing import NamedTuple
 
-from helagui.core.data.dataset import SPLITS, Split
+from helagui.core.data.splits import SPLITS, Split
 
 
 class Download(NamedTuple):
@@ -27,6 +27,8 @@ class Entry:
     """Another entry whose images it divides in its own way."""
     is_writing: bool = False
     """Whether a mirrored image would change its meaning."""
+    is_imagenet_sample: bool = False
+    """Whether other samples of the same classes are about, which divide images between splits."""
 
 
 _CIFAR = (
@@ -56,15 +58,17 @@ BENCHMARKS = {
         "miniImageNet",
         "Vinyals et al., 2016, with the split of Ravi and Larochelle",
         where=_IMAGENET + "github.com/yaoyao-liu/mini-imagenet-tools",
+        is_imagenet_sample=True,
     ),
     "tiered-imagenet": Entry(
         "tieredImageNet",
         "Ren et al., 2018",
         where=_IMAGENET + "github.com/renmengye/few-shot-ssl-public",
+        is_imagenet_sample=True,
     ),
     "cub": Entry(
         "CUB-200-2011",
-        "Wah et al., 2011",
+        "Wah et al., 2011, with the split of Chen et al.",
         downloads=(
             Download(
                 "https://data.caltech.edu/records/65de6-vp158/files/CUB_200_2011.tgz",

@@ -1,24 +1,19 @@
 """A data set: labelled images, with each class in one split."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple
-
-import numpy as np
+from typing import NamedTuple
 
 from helagui.core.base.errors import UserError, listing
 from helagui.core.base.files import digest
+from helagui.core.data.origins import Origin
+from helagui.core.data.splits import SPLITS, Split, seeded_splits
 from helagui.core.images.identity import check_images
 from helagui.core.images.loading import display_name, pack_row
 
-if TYPE_CHECKING:
-    from helagui.core.data.sources import Source
-
-Split = Literal["train", "val", "test"]
-SPLITS: tuple[Split, ...] = ("train", "val", "test")
 SPLITS_MERGED = "its splits share classes, so they were merged and the classes split afresh"
 
 
@@ -51,7 +46,9 @@ class Dataset:
     """For a class that its files only number, the benchmark classes that it could be."""
     folder: Path | None = None
     """The folder in which the class folders lie, if it was they that named the classes."""
-    source: "Source | None" = None
+    benchmark: str = ""
+    """The name in the catalogue of what the files are, or seem by their layout to be."""
+    source: Origin | None = None
 
     @cached_property
     def members(self) -> dict[str, list[int]]:
@@ -63,7 +60,7 @@ class Dataset:
 
     @cached_property
     def refs(self) -> dict[str, list[str]]:
-        return {name: [self.items[i].ref for i in own] for name, own in self.members.items()}
+        return {name: [self.items[i].ref for i in rows] for name, rows in self.members.items()}
 
     @cached_property
     def labels(self) -> dict[str, str]:
@@ -125,9 +122,12 @@ class Dataset:
             example = f" For one, {skipped[-1].file}: {skipped[-1].reason}." if skipped else ""
             raise UserError(f"No image in {self.name} can be read.{example}")
         lost = sorted(self.members.keys() - {item.label for item in items})
+        name = self.name
         if lost:
             warnings.insert(0, Remark(listing(lost), "left out, as none of the images can be read"))
-        return replace(self, items=items, skipped=skipped, warnings=warnings)
+            if self.benchmark:
+                name += " (classes missing)"
+        return replace(self, name=name, items=items, skipped=skipped, warnings=warnings)
 
     @cached_property
     def distinct(self) -> dict[str, list[int]]:
@@ -158,18 +158,6 @@ def _describe_twin(item: Item, twin: Item) -> str:
         return f"identical to {_place(twin)}, which is labelled {twin.label}; episodes use neither"
     where = f" in the {twin.split} split" if twin.split != item.split else ""
     return f"identical to {_place(twin)}{where}; episodes use one copy"
-
-
-def seeded_splits(classes: Iterable[str], seed: int) -> dict[str, Split]:
-    """64% / 16% / 20% of the classes, with five each for validation and test where they fit."""
-    names = sorted(classes)
-    least = min(5, len(names) // 3)
-    val, test = (max(least, round(len(names) * share)) for share in (0.16, 0.2))
-    parts: list[Split] = ["test"] * test
-    parts += ["val"] * val
-    parts += ["train"] * (len(names) - val - test)
-    order = np.random.default_rng(seed).permutation(len(names))
-    return {names[position]: split for position, split in zip(order, parts, strict=True)}
 
 
 def divides_images(items: Sequence[Item]) -> bool:

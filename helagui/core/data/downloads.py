@@ -9,9 +9,9 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from helagui.core.base.errors import UserError
-from helagui.core.base.files import replacing
 from helagui.core.base.home import downloads_folder
 from helagui.core.base.progress import report
+from helagui.core.base.scratch import building
 from helagui.core.data.catalogue import BENCHMARKS, Download
 from helagui.core.data.layouts.archives import unzip
 
@@ -26,8 +26,7 @@ def download_benchmark(name: str) -> Path:
     if not entry.downloads:
         raise UserError(f"{entry.where}.")
     if not folder.exists():
-        with replacing(folder) as scratch:
-            scratch.mkdir()
+        with building(folder) as scratch:
             for download in entry.downloads:
                 _unpack(_fetch(download, scratch))
     return folder

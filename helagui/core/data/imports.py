@@ -14,8 +14,8 @@ from helagui.core.data.layouts.folders import (
     LEFT_UNSORTED,
     UNSORTED,
     class_name,
-    find_images,
     refuse_project,
+    search_folder,
 )
 from helagui.core.data.layouts.label_tables import TABLE_SUFFIXES
 from helagui.core.data.layouts.recognition import Unlabelled, read_layout
@@ -23,11 +23,16 @@ from helagui.core.images.loading import FORMATS, pack_row
 
 Classes = dict[str, list[str]]
 Paths = str | Path | Iterable[str | Path]
+_MAY_HAVE_PAGES = (".tif", ".tiff", ".gif", ".webp", ".avif", ".heic", ".heif", ".apng")
 
 
 def gather_images(paths: Paths) -> list[str]:
-    """Each file, and every image in each folder or zip archive, once."""
-    refs = []
+    return gather_queries(paths)[0]
+
+
+def gather_queries(paths: Paths) -> tuple[list[str], list[Remark]]:
+    """Each file, and every image in each folder or zip archive, once; and folders passed over."""
+    refs, skipped = [], []
     for given in paths if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]:
         if not isinstance(given, str | os.PathLike):
             raise UserError(
@@ -37,12 +42,14 @@ def gather_images(paths: Paths) -> list[str]:
             refs.append(name)
         elif (path := as_folder(Path(name))).is_dir():
             refuse_project(path)
-            refs += [file for files in find_images(path).values() for file in files]
+            found = search_folder(path)
+            refs += [file for files in found.tree.values() for file in files]
+            skipped += found.skipped
         elif path.exists() or path.is_symlink():
             refs.append(str(path.absolute()))
         else:
             raise UserError(f"{name} does not exist.")
-    return list(dict.fromkeys(refs))
+    return list(dict.fromkeys(refs)), skipped
 
 
 def gather_classes(paths: Iterable[str | Path], spare: str) -> tuple[Classes, list[Remark]]:
@@ -82,7 +89,7 @@ def with_more_pages(refs: Iterable[str]) -> list[Remark]:
     """The images of which only a first page will be used, told from their headers."""
     remarks = []
     for ref in refs:
-        if ref.lower().endswith((".tif", ".tiff", ".gif")):
+        if ref.lower().endswith(_MAY_HAVE_PAGES):
             with suppress(Exception), Image.open(ref, formats=FORMATS) as image:  # Reported later.
                 if (pages := getattr(image, "n_frames", 1)) > 1:
                     remarks.append(Remark(ref, first_page_only(pages)))

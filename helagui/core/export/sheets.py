@@ -10,9 +10,10 @@ from math import inf
 from pathlib import Path
 
 from helagui.core.base.errors import UserError
-from helagui.core.base.files import require_free, write
+from helagui.core.base.files import require_free, valid_text, write
 
 Cell = str | int | float | bool | None
+XLSX_ROWS, XLSX_COLUMNS = 2**20, 2**14
 
 
 @dataclass(frozen=True)
@@ -59,13 +60,15 @@ class Sheet:
 def check_table_target(path: Path, overwrite: bool) -> None:
     if path.suffix.lower() not in TABLE_FORMATS:
         raise UserError(f"{path.name} needs one of these extensions: {', '.join(TABLE_FORMATS)}.")
+    if path.is_dir():
+        raise UserError(f"{path} is a folder. Choose another name for the table.")
     require_free(path, overwrite)
 
 
 def as_text(cell: Cell) -> str:
     if isinstance(cell, bool):
         return str(cell).lower()
-    return "" if cell is None else str(cell).encode(errors="backslashreplace").decode()
+    return "" if cell is None else valid_text(str(cell))
 
 
 def _csv(sheet: Sheet) -> bytes:
@@ -84,12 +87,15 @@ def _csv(sheet: Sheet) -> bytes:
 def _xlsx(sheet: Sheet) -> bytes:
     import xlsxwriter
 
+    notes: list[list[Cell]] = [[note] for note in ["", *sheet.notes] if sheet.notes]
+    rows = [*sheet.grid, *notes]
+    if len(rows) > XLSX_ROWS or len(sheet.columns) > XLSX_COLUMNS:  # The rest would be dropped.
+        raise UserError("This table is too large for an Excel sheet. Save it as .csv.")
     file = io.BytesIO()
     with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
         page = book.add_worksheet()
         page.set_row(0, None, book.add_format({"bold": True}))
-        notes: list[list[Cell]] = [[note] for note in ["", *sheet.notes] if sheet.notes]
-        for y, row in enumerate([*sheet.grid, *notes]):
+        for y, row in enumerate(rows):
             for x, cell in enumerate(row):
                 if isinstance(cell, str):
                     page.write_string(y, x, as_text(cell))

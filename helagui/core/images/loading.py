@@ -1,11 +1,13 @@
 """The one image loader, for thumbnails, training, prediction and export.
 
-An image is named by a *ref*: the path of a file, or `PACK.npy#ROW` for a row of a pack.
+An image is named by a *ref*: the path of a file, or `.../packs/KEY/rows.npy#ROW` for a row of a
+pack in the cache.
 """
 
 import io
 import mimetypes
 import os
+import re
 import shutil
 import warnings
 from functools import cache, lru_cache
@@ -70,7 +72,13 @@ def looks_like_image(path: str) -> bool:
 
 def pack_row(ref: str) -> tuple[str, int] | None:
     pack, _, row = ref.rpartition("#")
-    return (pack, int(row)) if pack.endswith(".npy") and row.isdecimal() else None
+    return (pack, int(row)) if row.isdecimal() and _is_pack(pack) else None
+
+
+@lru_cache(maxsize=16)
+def _is_pack(path: str) -> bool:
+    """Told by its place, since a user's file may be called 'x.npy#3'."""
+    return bool(re.search(r"[/\\]packs[/\\][^/\\]+[/\\]rows\.npy$", path))
 
 
 @lru_cache(maxsize=16)
@@ -87,16 +95,35 @@ def describe_place(ref: str) -> str:
     return display_name(ref) if pack_row(ref) else ref
 
 
-def copy_image(ref: str, folder: Path, prefix: str = "") -> Path:
+def copy_name(ref: str, prefix: str = "") -> tuple[str, str]:
+    """The stem and suffix for a copy of an image, valid on every system."""
+    name = display_name(ref)
+    stem, suffix = (name, ".png") if pack_row(ref) else os.path.splitext(name)
+    if not re.fullmatch(r"\.[\w#]{1,10}", suffix, re.ASCII):
+        stem, suffix = name, ""
+    return safe_name(prefix + stem), suffix
+
+
+def save_copy(ref: str, target: Path) -> None:
+    """Write a new file. Only a fault of the original raises `UnreadableImage`."""
+    if pack_row(ref):
+        load_image(ref).save(target, "PNG")
+        return
+    try:
+        original = open(ref, "rb")  # noqa: SIM115
+    except OSError as error:
+        raise UnreadableImage(ref, _reason(ref, error)) from error
+    with original, target.open("xb") as copy:
+        stat = os.fstat(original.fileno())
+        shutil.copyfileobj(original, copy)
+    os.utime(target, ns=(stat.st_atime_ns, stat.st_mtime_ns))
+
+
+def copy_image(ref: str, folder: Path) -> Path:
     """Copy an image into a folder, under its own name or a free one like it."""
-    name = Path(prefix + display_name(ref) + ".png" * bool(pack_row(ref)))
-    target = free_name(folder / f"{safe_name(name.stem)}{name.suffix}")
+    target = free_name(folder / "".join(copy_name(ref)))
     with replacing(target) as scratch:
-        if pack_row(ref):
-            load_image(ref).save(scratch)
-        else:
-            shutil.copyfile(ref, scratch)
-            os.utime(scratch, (os.path.getatime(ref), os.path.getmtime(ref)))
+        save_copy(ref, scratch)
     return target
 
 

@@ -12,8 +12,9 @@ from filelock import FileLock
 
 from helagui.core.base import cache
 from helagui.core.base.errors import UserError
-from helagui.core.base.files import digest, remove, replacing
+from helagui.core.base.files import digest, remove
 from helagui.core.base.progress import report
+from helagui.core.base.scratch import building
 from helagui.core.images.loading import open_pack
 
 Chunk = tuple[np.ndarray, Sequence[str]]
@@ -42,7 +43,7 @@ def cached_pack(key: str, chunks: Callable[[], Iterable[Chunk]], total: int = 0)
             return _read(folder)
         except (OSError, ValueError, EOFError):
             remove(folder)
-        with replacing(folder) as scratch:
+        with building(folder) as scratch:
             _write(scratch, chunks(), total)
         open_pack.cache_clear()
         row_digests.cache_clear()
@@ -65,7 +66,6 @@ def _read(folder: Path) -> Pack:
 
 
 def _write(folder: Path, chunks: Iterable[Chunk], total: int) -> None:
-    folder.mkdir()
     labels: list[str] = []
     hashes: list[str] = []
     first = None

@@ -1,11 +1,15 @@
+import os
 import shutil
+import sys
 import unicodedata
 import zipfile
+import zlib
 
 import pytest
 from PIL import Image
 
 from helagui.core import UserError, open_dataset
+from helagui.core.data.imports import with_more_pages
 from helagui.core.data.layouts import archives, folders
 from helagui.core.data.support_sets import gather_support
 
@@ -68,7 +72,7 @@ def test_a_wrapper_and_a_zip_open_like_the_folder(pets, tmp_path):
 
 def test_an_unpacked_zip_that_lost_a_file_is_unpacked_again(pets, tmp_path):
     archive = shutil.make_archive(tmp_path / "packed", "zip", pets)
-    shutil.os.remove(open_dataset(archive).items[0].ref)
+    os.remove(open_dataset(archive).items[0].ref)
     assert counts(archive) == {"cat": 3, "dog": 3}
 
 
@@ -188,3 +192,62 @@ def test_split_tables_of_ones_own(tmp_path, write_classes):
         (tmp_path / f"mine/{name}.csv").write_text(text)
     dataset = open_dataset(tmp_path / "mine")
     assert (dataset.name, dataset.splits) == ("mine", {"0": "train", "1": "val"})
+
+
+def test_split_folders_inside_the_classes(tmp_path, write_classes):
+    write_classes(tmp_path, [f"{name}/{split}" for name in "ab" for split in ("train", "test")], 1)
+    placed = {(item.label, item.split) for item in open_dataset(tmp_path).items}
+    assert placed == {("a", "train"), ("a", "test"), ("b", "train"), ("b", "test")}
+
+
+@pytest.mark.parametrize("folder", ["test/images", "test/test", "test/unknown"])
+def test_a_wrapper_of_unlabelled_test_images_is_no_class(tmp_path, write_classes, folder):
+    assert counts(write_classes(tmp_path, ["train/a", "train/b", folder], 1)) == {"a": 1, "b": 1}
+
+
+def test_a_table_labels_the_images_in_bare_split_folders(tmp_path, write_classes):
+    write_classes(tmp_path, ["train", "test"], 2)
+    (tmp_path / "labels.csv").write_text("file,label\ntrain/00.png,a\ntrain/01.png,b")
+    assert counts(tmp_path) == {"a": 1, "b": 1}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_folders_that_are_not_named_in_utf_8_stay_apart(pets):
+    for name, new in (("cat", "кот"), ("dog", "пёс")):
+        (pets / name).rename(pets / os.fsdecode(new.encode("cp1251")))
+    root = pets.rename(pets.with_name(os.fsdecode(b"b\xeates")))
+    assert counts(root) == {"%ea%ee%f2": 3, "%ef%b8%f1": 3}
+    assert open_dataset(root).name == "b%eates"
+
+
+class WindowsEntry(zipfile.ZipInfo):
+    """A name in the local code page, and in UTF-8 in the Unicode Path field."""
+
+    def __init__(self, name):
+        super().__init__(name)
+        field = b"\1" + zlib.crc32(name.encode("cp866")).to_bytes(4, "little") + name.encode()
+        self.extra = b"\xfe\xca\0\0up" + len(field).to_bytes(2, "little") + field
+
+    def _encodeFilenameFlags(self):
+        return self.filename.encode("cp866"), self.flag_bits
+
+
+@pytest.mark.parametrize(
+    ("entry", "names", "classes"),
+    [(WindowsEntry, ["кот", "пёс"], ["кот", "пёс"]), (str, ["<5", ">5"], ["_5", "_5-2"])],
+)
+def test_the_folders_of_a_zip_keep_their_names_and_stay_apart(
+    pets, tmp_path, entry, names, classes
+):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        for number in range(2):
+            for name, pet in zip(names, ("cat", "dog"), strict=True):
+                content = (pets / f"{pet}/0{number}.png").read_bytes()
+                archive.writestr(entry(f"{name}/{number}.png"), content)
+    assert counts(tmp_path / "a.zip") == dict.fromkeys(classes, 2)
+
+
+def test_the_further_frames_of_a_query_are_told(tmp_path):
+    frames = [Image.new("L", (9, 9), shade) for shade in (0, 255)]
+    frames[0].save(tmp_path / "a.webp", save_all=True, append_images=frames[1:])
+    assert "2 pages" in with_more_pages([str(tmp_path / "a.webp")])[0].reason

@@ -63,6 +63,8 @@ def test_xlsx(read, tmp_path):
     ("content", "cause"),
     [
         ("a/00.png,x\n", "no header row"),
+        ("file,label\n", "no rows below its header"),
+        ("file,label\na/00.png,\n", "row 2 of labels.csv gives it no label"),
         ("file,label\n00.png,x\n", "00.png in row 2 .* could be"),
         ("file,label,class\na/00.png,x,y\n", "could be the label column"),
         (CLEAN + "a/00.png,other\n", "labelled other in row 6"),
@@ -92,3 +94,38 @@ def test_a_folder_of_images_with_a_table_and_groups(tmp_path, write_classes):
 def test_a_few_chinese_labels_are_read_as_utf_8(read):
     rows = [("a/00.png", "岛豺熬挎"), ("a/01.png", "岛豺熬挎"), ("b/00.png", "bx")]
     assert read("file,label\n" + "".join(f"{file},{label}\n" for file, label in rows)) == rows
+
+
+@pytest.mark.parametrize(
+    ("code_page", "labels"),
+    [
+        ("cp1251", "кошка собака"),
+        ("cp1251", "кот пёс"),
+        ("cp1252", "café thé"),
+        ("cp1252", "pêche châtaignier"),
+        ("cp1252", "niño búho"),
+        ("cp1252", "Käfer Weißdorn"),
+        ("cp1253", "γάτα σκύλος"),
+        ("cp1255", "חתול כלב"),
+        ("cp932", "ねこ いぬ"),
+    ],
+)
+def test_short_tables_as_excel_saves_them(read, code_page, labels):
+    rows = list(zip(["a/00.png", "b/00.png"], labels.split(), strict=True))
+    text = "file;label\r\n" + "".join(f"{file};{label}\r\n" for file, label in rows)
+    for encoding in (code_page, "utf-8", "utf-8-sig", "utf-16"):
+        assert read(text.encode(encoding)) == rows
+
+
+def test_the_first_accent_may_come_late(read):
+    assert read(CLEAN.replace("\nb/00", "\n" * 300_000 + "b/00")) == ROWS
+
+
+@pytest.mark.parametrize("header", ["split", "Set", "subset", "partition"])
+def test_no_held_out_row_passes_for_a_training_row(tmp_path, write_classes, header):
+    write_classes(tmp_path, ["images"], 4)
+    rows = ["00,a,Train.", "01,a,train", "01,a,\uff54est", "02,a,holdout", "03,a,final"]
+    (tmp_path / "t.csv").write_text("\n".join([f"file,label,{header}", *rows]))
+    dataset = open_dataset(tmp_path / "t.csv")
+    assert [item.split for item in dataset.items] == ["train", "test", "test"]
+    assert "'final', which is not train, val or test" in dataset.skipped[0].reason

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import struct
 import zipfile
 import zlib
 from pathlib import Path, PurePosixPath
@@ -10,12 +11,16 @@ from filelock import FileLock
 
 from helagui.core.base import cache
 from helagui.core.base.errors import UserError
-from helagui.core.base.files import digest, free_name, remove, replacing, safe_name
+from helagui.core.base.files import digest, free_name, remove, safe_name
 from helagui.core.base.limits import MAX_ARCHIVE_BYTES, MAX_ARCHIVE_RATIO, MAX_FILES
 from helagui.core.base.progress import report
-from helagui.core.data.layouts.folders import is_clutter
+from helagui.core.base.scratch import building
+from helagui.core.data.layouts.folders import SORTED_MARK, class_name, is_clutter
 
 _SIZES = ".sizes.json"
+_REVISION = "2"
+"""Raised when the same archive would unpack differently."""
+_UTF_8_FLAG, _UNICODE_PATH_FIELD = 0x800, 0x7075
 
 
 def as_folder(path: Path) -> Path:
@@ -23,19 +28,19 @@ def as_folder(path: Path) -> Path:
     if path.suffix.lower() != ".zip" or not path.is_file():
         return path
     stat = path.stat()
-    key = digest(f"{path.absolute()} {stat.st_size} {stat.st_mtime_ns}")
+    key = digest(f"{path.absolute()} {stat.st_size} {stat.st_mtime_ns}", _REVISION)
     folder = cache.entry("archives", key) / safe_name(path.stem)
     with FileLock(cache.entry("locks", key)):
         if not _is_whole(folder):
             remove(folder)
-            with replacing(folder) as scratch:
+            with building(folder) as scratch:
                 unzip(path, scratch)
     return folder
 
 
 def unzip(path: Path, folder: Path) -> None:
-    folder.mkdir(exist_ok=True)
     sizes = {}
+    folders: dict[tuple[str, ...], Path] = {}
     try:
         with zipfile.ZipFile(path) as archive:
             members = [member for member in archive.infolist() if not member.is_dir()]
@@ -43,26 +48,49 @@ def unzip(path: Path, folder: Path) -> None:
             for number, member in enumerate(members):
                 report(f"Unpacking {path.name}", number, len(members))
                 parts = [p for p in PurePosixPath(_name(member)).parts if p not in ("/", "..")]
-                if not parts or any(map(is_clutter, parts)):
+                if not parts or any(is_clutter(part) and part != SORTED_MARK for part in parts):
                     continue
-                target = free_name(folder.joinpath(*map(safe_name, parts)))
-                target.parent.mkdir(parents=True, exist_ok=True)
+                name = SORTED_MARK if parts[-1] == SORTED_MARK else safe_name(parts[-1])
+                target = free_name(_make_folder(folder, parts[:-1], folders) / name)
                 with archive.open(member) as source, target.open("wb") as copy:
                     shutil.copyfileobj(source, copy)
                 sizes[str(target.relative_to(folder))] = member.file_size
-    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+    except (zipfile.BadZipFile, zlib.error, EOFError, UnicodeDecodeError) as error:
         raise UserError(f"{path} is damaged ({error}). Copy or download it again.") from error
     except RuntimeError as error:  # A password, or a compression method that Python lacks.
         raise UserError(f"{path} cannot be unpacked ({error}). Unpack it, then open it.") from error
     (folder / _SIZES).write_text(json.dumps(sizes))
 
 
+def _make_folder(root: Path, parts: list[str], made: dict[tuple[str, ...], Path]) -> Path:
+    """Folders stay apart, though their safe names may be the same: '<5 mm' and '>5 mm'."""
+    if not parts:
+        return root
+    key = tuple(map(class_name, parts))
+    if key not in made:
+        made[key] = free_name(_make_folder(root, parts[:-1], made) / safe_name(parts[-1]))
+        made[key].mkdir()
+    return made[key]
+
+
 def _name(member: zipfile.ZipInfo) -> str:
     """macOS and Linux write UTF-8 names without setting the flag that says so."""
-    name = member.filename
-    if not member.flag_bits & 0x800:
-        name = name.encode("cp437").decode(errors="backslashreplace").replace("\\x", "%")
+    name = member.orig_filename  # Only some Pythons put the Unicode Path field in `filename`.
+    if not member.flag_bits & _UTF_8_FLAG:
+        stored = name.encode("cp437")
+        name = (_unicode_path(member.extra, stored) or stored).decode(errors="surrogateescape")
     return name.replace("\\", "/")
+
+
+def _unicode_path(extra: bytes, stored: bytes) -> bytes | None:
+    """The UTF-8 name that Windows programs add to one in the local code page (APPNOTE 4.6.9)."""
+    start = struct.pack("<BI", 1, zlib.crc32(stored))
+    while len(extra) >= 4:
+        kind, size = struct.unpack_from("<HH", extra)
+        field, extra = extra[4 : 4 + size], extra[4 + size :]
+        if kind == _UNICODE_PATH_FIELD and field.startswith(start):
+            return field.removeprefix(start)
+    return None
 
 
 def _check_limits(path: Path, members: list[zipfile.ZipInfo], free: int) -> None:

@@ -6,11 +6,14 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
-from helagui.core.base.errors import UserError
+from helagui.core.base.errors import UserError, listing
+from helagui.core.base.files import valid_text
 from helagui.core.base.limits import MAX_FILES
 from helagui.core.base.progress import report
-from helagui.core.data.dataset import Dataset, Item, Remark, Split
+from helagui.core.data.dataset import Dataset, Item, Remark
+from helagui.core.data.splits import Split
 from helagui.core.images.loading import looks_like_image
 
 Tree = dict[tuple[str, ...], list[str]]
@@ -20,12 +23,16 @@ UNKNOWN, DOUBTFUL = UNSORTED = "_unknown", "_doubtful"
 """Where sorting puts images that it gives no class. Read back, these folders are not classes."""
 LEFT_UNSORTED = "it was left unsorted; move it to its class's folder"
 NO_CLASS_FOLDER = "it is not in a class folder"
+SORTED_MARK = ".helagui-sorted"
+"""The file by which a folder of sorted copies is known."""
+SORTED_COPIES = "it holds copies that helagui sorted; to use them, open that folder itself"
 
 _CLUTTER = {"__macosx", "thumbs.db", "@eadir", "$recycle.bin", "__pycache__"}
+_NO_CLASS = ("images", "unknown", "unlabeled", "unlabelled")
 _SPLIT_WORDS: dict[Split, str] = {
     "train": "train(ing)?",
     "val": "val(id|idation)?|dev",
-    "test": "test(ing)?|eval(uation)?",
+    "test": "test(ing)?|eval(uation)?|h[eo]ld[-_ ]?out",
 }
 
 
@@ -49,26 +56,57 @@ def _is_project(folder: Path) -> bool:
 
 def class_name(text: str) -> str:
     """One spelling for names that look the same: macOS stores accents apart from their letters."""
-    valid = text.encode(errors="surrogateescape").decode(errors="replace")
-    return unicodedata.normalize("NFC", " ".join(valid.replace("\0", "").split()))
+    return unicodedata.normalize("NFC", " ".join(valid_text(text).replace("\0", "").split()))
 
 
 def split_named(name: str) -> Split | None:
     """Also in names such as meta-train, seg_train and 'Training set'."""
+    plain = unicodedata.normalize("NFKC", name).strip(" .").lower()
     for split, words in _SPLIT_WORDS.items():
-        if re.fullmatch(rf"(.*[-_ ])?({words})([-_ ]?(set|data|images))?", name.strip().lower()):
+        if re.fullmatch(rf"(.*[-_ ])?({words})([-_ ]?(set|data|images))?", plain):
             return split
     return None
 
 
+class Found(NamedTuple):
+    tree: Tree
+    skipped: list[Remark]
+    """The folders of sorted copies that were passed over."""
+
+
 def find_images(root: Path, enough: float = math.inf) -> Tree:
+    return search_folder(root, enough).tree
+
+
+def search_folder(root: Path, enough: float = math.inf) -> Found:
     """Every image below `root`, in sorted order. Links are followed, except back up the tree.
 
-    With `enough`, only the first folders: at least two, with more images than that between them.
+    Sorted copies would double their originals, so a sorted folder is entered only if it is `root`
+    or holds all the images there are. With `enough`, only the first folders: at least two, with
+    more images than that between them.
     """
+    passed: list[str] = []
+    top = str(root.absolute())
+    tree = _collect(root, _walk(top, (), (), passed), enough)
+    if not tree and len(passed) == 1:
+        names = tuple(map(class_name, Path(passed[0]).relative_to(top).parts))
+        inner = search_folder(Path(passed[0]), enough)
+        return Found({names + rest: files for rest, files in inner.tree.items()}, inner.skipped)
+    return Found(tree, [Remark(folder, SORTED_COPIES) for folder in passed])
+
+
+def no_images(place: str, passed: list[Remark]) -> UserError:
+    copies = listing([remark.file for remark in passed])
+    but = f", but for the sorted copies in {copies}. Open one of those" if passed else ""
+    return UserError(f"There are no images in {place}{but}.")
+
+
+def _collect(
+    root: Path, folders: Iterator[tuple[tuple[str, ...], list[str]]], enough: float
+) -> Tree:
     tree: Tree = {}
     seen = found = 0
-    for names, files in _walk(str(root.absolute()), (), ()):
+    for names, files in folders:
         seen += len(files)
         if seen > MAX_FILES:
             raise UserError(f"{root} holds more than the limit of {MAX_FILES:,} files.")
@@ -81,9 +119,17 @@ def find_images(root: Path, enough: float = math.inf) -> Tree:
     return tree
 
 
+def _was_sorted(folder: str, entries: list[os.DirEntry[str]]) -> bool:
+    """Without the mark, a folder of unsorted images tells, unless this has been made a split."""
+    names = {entry.name for entry in entries}
+    is_split = split_named(os.path.basename(folder))
+    return SORTED_MARK in names or not (names.isdisjoint(UNSORTED) or is_split)
+
+
 def _walk(
-    folder: str, names: tuple[str, ...], above: tuple[Path, ...]
+    folder: str, names: tuple[str, ...], above: tuple[Path, ...], passed: list[str]
 ) -> Iterator[tuple[tuple[str, ...], list[str]]]:
+    """Each folder's names and files. Sorted folders below the first are added to `passed`."""
     real = Path(folder).resolve()
     if any(parent.is_relative_to(real) for parent in above):
         return
@@ -91,12 +137,16 @@ def _walk(
         if names and _is_project(real):
             return
         with os.scandir(folder) as scan:
-            entries = [entry for entry in scan if not is_clutter(entry.name)]
+            entries = list(scan)
     except PermissionError:
         if not names:
             raise
         yield names, [os.path.join(folder, "*.jpg")]  # Fails its check, and so is reported.
         return
+    if names and _was_sorted(folder, entries):
+        passed.append(folder)
+        return
+    entries = [entry for entry in entries if not is_clutter(entry.name)]
     files, folders = [], []
     for entry in sorted(entries, key=lambda entry: unicodedata.normalize("NFC", entry.name)):
         if entry.is_symlink():
@@ -110,12 +160,13 @@ def _walk(
             files.append(entry.path)
     yield names, files
     for entry in folders:
-        yield from _walk(entry.path, (*names, class_name(entry.name)), (*above, real))
+        yield from _walk(entry.path, (*names, class_name(entry.name)), (*above, real), passed)
 
 
 def from_class_folders(name: str, tree: Tree) -> Dataset:
     """A class is the path of a folder that holds images, less any wrapper and split folders."""
     tree, strays = _unwrapped(tree)
+    tree = _splits_first(tree)
     tops = {names[0] for names in tree}
     split_tops = {names[0] for names in tree if len(names) > 1 and split_named(names[0])}
     # A class may itself be called "train", so one such name among others is not a split.
@@ -124,7 +175,7 @@ def from_class_folders(name: str, tree: Tree) -> Dataset:
     for names, files in tree.items():
         if not has_splits:
             placed.append((names, None, files))
-        elif names[0] in split_tops and len(names) > 1:
+        elif names[0] in split_tops and len(names) > 1 and not _is_unlabelled(names, tree):
             placed.append((names[1:], split_named(names[0]), files))
         else:
             strays += files
@@ -139,6 +190,24 @@ def from_class_folders(name: str, tree: Tree) -> Dataset:
         else:
             items += [Item(file, label, split) for file in files]
     return Dataset(name, items, skipped=skipped)
+
+
+def _splits_first(tree: Tree) -> Tree:
+    """CLASS/train and CLASS/test are read as train/CLASS and test/CLASS."""
+    splits = {split_named(names[-1]) if len(names) > 1 else None for names in tree}
+    if None in splits or len(splits) < 2 or all(split_named(names[0]) for names in tree):
+        return tree
+    return {(names[-1], *names[:-1]): files for names, files in tree.items()}
+
+
+def _is_unlabelled(names: tuple[str, ...], tree: Tree) -> bool:
+    """As in test/images: a test split's only folder, which names no class of another split."""
+    says_nothing = len(names) == 2 and names[1].lower() in (*_NO_CLASS, names[0].lower())
+    if not says_nothing or split_named(names[0]) != "test":
+        return False
+    return not any(
+        names[0] == other[0] or names[1:] == other[1:] for other in tree.keys() - {names}
+    )
 
 
 def _unwrapped(tree: Tree) -> tuple[Tree, list[str]]:

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+import chardet
 from python_calamine import CalamineError, CalamineWorkbook
 
 from helagui.core.base.errors import UserError, listing
@@ -17,6 +18,11 @@ from helagui.core.data.layouts.folders import class_name, split_named
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 Rows = list[list[str]]
+# What Excel writes. Windows-1250 is left out: a short Western table is too often taken for it.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
+    *("cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp932", "cp949", "gb18030"),
+)
 
 # For each column, the headers that mean it: the first group that has a match decides.
 _HEADERS = {
@@ -27,7 +33,7 @@ _HEADERS = {
     ),
     "label": ("label(name)?|class(name|label)?", "categor(y|ie)|species|target|diagnosis|type|tag"),
     "group": ("group(id)?", "(specimen|patient|batch|subject)(id|no|number)?"),
-    "split": ("split",),
+    "split": ("split", "partition", "subset", "set"),
 }
 
 
@@ -41,6 +47,11 @@ def read_label_table(path: Path) -> Dataset:
     index = FileIndex(path.parent)
     items: dict[str, Item] = {}
     skipped = []
+    has_splits = "split" in columns and any(
+        split_named(row[columns["split"]])
+        for row in rows[start + 1 :]
+        if columns["split"] < len(row)
+    )
     for line, row in enumerate(rows[start + 1 :], start + 2):
         cells = defaultdict(str, {role: row[at] for role, at in columns.items() if at < len(row)})
         if not (cells["file"] or cells["label"]) or row == rows[start]:
@@ -58,12 +69,19 @@ def read_label_table(path: Path) -> Dataset:
             skipped.append(Remark(cells["file"], f"{where} {problem}"))
             continue
         item = Item(files[0], cells["label"], split_named(cells["split"]), cells["group"])
+        if has_splits and cells["split"] and not item.split:
+            problem = f"puts it in {cells['split']!r}, which is not train, val or test"
+            skipped.append(Remark(cells["file"], f"{where} {problem}"))
+            continue
         if (earlier := items.setdefault(item.ref, item)).label != item.label:
             raise UserError(
                 f"{cells['file']} is labelled {item.label} in {where}, and {earlier.label} before."
             )
+        if item.split in ("val", "test") and earlier.split != "test":  # Listed twice: held out.
+            items[item.ref] = item
     if not items:
-        raise UserError(f"No labelled image that {path.name} lists is in or below its folder.")
+        cause = skipped[0].reason if skipped else "it has no rows below its header"
+        raise UserError(f"{path.name} labels no image in or below its folder: {cause}.")
     _refuse_near_twins({item.label for item in items.values()}, path)
     ordered = sorted(items.values(), key=lambda item: class_name(item.ref))
     return Dataset(path.stem, ordered, skipped=skipped)
@@ -101,8 +119,6 @@ def _columns(row: list[str], path: Path) -> dict[str, int]:
 
 def _readings(path: Path) -> Iterator[Rows]:
     """Each way to read the file as rows of text: by sheet, or by separator."""
-    from bs4.dammit import UnicodeDammit
-
     if path.stat().st_size > MAX_TABLE_BYTES:
         raise UserError(f"{path.name} is over the limit of {MAX_TABLE_BYTES >> 20} MB for a table.")
     try:
@@ -114,12 +130,14 @@ def _readings(path: Path) -> Iterator[Rows]:
                 )
                 yield [[_text(cell) for cell in row] for row in cells]
             return
-        text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup
+        content = path.read_bytes()
+        found = chardet.detect(content, max_bytes=MAX_TABLE_BYTES, include_encodings=_ENCODINGS)
+        text = content.decode(found["encoding"] or "utf-8")
         for separator in ",;\t|":
             lines = io.StringIO(text, newline=None)
             rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
             yield [[_text(cell) for cell in row] for row in rows]
-    except (CalamineError, csv.Error) as error:
+    except (CalamineError, csv.Error, UnicodeDecodeError) as error:
         raise UserError(f"{path.name} cannot be read as a table ({error}).") from error
 
 

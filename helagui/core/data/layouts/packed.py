@@ -12,8 +12,9 @@ from PIL import Image
 from helagui.core.base.errors import UserError
 from helagui.core.base.files import digest
 from helagui.core.base.progress import batches
-from helagui.core.data.dataset import SPLITS, Dataset, Item, Split
+from helagui.core.data.dataset import Dataset, Item
 from helagui.core.data.layouts.pickles import as_text, read_pickle
+from helagui.core.data.splits import SPLITS, Split
 from helagui.core.images.packs import Chunk, cached_pack
 
 CHUNK = 1024
@@ -25,13 +26,20 @@ class PackedLayout:
     pattern: str
     """The name of each split's file, with {} for the split."""
     read: Callable[[Path, str], Iterator[Chunk]]
-    words: tuple[str | None, ...] = SPLITS
-    """What the file names call train, val and test."""
+    words: tuple[tuple[str, ...], ...] = (("train",), ("val", "validation"), ("test",))
+    """What the file names may call train, val and test."""
+    labels: str = ""
+    """The name of a further file that holds the labels, with {} for the split."""
+    revision: str = ""
+    """Changed when `read` changes, so that packs made before are not reused."""
 
     def files(self, folder: Path) -> dict[Split, Path]:
-        named = zip(SPLITS, self.words, strict=True)
-        paths = {split: folder / self.pattern.format(word) for split, word in named if word}
-        return {split: path for split, path in paths.items() if path.is_file()}
+        return {
+            split: path
+            for split, words in zip(SPLITS, self.words, strict=True)
+            for word in reversed(words)
+            if (path := folder / self.pattern.format(word)).is_file()
+        }
 
     def open(self, folder: Path) -> Dataset:
         files = self.files(folder)
@@ -46,16 +54,19 @@ class PackedLayout:
                 except (KeyError, ValueError, TypeError, IndexError, zipfile.BadZipFile) as error:
                     raise UserError(f"{path} is damaged or incomplete ({error!r}).") from error
 
-        stamps = (f"{p.absolute()} {p.stat().st_size} {p.stat().st_mtime}" for p in files.values())
-        pack = cached_pack(digest(*stamps), chunks)
-        splits = {split: split for split in SPLITS}
+        read = list(files.values())
+        if self.labels:
+            read += sorted(folder.glob(self.labels.format("*")))
+        stamps = (f"{p.absolute()} {p.stat().st_size} {p.stat().st_mtime}" for p in read)
+        pack = cached_pack(digest(*stamps) + self.revision, chunks)
+        splits: dict[str, Split] = {split: split for split in SPLITS}
         parts = (label.partition(":") for label in pack.labels)
         items = [
             # CIFAR-100's two files divide images, not classes.
-            Item(ref, label, None if self.benchmark == "cifar100" else splits[split])  # type: ignore[index]
+            Item(ref, label, None if self.benchmark == "cifar100" else splits[split])
             for ref, (split, _, label) in zip(pack.refs, parts, strict=True)
         ]
-        return Dataset(self.benchmark, items)
+        return Dataset(folder.name, items, benchmark=self.benchmark)
 
 
 def _chunks(images: np.ndarray, labels: Sequence[str]) -> Iterator[Chunk]:
@@ -88,12 +99,13 @@ def _class_dict(path: Path, split: str) -> Iterator[Chunk]:
 
 
 def _tiered_labels(path: Path, split: str) -> list[str]:
-    labels = read_pickle(path.with_name(f"{split}_labels.pkl"))
+    word = path.name.partition("_")[0]
+    labels = read_pickle(path.with_name(f"{word}_labels.pkl"))
     return _numbered(split, labels["labels"] if "labels" in labels else labels["label_specific"])
 
 
 def _tiered_npz(path: Path, split: str) -> Iterator[Chunk]:
-    """Streamed from the archive: the training images alone are 9 GB."""
+    """Streamed from the archive: the training images alone are 9 GB. OpenCV wrote them as BGR."""
     labels = _tiered_labels(path, split)
     with zipfile.ZipFile(path) as archive, archive.open("images.npy") as file:
         np.lib.format.read_magic(file)
@@ -102,7 +114,7 @@ def _tiered_npz(path: Path, split: str) -> Iterator[Chunk]:
             raise ValueError("its array does not match its labels")
         for names in batches(labels, CHUNK):
             data = file.read(len(names) * int(np.prod(shape)))
-            yield np.frombuffer(data, np.uint8).reshape(len(names), *shape), names
+            yield np.frombuffer(data, np.uint8).reshape(len(names), *shape)[..., ::-1], names
 
 
 def _tiered_png(path: Path, split: str) -> Iterator[Chunk]:
@@ -120,9 +132,11 @@ PACKED_LAYOUTS = (
         "mini-imagenet",
         "miniImageNet_category_split_{}.pickle",
         _data_and_labels,
-        ("train_phase_train", "val", "test"),
+        (("train_phase_train",), ("val", "validation"), ("test",)),
     ),
-    PackedLayout("tiered-imagenet", "{}_images.npz", _tiered_npz),
-    PackedLayout("tiered-imagenet", "{}_images_png.pkl", _tiered_png),
-    PackedLayout("cifar100", "{}", _cifar100, ("train", None, "test")),
+    PackedLayout(
+        "tiered-imagenet", "{}_images.npz", _tiered_npz, labels="{}_labels.pkl", revision="-rgb"
+    ),
+    PackedLayout("tiered-imagenet", "{}_images_png.pkl", _tiered_png, labels="{}_labels.pkl"),
+    PackedLayout("cifar100", "{}", _cifar100, (("train",), (), ("test",))),
 )

@@ -8,17 +8,21 @@ from dataclasses import replace
 from pathlib import Path
 
 from helagui.core.base.errors import UserError, listing
-from helagui.core.data.dataset import SPLITS, Dataset, Item
+from helagui.core.data.dataset import Dataset, Item
+from helagui.core.data.layouts.aircraft import read_aircraft
 from helagui.core.data.layouts.archives import as_folder
 from helagui.core.data.layouts.folders import (
     find_images,
     from_class_folders,
     is_clutter,
+    no_images,
     refuse_project,
+    search_folder,
     split_named,
 )
 from helagui.core.data.layouts.label_tables import TABLE_SUFFIXES, NoHeader, read_label_table
 from helagui.core.data.layouts.packed import PACKED_LAYOUTS
+from helagui.core.data.splits import SPLITS
 
 
 def read_layout(path: Path, wanted: tuple[str, ...] = ()) -> Dataset:
@@ -43,7 +47,7 @@ def find_benchmark(root: Path, wanted: tuple[str, ...], depth: int = 3) -> Datas
             return layout.open(root)
     for name, marker, read in _FILE_LAYOUTS:
         if any(root.glob(marker)) and (not wanted or name in wanted):
-            return Dataset(name, read(root))
+            return Dataset(root.name, read(root), benchmark=name)
     if (not wanted or "mini-imagenet" in wanted) and (dataset := _split_tables(root)):
         return dataset
     folders = [child for child in root.iterdir() if not is_clutter(child.name) and child.is_dir()]
@@ -57,12 +61,16 @@ def find_benchmark(root: Path, wanted: tuple[str, ...], depth: int = 3) -> Datas
 
 def read_folder(folder: Path, without: Collection[str] = ()) -> Dataset:
     """Class folders, or else a label table. The images directly in `without` are passed over."""
-    found = find_images(folder).items()
-    tree = {names: files for names, files in found if os.path.dirname(files[0]) not in without}
+    found, passed = search_folder(folder)
+    tree = {
+        names: files for names, files in found.items() if os.path.dirname(files[0]) not in without
+    }
     if not tree:
-        raise UserError(f"There are no images in {folder}.")
-    dataset = replace(from_class_folders(folder.name, tree), folder=folder)
-    if len(dataset.members) >= 2:
+        raise no_images(str(folder), passed)
+    dataset = from_class_folders(folder.name, tree)
+    dataset = replace(dataset, folder=folder, skipped=[*passed, *dataset.skipped])
+    # Folders that are all called train, test and the like are classes only for want of a table.
+    if len(dataset.members) >= 2 and not all(map(split_named, dataset.members)):
         return dataset
     tables = _label_tables([*folder.glob("*"), *folder.glob("*/*")])
     if len(tables) > 1:
@@ -93,25 +101,21 @@ def _label_tables(paths: list[Path]) -> dict[Path, Dataset]:
 
 def _split_tables(root: Path) -> Dataset | None:
     """train.csv, val.csv and test.csv, as miniImageNet comes."""
-    tables = _label_tables([root / f"{split}.csv" for split in SPLITS])
+    tables = _label_tables([root / f"{word}.csv" for word in (*SPLITS, "valid", "validation")])
     if len(tables) < 2:
         return None
-    items = [i._replace(split=split_named(p.stem)) for p, own in tables.items() for i in own.items]
-    name = "mini-imagenet" if re.fullmatch(r"n\d{8}", items[0].label) else root.name
-    return Dataset(name, items, skipped=[r for own in tables.values() for r in own.skipped])
+    items = [
+        item._replace(split=split_named(path.stem))
+        for path, table in tables.items()
+        for item in table.items
+    ]
+    skipped = [remark for table in tables.values() for remark in table.skipped]
+    benchmark = "mini-imagenet" if re.fullmatch(r"n\d{8}", items[0].label) else ""
+    return Dataset(root.name, items, skipped=skipped, benchmark=benchmark)
 
 
 def _cub(root: Path) -> list[Item]:
     return list(from_class_folders("", find_images(root / "images")).items)
-
-
-def _aircraft(root: Path) -> list[Item]:
-    labels = {}
-    for table in sorted(root.glob("images_variant_*.txt")):
-        for line in filter(str.strip, table.read_text().splitlines()):
-            name, _, label = line.strip().partition(" ")
-            labels[name] = label
-    return [Item(str(root / "images" / f"{name}.jpg"), labels[name]) for name in sorted(labels)]
 
 
 def _flowers(root: Path) -> list[Item]:
@@ -137,7 +141,7 @@ def _omniglot(root: Path) -> list[Item]:
 
 _FILE_LAYOUTS: tuple[tuple[str, str, Callable[[Path], list[Item]]], ...] = (
     ("cub", "images/001.Black_footed_Albatross", _cub),
-    ("aircraft", "images_variant_*.txt", _aircraft),
+    ("aircraft", "images_variant_*.txt", read_aircraft),
     ("flowers102", "imagelabels.mat", _flowers),
     ("omniglot", "images_background", _omniglot),
 )

@@ -1,0 +1,71 @@
+import io
+import os
+import shutil
+import sys
+
+import pytest
+
+from helagui.cli.terminal import answer
+from helagui.core import open_dataset
+from helagui.core.export import image_folders
+
+
+@pytest.fixture
+def predict(cli, tmp_path, write_classes, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_classes(tmp_path / "examples", ["cat", "dog"], 4)
+    (write_classes(tmp_path, ["cat"], 3, seed=1) / "cat").rename("photos")
+
+    def predict(*arguments, **options):
+        return cli("predict", "examples", *arguments, "--encoder", "pixels", "--json", **options)
+
+    return predict
+
+
+def test_sorting_twice_below_the_queries(predict, cli):
+    predict("photos", "--sort-into", "photos/first")
+    assert len(predict("photos", "--sort-into", "photos/second")["predictions"]) == 3
+    assert "copies that helagui sorted" in cli.stderr
+
+
+def test_the_table_can_go_in_the_sorted_folder(predict, tmp_path):
+    predict("photos", "--sort-into", "r", "--out", "r/p.csv")
+    assert len(list(tmp_path.glob("r/*/*.png"))) == 3
+    assert len((tmp_path / "r/p.csv").read_text().splitlines()) == 4
+    assert "both" in predict("photos", "--sort-into", "p.csv", "--out", "p.csv", fails=True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+@pytest.mark.parametrize("table", ["p.csv", "p.xlsx", "p.json", "p.md", "p.tex"])
+def test_odd_names_are_predicted_and_sorted(predict, tmp_path, table):
+    os.rename("photos/00.png", os.fsdecode(b"photos/caf\xe9.png"))
+    os.rename("photos/01.png", "photos/x.npy#3")
+    rows = predict("photos", "--sort-into", "r", "--out", table)["predictions"]
+    assert [os.path.exists(row["file"]) for row in rows] == [True] * 3
+    names = sorted(path.name for path in tmp_path.glob("r/*/*"))
+    assert names == ["02.png", "caf%e9.png", "x.npy#3"]
+    if table == "p.csv":
+        (tmp_path / table).write_text((tmp_path / table).read_text().replace("prediction", "label"))
+        shutil.rmtree("r")
+        assert len(open_dataset(table).items) == 3
+
+
+def test_a_file_that_vanishes_is_told(predict, cli, tmp_path, monkeypatch):
+    sort = image_folders.sort_into_folders
+
+    def sort_too_late(*arguments):
+        os.remove("photos/01.png")
+        return sort(*arguments)
+
+    monkeypatch.setattr(image_folders, "sort_into_folders", sort_too_late)
+    found = predict("photos", "--sort-into", "r")
+    assert [bool(row["sorted_as"]) for row in found["predictions"]] == [True, False, True]
+    assert [row["file"] for row in found["skipped"]] == [str(tmp_path / "photos/01.png")]
+    assert "01.png: the file is missing" in cli.stderr
+
+
+def test_an_answer_reaches_a_pipe_that_lacks_its_letters(monkeypatch):
+    monkeypatch.setattr(sys, "stdout", pipe := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    answer(False, {}, "é猫")
+    pipe.seek(0)
+    assert pipe.read() == "é\\u732b\n"
