@@ -5,10 +5,16 @@ from typing import Any
 
 _HOMES = {
     "BACKBONES": "model.hela_vfa",
+    "Blueprint": "features.cards",
+    "Card": "features.cards",
     "Classifier": "classify.classifier",
+    "FAMILIES": "features.families",
+    "Family": "features.families.base",
     "HEADS": "classify.heads",
     "LOSSES": "model.losses",
     "Linear": "classify.heads.base",
+    "Network": "features.network",
+    "Preparation": "images.preparation",
     "Protocol": "data.episodes",
     "UserError": "base.errors",
     "compare": "evaluation.comparison",

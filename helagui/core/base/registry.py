@@ -1,15 +1,19 @@
-"""Registries of things chosen by name: backbones, losses, heads."""
+"""Registries of things chosen by name: backbones, losses, heads and encoder families."""
 
 import os
 import pkgutil
 import runpy
+import threading
 from collections.abc import Callable
-from functools import cache
 from typing import Generic, TypeVar
 
 from helagui.core.base.errors import UserError
 
 T = TypeVar("T")
+
+_plugins: set[str] = set()
+"""Those that have run or are running, since a plug-in may itself look in a registry."""
+_running_plugin = threading.RLock()
 
 
 class Registry(Generic[T]):
@@ -44,7 +48,14 @@ class Registry(Generic[T]):
         return pkgutil.resolve_name(entry) if isinstance(entry, str) else entry
 
 
-@cache
-def _run_plugin(path: str) -> dict[str, object]:
+def _run_plugin(path: str) -> None:
     """Only the user's own environment names plug-ins: no project or model file can."""
-    return runpy.run_path(path)
+    with _running_plugin:
+        if path in _plugins:
+            return
+        _plugins.add(path)
+        try:
+            runpy.run_path(path)
+        except BaseException:
+            _plugins.remove(path)
+            raise

@@ -16,7 +16,6 @@ from helagui.core.export.onnx_process import write_onnx_apart
 from helagui.core.features.encoder import Encoder
 from helagui.core.features.model_files import Contents, read_model, save_model
 from helagui.core.features.network import Features
-from helagui.core.images.preparation import load_pixels
 
 MODEL_FORMATS = (".safetensors", ".onnx")
 CHECKED_IMAGES = 8
@@ -61,10 +60,8 @@ def export_classifier(
             write_classifier(classifier, scratch)
             report("Checking the export")
             loaded = load_classifier(scratch)
-            rows = loaded.encoder.run(
-                np.stack([load_pixels(r, loaded.encoder.network.size) for r in refs])
-            )
-            features = Features.of(rows, loaded.encoder.gaussian).mean
+            pixels = np.stack([loaded.encoder.preparation.load(ref) for ref in refs])
+            features = Features.of(loaded.encoder.run(pixels), loaded.encoder.gaussian).mean
             shares, known = (part.numpy() for part in loaded.score(features))
         close = np.abs(shares - expected.probabilities).max(1).mean() <= TOLERANCE
         if not close or np.sum(known != expected.known) > 1:  # One may lie on the threshold.
@@ -78,7 +75,7 @@ def export_encoder(encoder: Encoder, path: Path, overwrite: bool = False) -> Non
             "A model without classes exports as .safetensors. ONNX needs a support set."
         )
     require_free(path, overwrite)
-    size = encoder.network.size
+    size = encoder.preparation.size
     pixels = np.random.default_rng(0).integers(256, size=(2, size, size, 3), dtype=np.uint8)
     with replacing(path) as scratch:
         save_model(scratch, Contents(encoder=encoder.card), encoder.network)

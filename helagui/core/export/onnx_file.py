@@ -19,12 +19,22 @@ from helagui.core.base.errors import UserError
 from helagui.core.classify.classifier import Classifier
 from helagui.core.features.network import Features
 from helagui.core.images.loading import load_image
+from helagui.core.images.preparation import Preparation
 
 USAGE = (
     "image: upright RGB bytes, N x H x W x 3, of any size. probabilities: N x classes, in the "
-    "order "
-    "of the metadata's classes. known: N, false for an image unlike every class."
+    "order of the metadata's classes. known: N, false for an image unlike every class."
 )
+
+
+def prepare(image: Tensor, preparation: Preparation) -> Tensor:
+    """`Preparation.load` in operators that ONNX has: bytes, (N, H, W, 3) -> (N, 3, S, S)."""
+    size, pixels = preparation.size, image.permute(0, 3, 1, 2).float()
+    # Across and then down, rounding to bytes after each pass, exactly as Pillow does.
+    for shape in ((pixels.shape[2], size), (size, size)):
+        pixels = interpolate(pixels, shape, mode=preparation.resampling, antialias=True)
+        pixels = (pixels + 0.5).floor().clamp(0, 255)
+    return pixels
 
 
 class _Graph(nn.Module):
@@ -35,12 +45,9 @@ class _Graph(nn.Module):
 
     def forward(self, image: Tensor) -> tuple[Tensor, Tensor]:
         """Bytes, (N, H, W, 3) -> probabilities, (N, C), and known, (N,)."""
-        size, pixels = self.network.size, image.permute(0, 3, 1, 2).float()
-        # Across and then down, rounding to bytes after each pass, exactly as Pillow does.
-        for shape in ((pixels.shape[2], size), (size, size)):
-            pixels = interpolate(pixels, shape, mode="bicubic", antialias=True)
-            pixels = (pixels + 0.5).floor().clamp(0, 255)
-        features = Features.of(self.network(pixels / 255), self.classifier.encoder.gaussian)
+        encoder = self.classifier.encoder
+        rows = self.network(prepare(image, encoder.preparation) / 255)
+        features = Features.of(rows, encoder.gaussian)
         return self.classifier.score(features.mean)
 
 
@@ -67,7 +74,8 @@ def write_onnx(classifier: Classifier, path: Path) -> None:
     program.model.doc_string = USAGE
     program.model.metadata_props.update(
         classes=json.dumps(classifier.classes),
-        size=str(classifier.encoder.network.size),
+        size=str(classifier.encoder.preparation.size),
+        preparation=classifier.encoder.preparation.model_dump_json(),
         encoder=classifier.encoder.card.title,
         head=classifier.head,
         mask=classifier.mask,

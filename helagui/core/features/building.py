@@ -1,36 +1,49 @@
-"""Networks from blueprints."""
+"""The network of a HELA-VFA run."""
 
 from functools import partial
 from pathlib import Path
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import adaptive_avg_pool2d
 
-from helagui.core.features.names import Blueprint
-from helagui.core.features.network import Network, Pixels
+from helagui.core.features.cards import Blueprint
+from helagui.core.features.families import family_of
+from helagui.core.features.network import Network
 from helagui.core.model.adapter import GRID, Adapter, feature_decoder
 from helagui.core.model.aggregation import Aggregation
 from helagui.core.model.hela_vfa import HelaVfa
 
 
+class WithPatches(Network):
+    """What a HELA-VFA adapts: an encoder's features, followed by a coarse grid of its patches."""
+
+    def __init__(self, blueprint: Blueprint, weights: Path | None = None) -> None:
+        super().__init__(blueprint)
+        self.encoder = family_of(blueprint).build(weights)
+        self.features = self.encoder.features + self.encoder.patch_channels * GRID**2
+
+    def forward(self, images: Tensor) -> Tensor:
+        features, patches = self.encoder.with_patches(images)
+        return torch.cat([features, adaptive_avg_pool2d(patches, GRID).flatten(1)], dim=1)
+
+
 class Hela(Network):
     """A HELA-VFA, on images or on a frozen encoder: (N, 2 * latent), means then variances."""
 
-    def __init__(self, blueprint: Blueprint, frozen_weights: Path | None = None) -> None:
-        super().__init__()
+    def __init__(self, blueprint: Blueprint, weights: Path | None = None) -> None:
+        """`weights` are those of the frozen encoder."""
+        super().__init__(blueprint)
         architecture = blueprint.architecture
         assert architecture is not None
         self.frozen: nn.Module = nn.Identity()
         if blueprint.frozen is None:
-            self.size, self.model = architecture.image_size, HelaVfa(architecture)
-            return
-        from helagui.core.features.pretrained import WithPatches
-
-        frozen = WithPatches(build_network(blueprint.frozen, frozen_weights))  # type: ignore[arg-type]
-        decoder = partial(feature_decoder, outputs=frozen.features + frozen.channels * GRID**2)
-        adapter = Adapter(frozen.features, frozen.channels, architecture)
-        self.frozen, self.size = frozen, frozen.size
-        self.model = HelaVfa(architecture, adapter, decoder)
+            self.model = HelaVfa(architecture)
+        else:
+            self.frozen = frozen = WithPatches(blueprint.frozen, weights)
+            adapter = Adapter(frozen.encoder.features, frozen.encoder.patch_channels, architecture)
+            decoder = partial(feature_decoder, outputs=frozen.features)
+            self.model = HelaVfa(architecture, adapter, decoder)
 
     def forward(self, images: Tensor) -> Tensor:
         posterior = self.model(self.frozen(images))
@@ -41,14 +54,3 @@ class Hela(Network):
 
     def aggregation(self) -> Aggregation:
         return self.model.aggregation
-
-
-def build_network(blueprint: Blueprint, weights: Path | None = None) -> Network:
-    """`weights` is a checkpoint of the pretrained model in it, if it has one."""
-    if blueprint.kind == "pixels":
-        return Pixels(blueprint.size)
-    if blueprint.kind == "hela":
-        return Hela(blueprint, weights)
-    from helagui.core.features.pretrained import Layers, Pretrained  # timm takes seconds to import.
-
-    return (Layers if blueprint.kind == "layers" else Pretrained)(blueprint, weights)

@@ -3,35 +3,54 @@
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
+from itertools import pairwise
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from helagui.core.base.cache import Store
+from helagui.core.base.files import digest
 from helagui.core.base.progress import ahead, batches, report
-from helagui.core.features.names import Card
+from helagui.core.features.cards import Card
+from helagui.core.features.code_digest import code_digest
+from helagui.core.features.families import family_of, preparation_of
 from helagui.core.features.network import Features, Network
-from helagui.core.images.identity import digests
+from helagui.core.features.precision import Precision, precision_of
+from helagui.core.images.identity import digests, read_with_digest
 from helagui.core.images.loading import UnreadableImage
-from helagui.core.images.preparation import load_pixels
 from helagui.core.model.aggregation import Aggregation
-from helagui.core.model.devices import has_fast_bfloat16, keep_freed_memory, pick_device
+from helagui.core.model.devices import keep_freed_memory, pick_device
 
 Problems = dict[str, str]
 """Why each unreadable image could not be read."""
 
+CACHED_A_PART = 1024
+NEW_A_PART = 16
+
 
 class Encoder:
-    def __init__(self, name: str, card: Card, fingerprint: str, build: Callable[[], Network]):
-        """`fingerprint` covers the weights and the preprocessing, and keys the feature cache."""
+    def __init__(
+        self,
+        name: str,
+        card: Card,
+        fingerprint: str,
+        build: Callable[[], Network],
+        extra_code: Sequence[object] = (),
+    ) -> None:
+        """`fingerprint` says which encoder this is, on any machine and in any release.
+
+        `extra_code` is any class that `build` puts around the family's own network.
+        """
         self.name, self.card, self.fingerprint = name, card, fingerprint
-        self.gaussian = card.blueprint.kind == "hela"
+        self.family = family_of(card.blueprint)
+        self.preparation = preparation_of(card)
+        self.gaussian = self.family.has_variance
         self.device = pick_device()
         keep_freed_memory()
         self._build = build
+        self._code = code_digest([*self.family.code(), *extra_code])
         self._network: Network | None = None
-        self._store = Store("features", fingerprint)
         self._lock = threading.RLock()
 
     @property
@@ -51,15 +70,38 @@ class Encoder:
             return aggregation.on_cpu()
         return None
 
+    @property
+    def precision(self) -> Precision:
+        return precision_of(self.family, self.device)
+
+    @property
+    def cache_key(self) -> str:
+        """Covers all that decides an image's features, but for the image."""
+        return digest(self.fingerprint, self.preparation.text(), self._code, repr(self.precision))
+
     def encode(self, refs: Sequence[str]) -> Features:
         """The features of every image; an unreadable one is an error."""
         return Features.of(self.rows(refs), self.gaussian)
 
     def rows(self, refs: Sequence[str]) -> Tensor:
-        rows, problems = self._rows(refs, digests(refs), 0, len(refs))
-        for ref, reason in problems.items():
-            raise UnreadableImage(ref, reason)
-        return rows
+        """The same as the network gives them, with any variances after the means."""
+        return self.rows_with_digests(refs)[0]
+
+    def rows_with_digests(self, refs: Sequence[str]) -> tuple[Tensor, list[str]]:
+        """`rows`, and the hash of the content that each was made from."""
+        keys = _keys(refs)
+        table, hashes = torch.empty(0, 0), []
+        for start in range(0, len(refs), CACHED_A_PART):
+            batch = refs[start : start + CACHED_A_PART]
+            found = self._store.get([keys[ref] for ref in batch])
+            for ref, reason in self._fill_in(batch, keys, found, start, len(refs)).items():
+                raise UnreadableImage(ref, reason)
+            rows = _stacked([found[keys[ref]] for ref in batch])
+            if start == 0:
+                table = torch.empty(len(refs), rows.shape[1])
+            table[start : start + len(batch)] = rows
+            hashes += [keys[ref] for ref in batch]
+        return table, hashes
 
     def stream(
         self, refs: Sequence[str], problems: Problems
@@ -69,81 +111,99 @@ class Encoder:
         Cached images come by the thousand, and others in small parts so that results show early.
         """
         done = 0
-        for batch in batches(refs, 2048):
-            hashes = digests(batch)
-            known = self._store.keys(hashes)
-            cuts = np.flatnonzero([key not in known for key in hashes])[16::16]
-            for part in np.split(np.arange(len(batch)), cuts):
-                names = [batch[i] for i in part]
-                rows, failed = self._rows(names, [hashes[i] for i in part], done, len(refs))
+        for batch in batches(refs, CACHED_A_PART):
+            keys = _keys(batch)
+            found = self._store.get(list(keys.values()))
+            new = [position for position, ref in enumerate(batch) if keys[ref] not in found]
+            for start, end in pairwise([0, *new[NEW_A_PART::NEW_A_PART], len(batch)]):
+                part = batch[start:end]
+                failed = self._fill_in(part, keys, found, done, len(refs))
                 problems |= failed
                 done += len(part)
-                if len(rows):
-                    yield [n for n in names if n not in failed], Features.of(rows, self.gaussian)
+                if readable := [ref for ref in part if ref not in failed]:
+                    rows = _stacked([found[keys[ref]] for ref in readable])
+                    yield readable, Features.of(rows, self.gaussian)
 
     @torch.no_grad()
     def run(self, pixels: np.ndarray) -> Tensor:
-        """Bytes at the network's size, (N, S, S, 3) -> (N, D), without the cache."""
-        mixed = self.card.blueprint.fast and has_fast_bfloat16(self.device)
+        """Prepared bytes, (N, S, S, 3) -> (N, D), without the cache."""
+        mixed = self.precision.layers == "bfloat16"
         with self._lock, torch.autocast(self.device.type, torch.bfloat16, enabled=mixed):
             return self.network(self._images(pixels)).float().cpu()
 
     @torch.no_grad()
     def heat_map(self, ref: str, direction: Tensor) -> np.ndarray | None:
         """Where the encoder looks, or finds evidence for `direction`: (H, W) in [0, 1]."""
-        images = self._images(load_pixels(ref, self.network.size)[None])
+        network, images = self.network, self._images(self.preparation.load(ref)[None])
         with self._lock:
-            heat = self.network.heat(images, direction.to(self.device))
+            heat = network.heat(images, direction.to(self.device))
         if heat is None:
             return None
         return ((heat - heat.min()) / (heat.max() - heat.min() + 1e-12))[0].cpu().numpy()
 
+    @property
+    def _store(self) -> Store:
+        return Store("features", self.cache_key)
+
     def _images(self, pixels: np.ndarray) -> Tensor:
         return torch.tensor(pixels, device=self.device).permute(0, 3, 1, 2) / 255
 
-    def _rows(
-        self, refs: Sequence[str], hashes: list[str], done: int, total: int
-    ) -> tuple[Tensor, Problems]:
-        keys = [key or ref for key, ref in zip(hashes, refs, strict=True)]
-        found = self._store.get(keys)
-        missing = {key: ref for key, ref in zip(keys, refs, strict=True) if key not in found}
-        reasons: dict[str, str] = {}
-        if missing:
-            # An unreadable file is always missing, and need not cost building the network.
-            size = self.card.blueprint.size or self.network.size
+    def _fill_in(
+        self,
+        refs: Sequence[str],
+        keys: dict[str, str],
+        found: dict[str, bytes],
+        done: int,
+        total: int,
+    ) -> Problems:
+        """Add to `found` the rows that it lacks. A file that has changed gets its new key."""
+        missing = [ref for ref in dict.fromkeys(refs) if keys[ref] not in found]
+        if not missing:
+            return {}
+        done += len(refs) - len(missing)
+        report("Encoding images", done, total)
+        problems: Problems = {}
+        # A CPU is fastest on batches that fit in its cache.
+        area = (6 if self.device.type == "cpu" else 64) * 224**2
+        count = min(256, max(1, area // self.preparation.size**2))
+        with closing(ahead(self._decode, batches(missing, count))) as decoded:
+            for pixels, decoded_keys, failed in decoded:
+                keys |= decoded_keys
+                problems |= failed
+                found |= self._encode_new(pixels)
+                done += len(decoded_keys) + len(failed)
+                report("Encoding images", done, total)
+        return problems
 
-            report("Encoding images", done + len(found), total)
-
-            def decode(batch: Sequence[str]) -> dict[str, np.ndarray]:
-                pixels = {}
-                for key in batch:
-                    try:
-                        pixels[key] = load_pixels(missing[key], size)
-                    except UnreadableImage as error:
-                        reasons[key] = error.reason
-                return pixels
-
-            # A CPU is fastest on batches that fit in its cache.
-            count = min(256, max(1, (6 if self.device.type == "cpu" else 64) * 224**2 // size**2))
-            with closing(ahead(decode, batches(list(missing), count))) as decoded:
-                for pixels in decoded:
-                    found |= self._encode_new(pixels) if pixels else {}
-                    report("Encoding images", done + len(found), total)
-        good = [found[key] for key in keys if key in found]
-        rows = np.frombuffer(bytearray().join(good), np.float32).reshape(
-            len(good), -1 if good else 0
-        )
-        problems = {
-            ref: reasons[key] for key, ref in zip(keys, refs, strict=True) if key in reasons
-        }
-        return torch.from_numpy(rows), problems
+    def _decode(
+        self, refs: Sequence[str]
+    ) -> tuple[dict[str, np.ndarray], dict[str, str], Problems]:
+        """Pixels by the hash of what was decoded, each image's such hash, and the failures."""
+        pixels, keys, problems = {}, {}, {}
+        for ref in refs:
+            try:
+                image, keys[ref] = read_with_digest(ref, self.preparation.load)
+                pixels[keys[ref]] = image
+            except UnreadableImage as error:
+                problems[ref] = error.reason
+        return pixels, keys, problems
 
     def _encode_new(self, pixels: dict[str, np.ndarray]) -> dict[str, bytes]:
         with self._lock:
-            found = self._store.get(list(pixels))  # Another thread may have got here first.
+            store = self._store
+            found = store.get(list(pixels))  # A twin or another thread may have got here first.
             if keys := [key for key in pixels if key not in found]:
                 rows = self.run(np.stack([pixels[key] for key in keys])).numpy()
                 fresh = {key: row.tobytes() for key, row in zip(keys, rows, strict=True)}
-                self._store.put(fresh)
+                store.put(fresh)
                 found |= fresh
             return found
+
+
+def _keys(refs: Sequence[str]) -> dict[str, str]:
+    """Each image's key in the cache, which is the hash of its content."""
+    return dict(zip(refs, digests(refs), strict=True))
+
+
+def _stacked(rows: list[bytes]) -> Tensor:
+    return torch.frombuffer(bytearray().join(rows), dtype=torch.float32).view(len(rows), -1)

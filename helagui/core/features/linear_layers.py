@@ -6,17 +6,19 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import conv2d
 
-_IS_X86 = torch.backends.mkl.is_available()
 
-
-def quicken(network: nn.Module, kind: type[nn.Linear]) -> None:
+def quicken(network: nn.Module, quicker: type[nn.Linear]) -> None:
     for module in network.modules():
         if type(module) is nn.Linear:
-            module.__class__ = kind
+            module.__class__ = quicker
+
+
+def is_x86(device: torch.device) -> bool:
+    return device.type == "cpu" and torch.backends.mkl.is_available()
 
 
 def _applies(input: Tensor) -> bool:
-    return _IS_X86 and input.is_cpu and not torch.compiler.is_exporting()
+    return is_x86(input.device) and not torch.compiler.is_exporting()
 
 
 class ConvolvedLinear(nn.Linear):

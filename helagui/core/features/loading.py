@@ -1,72 +1,86 @@
 """From what a user types after --encoder to an encoder."""
 
-import re
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
+
+import torch
 
 from helagui.core.base.errors import UserError
-from helagui.core.base.files import digest
-from helagui.core.features.building import build_network
+from helagui.core.features.cards import Card
 from helagui.core.features.encoder import Encoder
+from helagui.core.features.families import family_of
+from helagui.core.features.first_format import fingerprint
 from helagui.core.features.model_files import read_model
-from helagui.core.features.names import DEFAULT_ENCODER, ENCODERS, Blueprint, Card
+from helagui.core.features.names import DEFAULT_ENCODER, ENCODERS, find_card
 from helagui.core.features.network import Network
-from helagui.core.features.weights import pretrained_weights
-from helagui.core.images.identity import digests
+from helagui.core.features.weights import Weights
 from helagui.core.runs.folder import Run
 
-_PRETRAINING = {"in1k": "ImageNet-1k", "in12k": "ImageNet-12k", "in21k": "ImageNet-21k"}
-_PRETRAINING |= {"in22k": "ImageNet-22k", "lvd142m": "LVD-142M"}
+N = TypeVar("N", bound=Network)
+
+
+@dataclass(frozen=True)
+class Named:
+    """An encoder that was asked for by name, with the weights that were found for it."""
+
+    model: str
+    card: Card
+    weights: Weights | None
+    own_file: bool = False
+    """Whether the user gave the weights, which may then be of anything."""
+
+    @property
+    def fingerprint(self) -> str:
+        if self.weights is None:
+            return fingerprint(self.card)
+        return fingerprint(self.card, self.weights.digest)
+
+    def load(self, build: Callable[[Path | None], N]) -> N:
+        """The network that `build` makes of the weights file."""
+        if self.weights is None:
+            return build(None)
+        try:
+            return self.weights.load(build)
+        except Exception as error:
+            if not self.own_file or isinstance(error, UserError | MemoryError):
+                raise
+            raise UserError(
+                f"{self.weights.path} does not hold weights for {self.model}."
+            ) from error
 
 
 def load_encoder(name: str | Path = DEFAULT_ENCODER) -> Encoder:
-    """A built-in name, `timm:MODEL`, either with `@WEIGHTS_FILE`, a run folder or a model file."""
-    name = str(name)
-    model = name.partition("@")[0]
-    if model not in ENCODERS and not model.startswith("timm:"):
+    """A listed name, `timm:MODEL`, either with `@WEIGHTS_FILE`, a run folder or a model file."""
+    named = find_named(str(name))
+    if named is None:
         return _from_disk(Path(name))
-    card, weights = find_pretrained(name)
 
     def build() -> Network:
-        try:
-            return build_network(card.blueprint, weights)
-        except Exception as error:
-            if "@" not in name or isinstance(error, MemoryError):
-                raise
-            raise UserError(f"{weights} does not hold weights for {model}.") from error
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(0)  # Any weights left to chance must match a cache.
+            return named.load(family_of(named.card.blueprint).build)
 
-    return Encoder(name, card, pretrained_fingerprint(card.blueprint, weights), build)
+    return Encoder(str(name), named.card, named.fingerprint, build)
 
 
-def find_pretrained(name: str) -> tuple[Card, Path | None]:
-    """An encoder's card and its weights file, which is downloaded if need be."""
+def find_named(name: str) -> Named | None:
+    """None if no family knows the name. Weights are downloaded if need be."""
     model, _, file = name.partition("@")
-    card = ENCODERS.get(model) or _timm_card(model.removeprefix("timm:"))
-    if file:
-        weights = Path(file).expanduser()
-        if not weights.is_file():
-            raise UserError(f"The weights file {weights} does not exist.")
-        origin = f"unknown data ({weights.name})"
-        return card.but(title=f"{card.title} ({weights.name})", pretrained_on=origin), weights
-    if card.blueprint.kind == "pixels":
-        return card, None
-    return card, pretrained_weights(f"timm/{card.blueprint.model}")
-
-
-def pretrained_fingerprint(blueprint: Blueprint, weights: Path | None) -> str:
-    return digest(blueprint.text(), *digests([str(weights.absolute())] if weights else []))
-
-
-def _timm_card(name: str) -> Card:
-    from helagui.core.features.pretrained import timm_config
-
-    config = timm_config(name)
-    tag = config.tag or ""
-    model = f"{name.partition('.')[0]}.{tag}".rstrip(".")
-    known = [_PRETRAINING[word] for word in re.split("[_-]", tag) if word in _PRETRAINING]
-    origin = f"{' and '.join(known) or 'see the model card'} (timm tag {tag})"
-    size = 224 if "dinov2" in model else 0  # Its own 518 costs seven times as much.
-    blueprint = Blueprint(kind="timm", model=model, size=size)
-    return Card(title=model, blueprint=blueprint, pretrained_on=origin)
+    card = find_card(model)
+    if card is None:
+        return None
+    if not file:
+        found = family_of(card.blueprint).find_weights()
+        return Named(model, card, Weights.at(found) if found else None)
+    path = Path(file).expanduser()
+    if not path.is_file():
+        raise UserError(f"The weights file {path} does not exist.")
+    card = card.but(
+        title=f"{card.title} ({path.name})", pretrained_on=f"unknown data ({path.name})"
+    )
+    return Named(model, card, Weights.at(path), own_file=True)
 
 
 def _from_disk(path: Path) -> Encoder:

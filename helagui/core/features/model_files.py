@@ -8,12 +8,12 @@ import torch
 from torch import Tensor
 
 from helagui.core.base.errors import UserError
-from helagui.core.base.files import digest
 from helagui.core.base.records import Record
 from helagui.core.base.tensor_files import checksum, read_arrays, save_arrays
-from helagui.core.features.building import build_network
+from helagui.core.features.cards import Card
 from helagui.core.features.encoder import Encoder
-from helagui.core.features.names import Card
+from helagui.core.features.families import family_of, preparation_of
+from helagui.core.features.first_format import fingerprint, fits_first_format, implied_preparation
 from helagui.core.features.network import Network
 
 
@@ -24,8 +24,13 @@ class Contents(Record):
 
     def text(self) -> str:
         """In the oldest format that can hold it, so that more releases open the file."""
-        version = 1 if self.classifier is None else self.FORMAT
-        return json.dumps({"format": version} | self.model_dump(mode="json"), indent=1)
+        values: dict[str, Any] = {"format": self.FORMAT} | self.model_dump(mode="json")
+        if self.classifier is None and fits_first_format(self.encoder):
+            values["format"] = 1
+            del values["encoder"]["preparation"]
+        else:
+            values["encoder"]["preparation"] = preparation_of(self.encoder).model_dump(mode="json")
+        return json.dumps(values, indent=1)
 
 
 def save_model(
@@ -41,12 +46,17 @@ def save_model(
 def read_model(path: Path) -> tuple[Encoder, Contents, dict[str, Tensor]]:
     """The encoder, what the file says of itself, and the tensors that are not the encoder's."""
     contents, arrays = read_arrays(path, Contents)
-    own = {name: arrays.pop(name) for name in list(arrays) if name.startswith("encoder.")}
+    weights = {name: arrays.pop(name) for name in list(arrays) if name.startswith("encoder.")}
     card = contents.encoder
+    try:
+        family = family_of(card.blueprint)
+    except UserError as error:
+        raise UserError(f"{path} cannot be opened. {error}") from error
+    card = card.but(preparation=card.preparation or implied_preparation(card.blueprint))
 
     def build() -> Network:
-        network = build_network(card.blueprint)
-        state = {name.partition(".")[2]: torch.from_numpy(value) for name, value in own.items()}
+        network = family.build()
+        state = {name.partition(".")[2]: torch.from_numpy(array) for name, array in weights.items()}
         try:
             network.load_state_dict(state)
         except RuntimeError as error:
@@ -55,6 +65,5 @@ def read_model(path: Path) -> tuple[Encoder, Contents, dict[str, Tensor]]:
             ) from error
         return network
 
-    fingerprint = digest(card.blueprint.text(), checksum(own))
-    rest = {name: torch.from_numpy(value) for name, value in arrays.items()}
-    return Encoder(str(path), card, fingerprint, build), contents, rest
+    rest = {name: torch.from_numpy(array) for name, array in arrays.items()}
+    return Encoder(str(path), card, fingerprint(card, checksum(weights)), build), contents, rest

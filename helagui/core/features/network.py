@@ -1,10 +1,12 @@
 """What every encoder's network offers, and the simplest one."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import torch
 from torch import Tensor, nn
 
+from helagui.core.features.cards import Blueprint
 from helagui.core.model.aggregation import Aggregation
 
 
@@ -30,9 +32,20 @@ class Features:
 
 
 class Network(nn.Module):
-    """Images in [0, 1], (N, 3, size, size) -> (N, D)."""
+    """Prepared images in [0, 1], (N, 3, S, S) -> (N, D). Any variances follow the means."""
 
-    size: int
+    features: int
+    """D. Only a network with patches has to say."""
+    patch_channels: int
+    """C in `with_patches`."""
+
+    def __init__(self, blueprint: Blueprint, weights: Path | None = None) -> None:
+        """`weights` is a pretrained checkpoint. With none, a model file's state is loaded later."""
+        super().__init__()
+
+    def with_patches(self, images: Tensor) -> tuple[Tensor, Tensor]:
+        """For a family that has patches: the features, and the patches as (N, C, H, W)."""
+        raise NotImplementedError
 
     def heat(self, images: Tensor, direction: Tensor) -> Tensor | None:
         """(N, H, W): how much each part of an image speaks for `direction`, a (D,) in features."""
@@ -44,11 +57,5 @@ class Network(nn.Module):
 
 
 class Pixels(Network):
-    """A baseline that needs no weights."""
-
-    def __init__(self, size: int) -> None:
-        super().__init__()
-        self.size = size
-
     def forward(self, images: Tensor) -> Tensor:
         return images.flatten(1) - 0.5

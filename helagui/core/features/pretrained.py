@@ -2,16 +2,14 @@
 
 from pathlib import Path
 
-import timm
 import torch
 from torch import Tensor
-from torch.nn.functional import adaptive_avg_pool2d, normalize
+from torch.nn.functional import normalize
 
-from helagui.core.base.errors import UserError
+from helagui.core.features.cards import Blueprint
 from helagui.core.features.linear_layers import ByteLinear, ConvolvedLinear, quicken
-from helagui.core.features.names import Blueprint
 from helagui.core.features.network import Network
-from helagui.core.model.adapter import GRID
+from helagui.core.features.timm_configs import timm_config
 
 Blocks = dict[int, tuple[Tensor, Tensor]]
 
@@ -19,17 +17,20 @@ Blocks = dict[int, tuple[Tensor, Tensor]]
 class Pretrained(Network):
     """A model's own pooled output: for DINOv2, the class token."""
 
-    def __init__(self, blueprint: Blueprint, weights: Path | None) -> None:
-        super().__init__()
+    def __init__(self, blueprint: Blueprint, weights: Path | None = None) -> None:
+        import timm  # It takes seconds, which features from the cache need not wait for.
+
+        super().__init__(blueprint)
         config = timm_config(blueprint.model)
-        self.size = blueprint.size or config.input_size[-1]
         self.model = timm.create_model(
             blueprint.model,
             pretrained=weights is not None,
             pretrained_cfg_overlay={"file": str(weights), "custom_load": False},
             num_classes=0,
-            img_size=self.size if config.fixed_input_size else None,
+            img_size=(blueprint.size or None) if config.fixed_input_size else None,
         )
+        self.features = self.model.num_features  # type: ignore[assignment]
+        self.patch_channels = 2 * self.features
         self.mean: Tensor
         self.std: Tensor
         self.register_buffer("mean", torch.tensor(config.mean).view(-1, 1, 1))
@@ -55,6 +56,10 @@ class Pretrained(Network):
 
     def summary(self, blocks: Blocks) -> Tensor:
         return blocks[12][1][:, 0]
+
+    def with_patches(self, images: Tensor) -> tuple[Tensor, Tensor]:
+        blocks = self.blocks(images)
+        return self.summary(blocks), torch.cat([blocks[8][0], blocks[12][0]], dim=1)
 
     def maps(self, images: Tensor) -> Tensor | None:
         """The last layer's features at each place, (N, C, H, W), if the model can give them."""
@@ -87,15 +92,20 @@ class Layers(Pretrained):
         (12, "spread", 2.0),
         (8, "spread", 2.2),
     )
+    """A block's number, what is taken from it, and that part's length."""
+
+    def __init__(self, blueprint: Blueprint, weights: Path | None = None) -> None:
+        super().__init__(blueprint, weights)
+        self.features *= len(self.PARTS)
 
     def summary(self, blocks: Blocks) -> Tensor:
         parts = []
-        for block, kind, weight in self.PARTS:
+        for block, statistic, weight in self.PARTS:
             patches, token = (tensor.float() for tensor in blocks[block])
             edge = patches.shape[-1] // 4
-            if kind == "token":
+            if statistic == "token":
                 part = token[:, 0]
-            elif kind == "middle":
+            elif statistic == "middle":
                 part = patches[..., edge:-edge, edge:-edge].mean((2, 3))
             else:
                 part = patches.std((2, 3))
@@ -110,33 +120,7 @@ class Layers(Pretrained):
         shares = zip(self.PARTS, direction.chunk(len(self.PARTS)), strict=True)
         evidence = [
             torch.einsum("nchw,c->nhw", normalize(blocks[block][0], dim=1), weight * share)
-            for (block, kind, weight), share in shares
-            if kind == "middle"
+            for (block, statistic, weight), share in shares
+            if statistic == "middle"
         ]
         return torch.stack(evidence).sum(0)
-
-
-class WithPatches(Network):
-    """What a HELA-VFA adapts: a ViT's features, followed by a coarse grid of its patches."""
-
-    def __init__(self, encoder: Pretrained) -> None:
-        super().__init__()
-        self.encoder, self.size = encoder, encoder.size
-        width: int = encoder.model.num_features  # type: ignore[assignment]
-        self.features = width * (len(Layers.PARTS) if isinstance(encoder, Layers) else 1)
-        self.channels = 2 * width
-
-    def forward(self, images: Tensor) -> Tensor:
-        blocks = self.encoder.blocks(images)
-        patches = adaptive_avg_pool2d(torch.cat([blocks[8][0], blocks[12][0]], dim=1), GRID)
-        return torch.cat([self.encoder.summary(blocks), patches.flatten(1)], dim=1)
-
-
-def timm_config(name: str) -> timm.models.PretrainedCfg:
-    try:
-        config = timm.models.get_pretrained_cfg(name) if timm.is_model(name) else None
-    except RuntimeError:  # A known model with an unknown tag.
-        config = None
-    if config is None:
-        raise UserError(f"timm has no model named {name!r}. See huggingface.co/timm for the names.")
-    return config

@@ -1,15 +1,38 @@
-"""Pretrained weights from the Hugging Face hub, downloaded once."""
+"""Pretrained weights: a file as it was when it was chosen, and downloading one from the hub."""
 
 import contextvars
 import io
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 from helagui.core.base.errors import UserError, explain
-from helagui.core.base.files import file_digest
 from helagui.core.base.progress import report
+from helagui.core.images.identity import digests, read_with_digest
 
+T = TypeVar("T")
 FILE = "model.safetensors"
+
+
+class Weights(NamedTuple):
+    """A network is built long after its encoder was named by this hash, or never."""
+
+    path: Path
+    digest: str
+
+    @classmethod
+    def at(cls, path: Path) -> "Weights":
+        return cls(path.absolute(), digests([str(path.absolute())])[0])
+
+    def load(self, read: Callable[[Path], T]) -> T:
+        """`read(path)`, provided that the file still holds these weights."""
+        loaded, found = read_with_digest(str(self.path), lambda _: read(self.path))
+        if found != self.digest:
+            raise UserError(
+                f"{self.path} has changed since it was chosen as the encoder's weights. Load the "
+                "encoder again."
+            )
+        return loaded
 
 
 def pretrained_weights(repository: str) -> Path:
@@ -25,7 +48,7 @@ def pretrained_weights(repository: str) -> Path:
 def _is_whole(path: Path) -> bool:
     """The hub's cache names each large file by its SHA-256, where it can make links."""
     name = path.resolve().name
-    return len(name) != 64 or name.startswith(file_digest(path))
+    return len(name) != 64 or name[:32] == Weights.at(path).digest
 
 
 def _download(repository: str, again: bool) -> Path:

@@ -32,7 +32,7 @@ def describe_device(device: torch.device) -> str:
     if device.type == "mps":
         return "Apple GPU (MPS)"
     threads = torch.get_num_threads()
-    return f"CPU, {threads} thread{'s' * (threads > 1)}"
+    return "CPU, 1 thread" if threads == 1 else f"CPU, {threads} threads"
 
 
 def why_no_gpu() -> str:

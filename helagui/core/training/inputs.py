@@ -1,22 +1,27 @@
 """The training and validation images, ready for the device."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from helagui.core.base.errors import UserError
 from helagui.core.base.files import digest
 from helagui.core.base.progress import ahead, batches, listening
 from helagui.core.data.dataset import Dataset
 from helagui.core.data.episodes import Sampler
 from helagui.core.features.encoder import Encoder
+from helagui.core.images.identity import read_with_digest
 from helagui.core.images.loading import open_pack, pack_row
 from helagui.core.images.packs import Chunk, cached_pack
-from helagui.core.images.preparation import load_pixels
+from helagui.core.images.preparation import Preparation
 
 STEPS_A_DRAW = 64
+
+Hashed = tuple[np.ndarray, list[str]]
+"""Some rows, and the hash of the content that each was made from."""
 
 
 class Inputs:
@@ -47,51 +52,57 @@ class Inputs:
 def send(array: np.ndarray, device: torch.device) -> Tensor:
     """From pinned memory, a copy to a GPU does not make the host wait."""
     tensor = torch.from_numpy(array)
-    return (
-        tensor.pin_memory().to(device, non_blocking=True)
-        if device.type == "cuda"
-        else tensor.to(device)
-    )
+    if device.type == "cuda":
+        return tensor.pin_memory().to(device, non_blocking=True)
+    return tensor.to(device)
 
 
-def image_inputs(dataset: Dataset, size: int, device: torch.device) -> Inputs:
+def image_inputs(dataset: Dataset, preparation: Preparation, device: torch.device) -> Inputs:
     positions = _usable(dataset)
     places = [pack_row(dataset.items[position].ref) for position in positions]
-    if (first := places[0]) and open_pack(first[0]).shape[1:3] == (size, size):
+    if (first := places[0]) and preparation.leaves_alone(open_pack(first[0]).shape[1:]):
         rows = [place[1] for place in places if place and place[0] == first[0]]
-        if len(rows) == len(places):  # Already packed at this size.
+        if len(rows) == len(places):
             return Inputs(open_pack(first[0]), _slots(dataset, positions, rows), device)
 
-    def decode(refs: list[str]) -> np.ndarray:
-        return np.stack([load_pixels(ref, size) for ref in refs])
+    def decode(refs: Sequence[str]) -> Hashed:
+        decoded = [read_with_digest(ref, preparation.load) for ref in refs]
+        return np.stack([pixels for pixels, _ in decoded]), [content for _, content in decoded]
 
-    return _packed(dataset, f"{size} pixels", lambda parts: ahead(decode, parts), device)
+    return _packed(dataset, preparation.text(), lambda parts: ahead(decode, parts), device)
 
 
 def feature_inputs(dataset: Dataset, frozen: Encoder, device: torch.device) -> Inputs:
-    def encode(parts: list[list[str]]) -> Iterator[np.ndarray]:
-        for part in parts:
-            with listening(None):  # Packing reports the whole; this is one small part of it.
-                rows = frozen.rows(part).numpy()
-            yield rows
+    def encode(refs: Sequence[str]) -> Hashed:
+        with listening(None):  # Packing reports the whole; this is one small part of it.
+            rows, hashes = frozen.rows_with_digests(refs)
+        return rows.numpy(), hashes
 
-    return _packed(dataset, frozen.fingerprint, encode, device)
+    return _packed(dataset, frozen.cache_key, lambda parts: map(encode, parts), device)
 
 
 def _packed(
     dataset: Dataset,
-    kind: str,
-    make: Callable[[list[list[str]]], Iterator[np.ndarray]],
+    recipe: str,
+    make: Callable[[list[Sequence[str]]], Iterator[Hashed]],
     device: torch.device,
 ) -> Inputs:
+    """`recipe` covers all that decides what `make` makes of an image."""
     positions = _usable(dataset)
     items = [dataset.items[position] for position in positions]
 
     def chunks() -> Iterator[Chunk]:
-        for rows in make([list(part) for part in batches([item.ref for item in items], 32)]):
+        parts = batches(items, 32)
+        made = make([[item.ref for item in part] for part in parts])
+        for part, (rows, hashes) in zip(parts, made, strict=True):
+            for item, found in zip(part, hashes, strict=True):
+                if found != item.digest:
+                    raise UserError(
+                        f"{item.ref} has changed since the data set was opened. Open it again."
+                    )
             yield rows, [""] * len(rows)
 
-    pack = cached_pack(digest(kind, *(item.digest for item in items)), chunks, len(items))
+    pack = cached_pack(digest(recipe, *(item.digest for item in items)), chunks, len(items))
     return Inputs(pack.rows, _slots(dataset, positions, list(range(len(items)))), device)
 
 

@@ -2,18 +2,20 @@
 
 import timeit
 from dataclasses import dataclass
+from functools import partial
 
 import torch
 
 from helagui.core.base.errors import UserError
-from helagui.core.base.files import digest
 from helagui.core.classify.heads import HEADS
 from helagui.core.data.dataset import Dataset
 from helagui.core.data.episodes import Sampler
-from helagui.core.features.building import Hela
+from helagui.core.features.building import Hela, WithPatches
+from helagui.core.features.cards import Blueprint, Card
 from helagui.core.features.encoder import Encoder
-from helagui.core.features.loading import find_pretrained, pretrained_fingerprint
-from helagui.core.features.names import ENCODERS, Blueprint, Card
+from helagui.core.features.families import family_of, preparation_of
+from helagui.core.features.loading import Named, find_named
+from helagui.core.features.names import ENCODERS
 from helagui.core.model.adapter import Adapter
 from helagui.core.model.devices import pick_device
 from helagui.core.model.hela_vfa import BACKBONES
@@ -28,9 +30,9 @@ from helagui.core.training.validation import Validation
 
 
 def is_frozen(settings: Settings) -> bool:
-    return (
-        settings.backbone.startswith("dinov2") and settings.backbone.partition("@")[0] in ENCODERS
-    )
+    """Whether the backbone is a pretrained encoder, which the run adapts and leaves unchanged."""
+    card = ENCODERS.get(settings.backbone.partition("@")[0])
+    return card is not None and family_of(card.blueprint).has_patches
 
 
 def check_settings(settings: Settings) -> None:
@@ -57,23 +59,26 @@ class Setup:
         settings = self.settings
         check_settings(settings)
         blueprint = Blueprint(kind="hela", architecture=settings.architecture)
-        self.card, self._weights = Card(title="", blueprint=blueprint, head=settings.head), None
-        if is_frozen(settings):
-            base, self._weights = find_pretrained(settings.backbone)
-            blueprint = blueprint.but(frozen=base.blueprint)
-            self.card = self.card.but(blueprint=blueprint, pretrained_on=base.pretrained_on)
-            key = digest("patches", pretrained_fingerprint(base.blueprint, self._weights))
-            frozen = Encoder("", base, key, lambda: self.network().frozen)  # type: ignore[arg-type,return-value]
-            inputs = feature_inputs(self.dataset, frozen, self.device)
+        self.card = Card(title="", blueprint=blueprint, head=settings.head)
+        self._frozen = find_named(settings.backbone) if is_frozen(settings) else None
+        if self._frozen:
+            base = self._frozen.card
+            self.card = self.card.but(
+                blueprint=blueprint.but(frozen=base.blueprint),
+                pretrained_on=base.pretrained_on,
+                preparation=base.preparation,
+            )
+            inputs = feature_inputs(self.dataset, _with_patches(self._frozen), self.device)
         else:
-            inputs = image_inputs(self.dataset, settings.image_size, self.device)
+            inputs = image_inputs(self.dataset, preparation_of(self.card), self.device)
         sampler = Sampler(self.dataset, training_protocol(settings))
         self.feed = Feed(inputs, sampler, settings.seed, self.rank)
         self.validate = Validation(self.dataset, inputs, settings)
 
     def network(self) -> Hela:
         torch.manual_seed(self.settings.seed)
-        return Hela(self.card.blueprint, self._weights)
+        build = partial(Hela, self.card.blueprint)
+        return self._frozen.load(build) if self._frozen else build()
 
     def learner(self, network: Hela, settings: Settings) -> Learner:
         if isinstance(network.model.backbone, Adapter):
@@ -88,3 +93,8 @@ class Setup:
         validation = min(timeit.repeat(lambda: self.validate(learner.result), number=1, repeat=2))
         validations = validation * (self.settings.epochs + 1)
         return agreed(max(1, int(max(60 * minutes - validations, 30 * minutes) / step)))
+
+
+def _with_patches(frozen: Named) -> Encoder:
+    build = partial(frozen.load, partial(WithPatches, frozen.card.blueprint))
+    return Encoder(frozen.model, frozen.card, frozen.fingerprint, build, extra_code=[WithPatches])

@@ -1,16 +1,19 @@
 import json
 from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 import onnxruntime
 import pytest
+import torch
 from PIL import Image
 
 from helagui.core import UserError, export_classifier, fit_classifier, load_classifier, load_encoder
 from helagui.core.base.progress import Cancelled, listening
 from helagui.core.export import models, onnx_process
 from helagui.core.export.image_folders import sort_into_folders
-from helagui.core.export.onnx_file import run_onnx
+from helagui.core.export.onnx_file import prepare, run_onnx
+from helagui.core.images.preparation import Preparation, Resampling
 
 NAMES = ["ant", "bée", "cow"]
 
@@ -42,22 +45,38 @@ def test_both_formats_predict_as_the_app_does(
     name = {"run": trained, "vit": f"dinov2-small-layers@{vit_weights}"}.get(encoder, encoder)
     classifier = fit_classifier(support, name, head, mask)
     expected = classifier.predict(queries)
+    assert np.ptp(expected.probabilities, axis=0).max() > 0.1  # Or a constant would agree.
     for suffix in ("safetensors", "onnx"):
         export_classifier(classifier, tmp_path / f"out/model.{suffix}", apart=encoder == "run")
     assert len(list((tmp_path / "out").iterdir())) == 2
 
     loaded = load_classifier(tmp_path / "out/model.safetensors").predict(queries)
-    for shares, known in (
-        (loaded.probabilities, loaded.known),
-        run_onnx(tmp_path / "out/model.onnx", queries),
-    ):
-        assert shares == pytest.approx(expected.probabilities, abs=0.02)
-        assert (known == expected.known).all()
+    assert loaded.probabilities == pytest.approx(expected.probabilities, abs=1e-4)
+    shares, known = run_onnx(tmp_path / "out/model.onnx", queries)
+    # The app shrinks the second, large image as it decodes it, and the graph is given it whole.
+    gaps = np.abs(shares - expected.probabilities).max(1)
+    assert (gaps < [0.02, 0.1, 0.02, 0.02]).all()
+    assert known.tolist() == loaded.known.tolist() == expected.known.tolist()
     session = onnxruntime.InferenceSession(tmp_path / "out/model.onnx")
-    assert json.loads(session.get_modelmeta().custom_metadata_map["classes"]) == NAMES
+    metadata = session.get_modelmeta().custom_metadata_map
+    assert json.loads(metadata["classes"]) == NAMES
+    size = {"pixels": 12, "run": 16, "vit": 224}[encoder]
+    assert int(metadata["size"]) == json.loads(metadata["preparation"])["size"] == size
     assert [output.name for output in session.get_outputs()] == ["probabilities", "known"]
     assert session.run(None, {"image": np.zeros((3, 7, 5, 3), np.uint8)})[0].shape == (3, 3)
     assert b"onnx_file.py" not in (tmp_path / "out/model.onnx").read_bytes()
+
+
+@pytest.mark.parametrize("resampling", get_args(Resampling))
+@pytest.mark.parametrize("shape", [(9, 40), (61, 47)])
+def test_the_graph_prepares_an_image_as_the_loader_does(tmp_path, resampling, shape):
+    image = np.random.default_rng(0).integers(256, size=(*shape, 3), dtype=np.uint8)
+    Image.fromarray(image).save(tmp_path / "noise.png")
+    preparation = Preparation(size=24, resampling=resampling)
+    in_graph = prepare(torch.from_numpy(image)[None], preparation)[0].permute(1, 2, 0).numpy()
+    gaps = np.abs(in_graph - preparation.load(str(tmp_path / "noise.png")))
+    assert gaps.max() <= 1
+    assert gaps.mean() < 0.05
 
 
 def test_an_export_that_disagrees_is_not_put_in_place(support, tmp_path, monkeypatch):
@@ -106,6 +125,7 @@ def test_a_conversion_apart_can_be_cancelled_and_reports_its_failure(
 def test_a_trained_model_describes_itself(trained, tmp_path):
     models.export_encoder(load_encoder(trained), tmp_path / "m.safetensors")
     assert load_encoder(tmp_path / "m.safetensors").card == load_encoder(trained).card
+    assert load_encoder(tmp_path / "m.safetensors").fingerprint == load_encoder(trained).fingerprint
     with pytest.raises(UserError, match="no classes"):
         load_classifier(tmp_path / "m.safetensors")
 

@@ -11,7 +11,9 @@ from PIL import Image
 
 from helagui.core import UserError, load_encoder
 from helagui.core.base.cache import cache_bytes, entry, trim_cache
+from helagui.core.features import precision
 from helagui.core.features.encoder import Encoder
+from helagui.core.features.names import ENCODERS
 from helagui.core.images.preparation import load_pixels
 
 
@@ -38,7 +40,23 @@ def test_no_image_is_encoded_twice_even_renamed_or_after_a_restart(refs, encoded
     assert again.equal(first[[1, 0]])
 
 
-def test_an_image_edited_in_place_is_encoded_again(refs):
+def test_a_stream_gives_each_readable_image_in_order(refs, tmp_path, write_classes, monkeypatch):
+    monkeypatch.setattr("helagui.core.features.encoder.CACHED_A_PART", 25)
+    encoder = load_encoder("pixels")
+    encoder.encode(refs)
+    new = sorted(map(str, write_classes(tmp_path / "more", ["b"], 40).glob("b/*")))
+    readable, problems = [*refs, *new, refs[0]], {}
+    parts = list(encoder.stream([*refs, gone := str(tmp_path / "gone"), *new, refs[0]], problems))
+    assert [len(names) for names, _ in parts] == [19, 5, 16, 5]
+    assert [name for names, _ in parts for name in names] == readable
+    assert problems == {gone: "the file is missing"}
+    expected = encoder.run(np.stack([load_pixels(ref, 12) for ref in readable]))
+    assert torch.cat([features.mean for _, features in parts]).equal(expected)
+    assert encoder.rows(readable).equal(expected)
+
+
+def test_an_image_edited_in_place_is_encoded_again(refs, monkeypatch):
+    monkeypatch.setattr("helagui.core.images.identity.SETTLING_NANOSECONDS", 0)
     encoder, before = load_encoder("pixels"), os.stat(refs[0])
     encoder.encode(refs)
     Image.new("RGB", (16, 16), "white").save(refs[0])
@@ -52,6 +70,7 @@ def test_a_damaged_cache_rebuilds_itself(refs, home, damage):
     for path in home.glob("cache/*/*.sqlite"):
         data = path.read_bytes()
         flipped = data.replace(expected[0].numpy().tobytes()[:16], bytes(16))
+        assert flipped != data or path.parent.name != "features"
         path.write_bytes(
             {"garbage": b"x" * 999, "cut": data[:20_000], "one value": flipped}[damage]
         )
@@ -80,20 +99,52 @@ def test_the_layers_read_out_and_its_heat_map(refs, vit_weights):
     features = encoder.encode(refs[:2]).mean
     assert features.shape == (2, 7 * 384)
     torch.testing.assert_close(features.norm(dim=1), torch.ones(2))
-    heat = encoder.heat_map(refs[0], features[0] - features[1])
-    assert (heat.shape, heat.min()) == ((16, 16), 0)
+    lengths = features[0].view(7, 384).norm(dim=1)
+    assert (lengths / lengths[0]).tolist() == pytest.approx([1, 0.8, 0.85, 0.85, 0.55, 2, 2.2])
+    heat, opposite = (
+        encoder.heat_map(refs[0], sign * (features[0] - features[1])) for sign in (1, -1)
+    )
+    assert (heat.shape, heat.min(), heat.max()) == ((16, 16), 0, pytest.approx(1))
+    assert heat + opposite == pytest.approx(1, abs=1e-4)
 
 
-@pytest.mark.parametrize("bfloat16", [True, False])
+class Operations(torch.overrides.TorchFunctionMode):
+    """Notes each of torch's functions that is called, and the types that they give."""
+
+    def __init__(self):
+        self.names, self.types = [], set()
+
+    def __torch_function__(self, function, types, arguments=(), options=None):
+        output = function(*arguments, **options or {})
+        self.names.append(function.__name__)
+        self.types.add(getattr(output, "dtype", None))
+        return output
+
+
+@pytest.mark.parametrize("rounding", ["bfloat16", "int8"])
 def test_the_fast_encoder_rounds_a_little_and_ignores_the_batch(
-    refs, vit_weights, monkeypatch, bfloat16
+    refs, vit_weights, monkeypatch, rounding
 ):
-    monkeypatch.setattr("helagui.core.features.encoder.has_fast_bfloat16", lambda _: bfloat16)
-    pixels = np.stack([load_pixels(ref, 224) for ref in refs[:2]])
-    exact = load_encoder(f"dinov2-small-layers@{vit_weights}").run(pixels)
-    fast = load_encoder(f"dinov2-small-fast@{vit_weights}")
+    if rounding == "int8" and not torch.backends.mkl.is_available():
+        pytest.skip("Only x86 processors multiply in bytes")
+    monkeypatch.setattr(precision, "has_fast_bfloat16", lambda _: rounding == "bfloat16")
+    names = ("dinov2-small-layers", "dinov2-small-fast")
+    for name in names:  # Emulated bfloat16 takes seconds an image at the full size.
+        small = ENCODERS[name].but(blueprint=ENCODERS[name].blueprint.but(size=56))
+        monkeypatch.setitem(ENCODERS, name, small)
+    pixels = np.stack([load_pixels(ref, 56) for ref in refs[:2]])
+    exact, fast = (load_encoder(f"{name}@{vit_weights}") for name in names)
+    for encoder, expected in ((exact, "float32"), (fast, rounding)):
+        _ = encoder.network
+        with Operations() as seen:
+            encoder.run(pixels[:1])
+        in_bytes = seen.names.count("qlinear_pointwise")
+        assert in_bytes == (11 * 4 if expected == "int8" else 0)  # All blocks but the first.
+        assert (torch.bfloat16 in seen.types) == (expected == "bfloat16")
+        assert encoder.precision.layers == expected
     rounded = fast.run(pixels)
-    assert (rounded - exact).norm(dim=1).max() < 0.1
+    errors = (rounded - exact.run(pixels)).norm(dim=1)
+    assert 1e-3 < errors.min() <= errors.max() < 0.1
     assert (fast.run(pixels[:1]) - rounded[:1]).norm() < 0.01
     assert copy.deepcopy(fast.network).state_dict().keys() == fast.network.state_dict().keys()
 
@@ -102,7 +153,11 @@ def test_any_timm_model_with_local_weights(refs, tmp_path):
     model = timm.create_model("test_resnet")
     torch.save(model.state_dict(), tmp_path / "a.pth")
     encoder = load_encoder(f"timm:test_resnet@{tmp_path / 'a.pth'}")
-    assert encoder.encode(refs).mean.shape == (4, model.num_features)
+    config = model.pretrained_cfg
+    image = torch.tensor(load_pixels(refs[0], config["input_size"][-1])) / 255
+    image = (image - torch.tensor(config["mean"])) / torch.tensor(config["std"])
+    expected = model.eval().forward_head(model.forward_features(image.permute(2, 0, 1)[None]), True)
+    torch.testing.assert_close(encoder.encode(refs).mean[:1], expected, atol=1e-4, rtol=0)
     with pytest.raises(UserError, match="does not hold weights for dinov2-small"):
         load_encoder(f"dinov2-small@{tmp_path / 'a.pth'}").encode(refs)
 

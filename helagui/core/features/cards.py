@@ -1,0 +1,51 @@
+"""The records that describe any encoder."""
+
+from pydantic import Field
+
+from helagui.core.base.records import Record
+from helagui.core.images.preparation import Preparation
+from helagui.core.runs.settings import Architecture
+
+
+class Blueprint(Record):
+    """What it takes to rebuild an encoder's network, before its weights are loaded."""
+
+    kind: str
+    """Its family's name in FAMILIES."""
+    model: str = ""
+    """Which of the family's models, such as a name in timm."""
+    size: int = Field(0, ge=0, le=1024)
+    """The side of its input in pixels; 0 is the model's own."""
+    fast: bool = False
+    """Whether it may round: to bfloat16 where the hardware has it, or else to bytes on x86."""
+    architecture: Architecture | None = None
+    frozen: "Blueprint | None" = None
+    """The pretrained encoder that a HELA-VFA adapts."""
+
+
+class Training(Record):
+    """What a run learnt from, so that it is never tested on the same."""
+
+    dataset: str
+    fingerprint: str
+    seed: int
+    switches: tuple[bool, str]
+    """Its attention and divergence settings."""
+    splits: dict[str, str]
+    classes: tuple[str, ...]
+    """Every name that a training class has or may have."""
+    hashes: tuple[str, ...]
+    """Of a few images from each training class, which tell it under any other name."""
+
+
+class Card(Record):
+    """All that is known of an encoder, but for its weights."""
+
+    title: str
+    blueprint: Blueprint
+    head: str = "hellinger"
+    """The head that suits it."""
+    pretrained_on: str = ""
+    training: Training | None = None
+    preparation: Preparation | None = None
+    """None leaves it to the family."""

@@ -1,0 +1,60 @@
+"""What a family of encoders says of itself. Nothing else asks which family it is dealing with."""
+
+import pkgutil
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+from helagui.core.features.cards import Blueprint, Card
+from helagui.core.images.preparation import Preparation
+
+if TYPE_CHECKING:
+    from helagui.core.features.network import Network
+
+
+class Family:
+    """A subclass declares a family, and an instance speaks for the member with that blueprint."""
+
+    network: ClassVar["type[Network] | str"]
+    """Built-in families name it as 'module:name', so that listing them imports no torch."""
+    encoders: ClassVar[Mapping[str, Card]] = {}
+    """Those that the window lists, by the name that a user types."""
+
+    has_patches = False
+    """Whether its network has `with_patches`, which lets a HELA-VFA adapt it."""
+    has_variance = False
+    """Whether each feature comes with a variance."""
+    has_text_tower = False
+    """Whether it can place words among its features."""
+    can_be_tuned = False
+    """Whether its own weights can be trained further."""
+
+    def __init__(self, blueprint: Blueprint) -> None:
+        self.blueprint = blueprint
+
+    @classmethod
+    def unlisted(cls, name: str) -> Card | None:
+        """The card for a name that is this family's, though not in `encoders`."""
+        return None
+
+    def preparation(self) -> Preparation:
+        return Preparation.checked({"size": self.blueprint.size})
+
+    def find_weights(self) -> Path | None:
+        """Its pretrained checkpoint, downloaded if need be. None if it needs none."""
+        return None
+
+    def build(self, weights: Path | None = None) -> "Network":
+        return self._network_class()(self.blueprint, weights)
+
+    def code(self) -> list[object]:
+        """The classes that compute its features. Editing one, or what it uses, renews the cache."""
+        return [self._network_class()]
+
+    def uses_bytes(self) -> bool:
+        """Whether its network has layers that multiply in 8 bits where they can."""
+        return False
+
+    @classmethod
+    def _network_class(cls) -> "type[Network]":
+        return pkgutil.resolve_name(cls.network) if isinstance(cls.network, str) else cls.network
