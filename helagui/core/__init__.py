@@ -14,6 +14,7 @@ _HOMES = {
     "LOSSES": "model.losses",
     "Linear": "classify.heads.base",
     "Network": "features.network",
+    "Parameter": "classify.heads.declaration",
     "Preparation": "images.preparation",
     "Protocol": "data.episodes",
     "UserError": "base.errors",

@@ -10,6 +10,7 @@ import torch
 
 from helagui.core import (
     FAMILIES,
+    HEADS,
     Protocol,
     UserError,
     evaluate,
@@ -25,7 +26,8 @@ from helagui.core.runs.settings import Settings
 from helagui.core.training.preparation import is_frozen
 
 MANUAL = (Path(__file__).parents[3] / "docs/library.md").read_text()
-(DOCUMENTED,) = (b for b in re.findall(r"```python\n(.*?)```", MANUAL, re.S) if "FAMILIES" in b)
+EXAMPLES = re.findall(r"```python\n(.*?)```", MANUAL, re.S)
+(DOCUMENTED,) = (example for example in EXAMPLES if "FAMILIES" in example)
 WITH_WEIGHTS = """
 from pathlib import Path
 
@@ -148,6 +150,15 @@ def test_a_family_from_outside_on_the_command_line(install, support, queries, tm
     assert from_file["accuracy"] == by_name["accuracy"]
     install()
     assert "HELAGUI_PLUGINS" in cli("predict", model, *queries, fails=True)
+
+
+def test_the_manuals_head_takes_its_parameter(install, support, queries, monkeypatch):
+    monkeypatch.setattr(HEADS, "_entries", dict(HEADS._entries))
+    (head,) = (example for example in EXAMPLES if "Parameter" in example)
+    install(DOCUMENTED + head)
+    usual, sharp = (fit_classifier(support, "colours", h) for h in ("soft", "soft:sharpness=20"))
+    assert sharp.predict(queries).labels == ["ant", "bee", "cow"]
+    torch.testing.assert_close(sharp.scorer.directions, 2 * usual.scorer.directions)
 
 
 def test_a_family_with_patches_can_be_adapted(install, tiles, tiny, tmp_path, queries):
