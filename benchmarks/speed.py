@@ -24,7 +24,6 @@ from PIL import Image
 from suite import print_table
 
 from helagui.core import load_encoder, open_dataset
-from helagui.core.base.cache import Store
 from helagui.core.evaluation.tsne import tsne
 from helagui.core.features.names import DEFAULT_ENCODER
 
@@ -51,7 +50,7 @@ def encoding_rows(small: list[str], large: list[str]) -> Rows:
         encoder = load_encoder(name)
 
         def encode(refs: list[str]) -> None:
-            encoder._store = Store("features", uuid.uuid4().hex)  # Nothing is cached.
+            encoder.fingerprint = uuid.uuid4().hex  # Nothing is cached.
             encoder.encode(refs)
 
         return encode
