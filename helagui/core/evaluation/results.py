@@ -60,15 +60,12 @@ class Summary(Record):
             return values
         old = cls.checked(values)
         keys = (old.encoder_fingerprint, old.encoder_title, old.head, old.mask, old.version)
-        return (
-            values
-            | {
-                "own_head": old.head
-                == "own",  # Format 1 had one head of each kind, by these names.
-                "transductive": old.head == "transductive",
-                "first_id": digest(old.episodes_key, *keys)[:10],
-            }
-        )
+        # Format 1 knew one head of each of these kinds, by its name.
+        return values | {
+            "own_head": old.head == "own",
+            "transductive": old.head == "transductive",
+            "first_id": digest(old.episodes_key, *keys)[:10],
+        }
 
     @property
     def method(self) -> str:

@@ -23,6 +23,7 @@ _OWN_FOLDERS = ("epochs", "results", "cluster")
 _OWN_FILES = re.compile(
     r"status\.json|events\.jsonl|output\.log|(best|checkpoint)\.safetensors"
     r"|lock|heartbeat|stop|cancel|ticket-[0-9a-f]{12}|epochs/\d{4,}\.npz"
+    r"|cluster/\.submission_file_[0-9a-f]{32}\.sh"
     r"|cluster/(job|\d+(_\d+)?_(submission\.sh|(submitted|result)\.pkl|log\.(out|err)))"
 )
 _LEFTOVERS = re.compile(r"((epochs|results)/)?\.[0-9a-f]{12}\.part\.(json|npz|safetensors)")

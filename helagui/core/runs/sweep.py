@@ -11,7 +11,7 @@ import tomli_w
 from pydantic import BeforeValidator, Field
 
 from helagui.core.base.errors import UserError
-from helagui.core.base.files import digest, free_name, safe_name, write
+from helagui.core.base.files import digest, safe_name, write
 from helagui.core.base.records import Record
 from helagui.core.data.catalogue import CATALOGUE
 from helagui.core.data.episodes import Protocol, Sampler, fit_unasked
@@ -75,17 +75,8 @@ class Sweep(Record):
         return cls.checked(values)
 
     def to_toml(self, path: Path) -> None:
-        """To a file that the user has named."""
-        write(path, self._toml())
-
-    def keep_in(self, folder: Path) -> None:
-        """As sweep.toml, or beside one that says something else: that may be the user's work."""
-        text = self._toml().encode()
-        if all(path.read_bytes() != text for path in folder.glob("sweep*.toml")):
-            write(free_name(folder / "sweep.toml"), text)
-
-    def _toml(self) -> str:
-        return tomli_w.dumps(self.model_dump(mode="json", exclude_defaults=True))
+        values = self.model_dump(mode="json", exclude_defaults=True)
+        write(path, tomli_w.dumps(values))
 
     def __len__(self) -> int:
         axes = (self.data, self.preset, self.seeds, *self.grid.values())

@@ -49,11 +49,8 @@ def train(run: Run, dataset: Dataset | None = None, device: str | None = None) -
             return trainer.learner
         except (Cancelled, KeyboardInterrupt) as ending:
             if leader:
-                state = (
-                    "stopped"
-                    if run.request() == "stop" and not isinstance(ending, KeyboardInterrupt)
-                    else "cancelled"
-                )
+                stopped = run.request() == "stop" and isinstance(ending, Cancelled)
+                state = "stopped" if stopped else "cancelled"
                 run.say(state=state, message="", seconds_left=None)
             return None
         except Exception as error:

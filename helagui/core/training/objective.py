@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from helagui.core.base.errors import UserError
+from helagui.core.classify.heads import head_named
 from helagui.core.model.hela_vfa import HelaVfa
 from helagui.core.model.losses import LOSSES, Step, TrainingHeads, prototype_logits, whole_class
 from helagui.core.runs.settings import Settings
@@ -30,6 +31,7 @@ class Objective(nn.Module):
     def __init__(self, model: HelaVfa, settings: Settings, classes: int, mixed: bool) -> None:
         super().__init__()
         self.model, self.settings, self.mixed = model, settings, mixed
+        self.own_head = head_named(settings.head).needs_run
         self.heads = TrainingHeads(model.features, classes)
         self.terms = [(LOSSES[name], weight) for name, weight in active_losses(settings).items()]
         self.names = [*active_losses(settings), "train_accuracy"]
@@ -69,7 +71,7 @@ class Objective(nn.Module):
         values = [loss(step) for loss, _ in self.terms]
         weighted = [weight * value for (_, weight), value in zip(self.terms, values, strict=True)]
         with torch.no_grad():
-            if settings.head == "own":
+            if self.own_head:
                 likelihood = self.model.aggregation.likelihood(step.support_classes)
                 logits = likelihood(step.posterior.mean[step.queries])
             else:

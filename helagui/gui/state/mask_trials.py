@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from helagui.core.classify.masks import Mask, mask_grid
 from helagui.core.data.episodes import Protocol, largest_fit
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from helagui.core.evaluation.mask_sweep import Trial
     from helagui.core.evaluation.ranking import Ranking
 
+REST_MILLISECONDS = 300
 Update = Callable[[], None]
 """Made by the worker, for the GUI thread to call."""
 
@@ -31,8 +32,8 @@ Update = Callable[[], None]
 class MaskTrials(QObject):
     """`trial` is of the current mask, and `curves` of a grid of them, on the same episodes.
 
-    One worker finds whatever is missing, the slider's answer before the curves. A change
-    interrupts it, and it then goes on from what has been shown.
+    One worker finds the slider's answer, and the curves while the slider rests. A change
+    interrupts it, and it later goes on from what has been shown.
     """
 
     changed = Signal()
@@ -56,6 +57,9 @@ class MaskTrials(QObject):
         self.measurer.stopped.connect(
             lambda: self._give_up("It was cancelled. Change the mask to try again.")
         )
+        self._rest = QTimer(self, singleShot=True, interval=REST_MILLISECONDS)
+        self._rest.timeout.connect(self._draw_curves)
+        self.measurer.idle.connect(self._rest.start)
         self.tuner = Worker(self, "Tuning the mask")
         self.tuner.failed.connect(lambda *failure: self.said.emit(_plain(*failure)))
         self.session.pipeline_changed.connect(self.tuner.cancel)
@@ -124,7 +128,7 @@ class MaskTrials(QObject):
 
     def _measure(self) -> None:
         pipeline, protocol, mask = self.episodes.pipeline, self.episodes.protocol, self.mask
-        trial, curves, on_support = self.trial, self.curves, self.on_support
+        trial, on_support = self.trial, self.on_support
         find_ranking = None if self.ranking else self._find_ranking
         self.problem = ""
         self.changed.emit()
@@ -135,25 +139,30 @@ class MaskTrials(QObject):
         def work() -> Iterator[Update]:
             if find_ranking:
                 yield partial(self._show_ranking, find_ranking())
-            if on_support or not pipeline.table:
-                return
-            bench = self._bench_for(pipeline, protocol)
-            method = computing.Method.of(pipeline.encoder, pipeline.head)
-            for better in computing.try_masks(bench, method, [mask], trial):
-                yield partial(self._show_trial, better)
-            for better in computing.try_masks(bench, method, mask_grid(mask), curves):
-                yield partial(self._show_curves, better)
+            if pipeline.table and not on_support:
+                for better in self._try(pipeline, protocol, [mask], trial):
+                    yield partial(self._show_trial, better)
 
         self.measurer.submit(work, _apply)
 
-    def _bench_for(self, pipeline: Pipeline, protocol: Protocol) -> "Bench":
-        """Kept, with its estimates, while the mask alone changes. Only the measurer calls this."""
+    def _draw_curves(self) -> None:
+        pipeline, protocol, curves = self.episodes.pipeline, self.episodes.protocol, self.curves
+        is_wanted = self.trial and not (curves and curves.finished) and not self.problem
+        if pipeline and is_wanted and not self.measurer.busy:
+            work = partial(self._try, pipeline, protocol, mask_grid(self.mask), curves)
+            self.measurer.submit(work, self._show_curves)
+
+    def _try(
+        self, pipeline: Pipeline, protocol: Protocol, masks: list[Mask], so_far: "Trial | None"
+    ) -> Iterator["Trial"]:
+        """On the measurer alone, which keeps its bench and estimates while only masks change."""
         table, bench = pipeline.table, self._bench
         assert table
         if bench is None or (bench.table, bench.protocol) != (table, protocol):
             plan = plan_tuning(table.dataset, pipeline.encoder.card, protocol)
             bench = self._bench = computing.Bench(table, plan.protocol)
-        return bench
+        method = computing.Method.of(pipeline.encoder, pipeline.head)
+        yield from computing.try_masks(bench, method, masks, so_far)
 
     def _give_up(self, problem: str) -> None:
         self.problem = problem

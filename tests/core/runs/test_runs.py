@@ -63,14 +63,6 @@ def test_a_foreign_or_newer_run_is_left_as_it_is(make_run, name, text):
     assert {path: path.read_bytes() for path in run.path.iterdir()} == before
 
 
-def test_a_sweep_is_kept_beside_a_file_that_the_user_edited(tmp_path):
-    (tmp_path / "sweep.toml").write_text("# mine")
-    for _ in range(2):
-        Sweep.checked({"data": "digits"}).keep_in(tmp_path)
-    assert (tmp_path / "sweep.toml").read_text() == "# mine"
-    assert [Sweep.from_toml(path).data for path in tmp_path.glob("sweep-*")] == [("digits",)]
-
-
 def test_a_run_on_another_machine_is_judged_by_its_heartbeat(make_run):
     run = make_run()
     run.say(state="running", host="elsewhere")
