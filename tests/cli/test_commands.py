@@ -103,7 +103,7 @@ def test_predict_from_folders_and_from_an_export(cli, tmp_path, write_classes):
     assert header[:4] == ["file", "prediction", "confidence", "known"]
     assert (bee[1], bee[3], odd[3]) == ("bee", "true", "false")
     assert odd[1] in ("ant", "bee")
-    assert sorted(path.name for path in (tmp_path / "s").iterdir()) == ["_unknown", "bee"]
+    assert sorted(path.name for path in (tmp_path / "s").glob("[!.]*")) == ["_unknown", "bee"]
     assert "already exists" in cli(
         "predict", support, queries, "--out", tmp_path / "a.csv", fails=True
     )
