@@ -3,9 +3,11 @@
 python benchmarks/start_up.py [REPEATS]
 
 Each launch opens a folder of 2,000 images in a fresh process, and runs until torch has loaded. The
-variants take turns, and the figures are medians. It uses the display if there is one.
+variants take turns, and the figures are medians, in milliseconds.
+It uses the display if there is one.
 """
 
+import gc
 import json
 import os
 import subprocess
@@ -22,23 +24,20 @@ VARIANTS = {
     "Python's own switch interval": {"SWITCH_SECONDS": sys.getswitchinterval()},
     "No head start for thumbnails": {"HEAD_START_SECONDS": 0},
     "Torch opens its own libraries": {"open_torch_libraries": lambda: None},
-    "No burst is set aside": {"BURST": sys.maxsize},
-    "No wait for the first paint": {"FIRST_PAINT_MS": 0},
 }
 COLUMNS = [
-    "Window (ms)",
-    "Thumbnails (ms)",
-    "Torch (ms)",
-    "Longest gap (ms)",
-    "Time in gaps over 50 ms",
-    "A full collection (ms)",
+    "Window",
+    "Thumbnails",
+    "Torch",
+    "Longest gap before thumbnails",
+    "Longest gap after them",
+    "In gaps over 50 ms after them",
+    "A full collection",
 ]
 
 
 def launch(variant: str, folder: Path, launched: float) -> list[float]:
     """The first three figures count from the launch, and the gaps from the first paint."""
-    import gc
-
     from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 
     from helagui.gui.shell import app, start_up
@@ -70,6 +69,14 @@ def launch(variant: str, folder: Path, launched: float) -> list[float]:
         if len(reached) == 2 and now > max(reached.values()) + 0.5:  # Two turns of the collector.
             application.exit()
 
+    def repaint() -> None:
+        """As if the user were scrolling."""
+        if "thumbnails" in reached:
+            window.workspace.pane("Data").grid.redraw()
+
+    painter = QTimer(window, interval=30)
+    painter.timeout.connect(repaint)
+    painter.start()
     timer = QTimer(window, interval=5, timerType=Qt.TimerType.PreciseTimer)
     timer.timeout.connect(tick)
     window.installEventFilter(FirstPaint(window))
@@ -78,9 +85,11 @@ def launch(variant: str, folder: Path, launched: float) -> list[float]:
     gc.collect()
     collection = time.thread_time() - start
     window.leave()
-    gaps = [after - before for before, after in pairwise(ticks)]
-    moments = [moment - launched for moment in (ticks[0], reached["thumbnails"], reached["torch"])]
-    return [*moments, max(gaps), sum(gap for gap in gaps if gap > 0.05), collection]
+    shown = reached["thumbnails"]
+    moments = [moment - launched for moment in (ticks[0], shown, reached["torch"])]
+    early = [end - start for start, end in pairwise(ticks) if end <= shown]
+    late = [end - start for start, end in pairwise(ticks) if end > shown]
+    return [*moments, max(early), max(late), sum(gap for gap in late if gap > 0.05), collection]
 
 
 def make_project(scratch: Path) -> Path:

@@ -35,5 +35,5 @@ def run(path: Path | None) -> int:
     if window.width() > room.width() or window.height() >= room.height():  # It has a title bar too.
         window.showMaximized()
     window.show()
-    QTimer.singleShot(start_up.FIRST_PAINT_MS, lambda: window.start(path))
+    QTimer.singleShot(0, lambda: window.start(path))
     return app.exec()

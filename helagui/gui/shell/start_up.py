@@ -35,8 +35,6 @@ else:
 
 SWITCH_SECONDS = 0.0001
 HEAD_START_SECONDS = 1.0
-BURST = 100_000
-FIRST_PAINT_MS = 30
 thumbnails_shown = threading.Event()
 """Clear while a project that was named at launch has yet to show its first images."""
 thumbnails_shown.set()
@@ -74,20 +72,17 @@ def open_torch_libraries() -> None:
     A call through ctypes stops none, and the import then finds them open.
     """
     if sys.platform == "linux" and (spec := find_spec("torch")) and spec.origin:
-        folder, dlopen = Path(spec.origin).with_name("lib"), ctypes.CDLL(None).dlopen
-        dlopen(bytes(folder / "libtorch_global_deps.so"), os.RTLD_NOW | os.RTLD_GLOBAL)
-        dlopen(bytes(folder / "libtorch.so"), os.RTLD_NOW)
+        folder = Path(spec.origin).with_name("lib")
+        with torch_loading.importing:  # A second caller would stop every thread, in CDLL.
+            dlopen = ctypes.CDLL(None).dlopen
+            dlopen(bytes(folder / "libtorch_global_deps.so"), os.RTLD_NOW | os.RTLD_GLOBAL)
+            dlopen(bytes(folder / "libtorch.so"), os.RTLD_NOW)
 
 
 def collect_garbage(unwatched: bool) -> None:
-    """A full pass takes tenths of a second, so it waits until nobody is looking, if it can.
-
-    A burst of new objects, as when torch loads, is set aside unexamined.
-    """
+    """A full pass takes a tenth of a second, so it waits until nobody is looking, if it can."""
     young, _, middle_passes = gc.get_count()
-    if young > BURST:
-        gc.freeze()
-    elif middle_passes > (20 if unwatched else 2000):
+    if middle_passes > (20 if unwatched else 2000):
         gc.collect()
     elif young > 1000:
         gc.collect(1)
