@@ -32,8 +32,16 @@ COLUMNS = [
     "Longest gap before thumbnails",
     "Longest gap after them",
     "In gaps over 50 ms after them",
+    "Longest gap beside a busy worker",
     "A full collection",
 ]
+
+
+def keep_python_busy() -> None:
+    """A second of pure Python, as in going through a long list of refs."""
+    end = time.monotonic() + 1
+    while time.monotonic() < end:
+        pass
 
 
 def launch(variant: str, folder: Path, launched: float) -> list[float]:
@@ -41,6 +49,7 @@ def launch(variant: str, folder: Path, launched: float) -> list[float]:
     from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 
     from helagui.gui.shell import app, start_up
+    from helagui.gui.state.workers import Worker
 
     for name, value in VARIANTS[variant].items():
         assert hasattr(start_up, name)
@@ -81,15 +90,23 @@ def launch(variant: str, folder: Path, launched: float) -> list[float]:
     timer.timeout.connect(tick)
     window.installEventFilter(FirstPaint(window))
     app.run(folder)
+    start_up_ticks = ticks.copy()
+    timer.timeout.disconnect(tick)
+    timer.timeout.connect(lambda: ticks.append(time.time()))
+    ticks.clear()
+    Worker(window).submit(keep_python_busy, lambda _: application.exit())
+    application.exec()
+    beside_work = max(end - start for start, end in pairwise(ticks))
     start = time.thread_time()
     gc.collect()
     collection = time.thread_time() - start
     window.leave()
     shown = reached["thumbnails"]
-    moments = [moment - launched for moment in (ticks[0], shown, reached["torch"])]
-    early = [end - start for start, end in pairwise(ticks) if end <= shown]
-    late = [end - start for start, end in pairwise(ticks) if end > shown]
-    return [*moments, max(early), max(late), sum(gap for gap in late if gap > 0.05), collection]
+    moments = [moment - launched for moment in (start_up_ticks[0], shown, reached["torch"])]
+    early = [end - start for start, end in pairwise(start_up_ticks) if end <= shown]
+    late = [end - start for start, end in pairwise(start_up_ticks) if end > shown]
+    stalled = sum(gap for gap in late if gap > 0.05)
+    return [*moments, max(early), max(late), stalled, beside_work, collection]
 
 
 def make_project(scratch: Path) -> Path:

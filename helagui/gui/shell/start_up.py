@@ -60,7 +60,7 @@ def import_deferred() -> None:
 
 
 def wait_for_thumbnails() -> None:
-    """Importing torch would slow a project's first thumbnails severalfold."""
+    """Where processors are scarce, importing torch would hold up a project's first thumbnails."""
     thumbnails_shown.wait(HEAD_START_SECONDS)
     thumbnails_shown.set()
 
