@@ -91,7 +91,7 @@ def test_ctrl_c_stops_training_and_keeps_it(tiles, tiny, tmp_path, spawn, wait_f
 
 def test_ctrl_c_closes_a_busy_window_cleanly(tiles, home, spawn, wait_for):
     child = spawn("-m", "helagui", tiles.source.root)
-    wait_for(lambda: (home / "cache/files/checks.sqlite").exists())
+    wait_for(lambda: any(home.glob("cache/files/*.sqlite")))
     child.send_signal(signal.SIGINT)
     told = child.communicate(timeout=120)[1]
     assert child.returncode == 0

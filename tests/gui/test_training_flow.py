@@ -26,7 +26,7 @@ def test_open_a_sample_train_watch_evaluate_and_export(
     space, data = window.workspace, window.workspace.pane("Data")
     assert len(data.grid.refs) == 1797
     data.tabs.setCurrentWidget(data.browser)
-    assert data.browser.score.text().endswith("of 75 correct")
+    assert data.browser.score.text().endswith("of 45 correct")  # Its three validation classes.
     first = space.episodes.rows
     click(data.browser.next)
     wait(lambda: space.episodes.scene and space.episodes.rows != first)
