@@ -5,7 +5,7 @@ import re
 
 from helagui.core.base.errors import UserError, listing
 from helagui.core.data.dataset import Dataset
-from helagui.core.features.names import Card, Training
+from helagui.core.features.cards import Card, Training
 from helagui.core.runs.settings import Settings
 
 HASHES, LEAST_HASHES_A_CLASS = 20_000, 8

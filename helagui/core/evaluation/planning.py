@@ -7,7 +7,7 @@ from helagui.core.base.errors import UserError
 from helagui.core.data.dataset import Dataset, Split
 from helagui.core.data.episodes import Protocol, fit_unasked
 from helagui.core.evaluation.leakage import refuse_seen, seen_classes
-from helagui.core.features.names import Card, Training
+from helagui.core.features.cards import Card, Training
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,8 @@
 from collections import ChainMap
 from collections.abc import Iterator, Mapping
 
-from helagui.core.features.cards import Blueprint, Card, Training
+from helagui.core.features.cards import Card
 from helagui.core.features.families import FAMILIES
-
-__all__ = ["DEFAULT_ENCODER", "ENCODERS", "Blueprint", "Card", "Training", "find_card"]
 
 
 class _Listed(Mapping[str, Card]):

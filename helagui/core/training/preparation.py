@@ -7,13 +7,13 @@ from functools import partial
 import torch
 
 from helagui.core.base.errors import UserError
-from helagui.core.classify.heads import HEADS
+from helagui.core.classify.heads import head_named
 from helagui.core.data.dataset import Dataset
 from helagui.core.data.episodes import Sampler
-from helagui.core.features.building import Hela, WithPatches
 from helagui.core.features.cards import Blueprint, Card
 from helagui.core.features.encoder import Encoder
 from helagui.core.features.families import family_of, preparation_of
+from helagui.core.features.hela_network import Hela, WithPatches
 from helagui.core.features.loading import Named, find_named
 from helagui.core.features.names import ENCODERS
 from helagui.core.model.adapter import Adapter
@@ -38,7 +38,7 @@ def is_frozen(settings: Settings) -> bool:
 def check_settings(settings: Settings) -> None:
     """Refuse what could not train, before any run is made."""
     losses = active_losses(settings)
-    HEADS.require(settings.head)
+    head_named(settings.head)
     pick_device(settings.device)
     if not is_frozen(settings):
         BACKBONES.require(settings.backbone)

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 
 from helagui.core.base.progress import report
-from helagui.core.features.building import Hela
-from helagui.core.features.names import Blueprint
+from helagui.core.features.cards import Blueprint
+from helagui.core.features.hela_network import Hela
 from helagui.core.model.devices import pick_device, synchronise
 from helagui.core.runs.settings import Settings
 from helagui.core.training.distributed import agreed

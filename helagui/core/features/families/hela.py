@@ -8,7 +8,7 @@ from helagui.core.images.preparation import Preparation
 
 
 class HelaFamily(Family):
-    network = "helagui.core.features.building:Hela"
+    network = "helagui.core.features.hela_network:Hela"
     has_variance = True
 
     def __init__(self, blueprint: Blueprint) -> None:
