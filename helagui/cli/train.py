@@ -53,16 +53,15 @@ def train(
     planned = Run(out).plan.settings.device if out and resuming else asked.get("device", "auto")
     with showing_progress(), process_group(device or planned):
         dataset = None
-        if data is not None:
-            dataset = open_data(data, root, download, split_seed=split_seed, per_class=per_class)
         if agreed(resuming):
             run = Run.open(out or Path())
             refuse_changes(run.plan.settings, asked | ({"preset": preset} if preset else {}))
-            if dataset and dataset.source:  # The data may have moved; its split is the run's.
-                place = dataset.source.model_dump(include={"name", "root"})
-                dataset = run.plan.data.but(**place).open().check()
+            if data is not None:  # The data may have moved; its reading and split are the run's.
+                kept = run.plan.data.model_dump(exclude={"name", "root"})
+                dataset = open_data(data, root, download, **kept)
         else:
-            assert dataset is not None
+            assert data is not None
+            dataset = open_data(data, root, download, split_seed=split_seed, per_class=per_class)
             plan = plan_run(dataset, preset or "quick", asked | setting_changes([], device=device))
             check_settings(plan.settings)
             path = out or new_run_folder(writable_project(project) / "runs", dataset, plan)

@@ -7,9 +7,9 @@ from dataclasses import replace
 from itertools import cycle
 
 from helagui.core.base.errors import UserError, listing
-from helagui.core.data.catalogue import BENCHMARKS, CATALOGUE, standard_splits
+from helagui.core.data.catalogue import BENCHMARKS, standard_splits, title, was_seeded
 from helagui.core.data.dataset import Dataset, Remark, divides_images
-from helagui.core.data.splits import SPLITS, Split
+from helagui.core.data.splits import SPLITS, Split, own_split_name
 
 _CUB_CLASSES = 200
 _CUB_SPLITS: tuple[Split, ...] = ("train", "val", "train", "test")
@@ -28,19 +28,34 @@ def as_benchmark(dataset: Dataset, name: str) -> Dataset:
         _require_same_division(dataset, splits, name)
         items = [item._replace(split=splits[item.label]) for item in dataset.items]
         dataset = replace(dataset, items=items)
-    return replace(dataset, name=CATALOGUE[name].title, benchmark=name)
+    return replace(dataset, name=title(name), benchmark=name)
 
 
 def as_own_data(dataset: Dataset, name: str, reason: NotStandard) -> Dataset:
     """Files that resemble a benchmark, under a name that nobody will take for it."""
-    title = BENCHMARKS[name].title
     own_name = f"{dataset.name} (not the benchmark)" if named_after(dataset) else dataset.name
     warnings = [
-        Remark(dataset.name, f"it is not {title} as published: {reason}"),
+        Remark(dataset.name, f"it is not {title(name)} as published: {reason}"),
         *dataset.warnings,
     ]
     dataset = _with_known_classes(dataset, name)
     return replace(dataset, name=own_name, benchmark="", warnings=warnings)
+
+
+def as_first_read(dataset: Dataset, name: str) -> Dataset:
+    """The first reading kept whichever classes of a benchmark it found, and applied no rule."""
+    known, splits = _with_known_classes(dataset, name), standard_splits(name)
+    if items := [i._replace(split=splits[i.label]) for i in known.items if i.label in splits]:
+        known = replace(known, items=items)
+    if name not in BENCHMARKS:
+        return replace(known, name=title(name))
+    if was_seeded(name):
+        return replace(known, name=own_split_name(title(name)), benchmark="")
+    try:
+        as_benchmark(dataset, name)
+    except NotStandard:
+        return replace(known, name=f"{title(name)} (not the benchmark)", benchmark="")
+    return replace(known, name=title(name), benchmark=name)
 
 
 def named_after(dataset: Dataset) -> str:

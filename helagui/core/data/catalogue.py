@@ -29,6 +29,8 @@ class Entry:
     """Whether a mirrored image would change its meaning."""
     is_imagenet_sample: bool = False
     """Whether other samples of the same classes are about, which divide images between splits."""
+    was_seeded: bool = False
+    """Whether the first reading drew its split, which is then the one that some runs have."""
 
 
 _CIFAR = (
@@ -75,6 +77,7 @@ BENCHMARKS = {
                 "97eceeb196236b17998738112f37df78",
             ),
         ),
+        was_seeded=True,
     ),
     "aircraft": Entry(
         "FGVC-Aircraft",
@@ -121,6 +124,10 @@ CATALOGUE = SAMPLES | BENCHMARKS
 
 def title(name: str) -> str:
     return CATALOGUE[name].title if name in CATALOGUE else name
+
+
+def was_seeded(name: str) -> bool:
+    return name in CATALOGUE and CATALOGUE[name].was_seeded
 
 
 @cache

@@ -144,6 +144,13 @@ class Dataset:
         }
 
 
+def refuse_changed(items: Sequence[Item], hashes: Sequence[str]) -> None:
+    """`hashes` are of what was just read, which must be what the data set's fingerprint covers."""
+    for item, found in zip(items, hashes, strict=True):
+        if item.digest and found != item.digest:
+            raise UserError(f"{item.ref} has changed since the data set was opened. Open it again.")
+
+
 def first_page_only(pages: int) -> str:
     return f"only the first of its {pages} pages is used"
 

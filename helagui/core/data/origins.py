@@ -1,13 +1,16 @@
 """Which files a data set was read from, and how it was divided. A `Source` can also open them."""
 
 from pathlib import Path
+from typing import Any
 
-from pydantic import Field
+from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
 
 from helagui.core.base.files import valid_text
 from helagui.core.base.records import Record
 from helagui.core.data.catalogue import title
 from helagui.core.data.splits import Split
+
+FIRST_READING, CURRENT_READING = 1, 2
 
 
 class Origin(Record):
@@ -19,6 +22,16 @@ class Origin(Record):
     moved: dict[str, Split] = Field(default_factory=dict)
     """Classes that the user has put in another split."""
     per_class: int | None = Field(None, ge=1)
+    reading: int = Field(CURRENT_READING, ge=FIRST_READING, le=CURRENT_READING)
+    """Which images and split the files give. Runs and results in format 1 have the first."""
+
+    @model_serializer(mode="wrap")
+    def _without_current_reading(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """A project names no reading, and so follows every correction."""
+        values: dict[str, Any] = dump(self)
+        if self.reading == CURRENT_READING:
+            values.pop("reading", None)
+        return values
 
     @property
     def title(self) -> str:

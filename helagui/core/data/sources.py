@@ -7,15 +7,22 @@ from pathlib import Path
 from helagui.core.base.errors import UserError
 from helagui.core.base.files import valid_text
 from helagui.core.base.home import prefer, preferences
-from helagui.core.data.benchmarks import NotStandard, as_benchmark, as_own_data, named_after
+from helagui.core.data.benchmarks import (
+    NotStandard,
+    as_benchmark,
+    as_first_read,
+    as_own_data,
+    named_after,
+)
 from helagui.core.data.catalogue import BENCHMARKS, CATALOGUE, SAMPLES, standard_splits, title
 from helagui.core.data.dataset import Dataset, with_splits
 from helagui.core.data.downloads import download_folder
 from helagui.core.data.layouts.folders import find_images
+from helagui.core.data.layouts.readings import READINGS
 from helagui.core.data.layouts.recognition import read_layout
-from helagui.core.data.origins import Origin
+from helagui.core.data.origins import FIRST_READING, Origin
 from helagui.core.data.samples import open_sample
-from helagui.core.data.splits import seeded_splits
+from helagui.core.data.splits import own_split_name, seeded_splits
 
 GLIMPSE = 1000
 
@@ -48,7 +55,7 @@ class Source(Origin):
         splits |= {label: split for label, split in self.moved.items() if label in splits}
         name, given = valid_text(dataset.name), dataset.given_splits and splits == dataset.splits
         if dataset.given_splits and not given:
-            name += " (own split)"
+            name = own_split_name(name)
         dataset = replace(dataset, name=name, splits=splits, given_splits=given, source=self)
         return dataset.first(self.per_class)
 
@@ -67,13 +74,16 @@ class Source(Origin):
     def _read(self) -> Dataset:
         if self.name in SAMPLES:
             return replace(open_sample(self.name), name=title(self.name))
+        reading = READINGS[self.reading]
         if self.name:
             root = self._benchmark_root()
-            dataset = read_layout(root, (self.name, BENCHMARKS[self.name].made_from))
+            dataset = read_layout(root, (self.name, BENCHMARKS[self.name].made_from), reading)
         elif (root := Path(self.root)).exists():
-            dataset = read_layout(root)
+            dataset = read_layout(root, reading=reading)
         else:
             raise DataNotFound(f"{self.root} is no longer there. Choose its new place.")
+        if self.reading == FIRST_READING:
+            return as_first_read(dataset, self.name or dataset.benchmark or dataset.name)
         name = self.name or dataset.benchmark or named_after(dataset)
         try:
             return as_benchmark(dataset, name) if name else dataset

@@ -9,6 +9,11 @@ Split = Literal["train", "val", "test"]
 SPLITS: tuple[Split, ...] = ("train", "val", "test")
 
 
+def own_split_name(name: str) -> str:
+    """For data that has a split of its own, and is divided in another way."""
+    return f"{name} (own split)"
+
+
 def seeded_splits(classes: Iterable[str], seed: int) -> dict[str, Split]:
     """64% / 16% / 20% of the classes, with five each for validation and test where they fit."""
     names = sorted(classes)

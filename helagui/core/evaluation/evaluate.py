@@ -13,6 +13,7 @@ from helagui.core.evaluation.intervals import accuracy
 from helagui.core.evaluation.leakage import seen_classes
 from helagui.core.evaluation.planning import plan_evaluation
 from helagui.core.evaluation.results import Result, Summary
+from helagui.core.features.cards import Training
 from helagui.core.features.encoder import Encoder
 
 
@@ -52,7 +53,7 @@ def record(bench: Bench, encoder: Encoder, method: Method, predicted: np.ndarray
         encoder_title=card.title,
         encoder_fingerprint=encoder.fingerprint,
         pretrained_on=card.pretrained_on,
-        trained_on=training.dataset if training else "",
+        trained_on=_trained_on(training, dataset) if training else "",
         training_fingerprint=training.fingerprint if training and elsewhere else "",
         training_seed=training.seed if training else None,
         switches=training.switches if training else None,
@@ -67,3 +68,9 @@ def record(bench: Bench, encoder: Encoder, method: Method, predicted: np.ndarray
     )
     positions = {name: array.astype(np.int32) for name, array in vars(bench.episodes).items()}
     return Result(summary, positions | {"predicted": predicted})
+
+
+def _trained_on(training: Training, dataset: Dataset) -> str:
+    """The same images in the same split go by one name, whatever it was when the run began."""
+    is_same = (training.fingerprint, training.splits) == (dataset.fingerprint, dataset.splits)
+    return dataset.name if is_same and dataset.benchmark else training.dataset

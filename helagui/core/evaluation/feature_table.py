@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from helagui.core.base.errors import UserError
-from helagui.core.data.dataset import Dataset
+from helagui.core.data.dataset import Dataset, refuse_changed
 from helagui.core.features.encoder import Encoder
 from helagui.core.features.network import Features
 
@@ -28,7 +28,10 @@ class FeatureTable:
     @classmethod
     def of(cls, dataset: Dataset, encoder: Encoder) -> "FeatureTable":
         def fetch(positions: np.ndarray) -> Tensor:
-            return encoder.rows([dataset.items[position].ref for position in positions])
+            items = [dataset.items[position] for position in positions]
+            rows, hashes = encoder.rows_with_digests([item.ref for item in items])
+            refuse_changed(items, hashes)
+            return rows
 
         return cls(dataset, fetch, encoder.gaussian)
 

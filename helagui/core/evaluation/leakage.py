@@ -4,6 +4,7 @@ import math
 import re
 
 from helagui.core.base.errors import UserError, listing
+from helagui.core.data.catalogue import title
 from helagui.core.data.dataset import Dataset
 from helagui.core.features.cards import Card, Training
 from helagui.core.runs.settings import Settings
@@ -51,10 +52,13 @@ def seen_classes(training: Training | None, dataset: Dataset, split: str) -> lis
         return []
     names = {key for name in training.classes for key in _keys(name)}
     hashes = set(training.hashes)
+    # Within one benchmark every name tells, as it must where a correction has changed the images.
+    is_own_benchmark = bool(dataset.benchmark) and training.dataset == title(dataset.benchmark)
     return [
         name
         for name in dataset.classes(split)
-        if any(_keys(alias) & names for alias in _aliases(dataset, name))
+        if (is_own_benchmark and training.splits.get(name) == "train")
+        or any(_keys(alias) & names for alias in _aliases(dataset, name))
         or any(dataset.items[i].digest[:16] in hashes for i in dataset.distinct[name])
     ]
 

@@ -4,8 +4,10 @@ from dataclasses import dataclass, replace
 from typing import cast
 
 from helagui.core.base.errors import UserError
+from helagui.core.data.catalogue import was_seeded
 from helagui.core.data.dataset import Dataset, Split
 from helagui.core.data.episodes import Protocol, fit_unasked
+from helagui.core.data.splits import own_split_name
 from helagui.core.evaluation.leakage import refuse_seen, seen_classes
 from helagui.core.features.cards import Card, Training
 
@@ -67,9 +69,22 @@ def plan_tuning(dataset: Dataset, card: Card, asked: Protocol) -> EvaluationPlan
 
 def as_trained(dataset: Dataset, training: Training | None) -> Dataset:
     """A run's own data, with the split that it was trained under unless another is fixed."""
-    if not training or _has_fixed_split(dataset) or not _is_own_data(dataset, training):
+    if not training or not _is_own_data(dataset, training):
         return dataset
-    return _with_splits(dataset, {n: training.splits.get(n, "test") for n in dataset.members})
+    if _has_fixed_split(dataset) and not _yields_to(dataset, training):
+        return dataset
+    divided = _with_splits(dataset, {n: training.splits.get(n, "test") for n in dataset.members})
+    if dataset.given_splits and divided is not dataset:
+        return replace(divided, name=own_split_name(dataset.name), given_splits=False)
+    return divided
+
+
+def _yields_to(dataset: Dataset, training: Training) -> bool:
+    """A benchmark that was once seeded takes a run's split, unless the user chose another."""
+    source = dataset.source
+    if not was_seeded(dataset.benchmark) or source is None or source.split_seed is not None:
+        return False
+    return source.moved.items() <= training.splits.items()
 
 
 def _has_fixed_split(dataset: Dataset) -> bool:

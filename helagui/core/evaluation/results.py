@@ -14,10 +14,15 @@ from helagui.core.base.errors import UserError
 from helagui.core.base.files import digest
 from helagui.core.base.records import Record
 from helagui.core.base.tensor_files import Arrays, read_arrays, read_record, save_arrays
+from helagui.core.data.catalogue import BENCHMARKS
 from helagui.core.data.episodes import Episodes, Protocol
+from helagui.core.data.origins import FIRST_READING
 from helagui.core.data.sources import Source
+from helagui.core.data.splits import own_split_name
 from helagui.core.evaluation.intervals import correct
 from helagui.core.runs.folder import Run, runs_below
+
+_SEEDED_IN_FORMAT_1 = {entry.title for entry in BENCHMARKS.values() if entry.was_seeded}
 
 
 class Summary(Record):
@@ -60,6 +65,12 @@ class Summary(Record):
             return values
         old = cls.checked(values)
         keys = (old.encoder_fingerprint, old.encoder_title, old.head, old.mask, old.version)
+        if old.source:
+            values = values | {"source": old.source.but(reading=FIRST_READING)}
+        if old.dataset in _SEEDED_IN_FORMAT_1 and old.protocol.split != "all":
+            name = own_split_name(old.dataset)
+            trained_on = name if old.trained_on == old.dataset else old.trained_on
+            values = values | {"dataset": name, "trained_on": trained_on}
         # Format 1 knew one head of each of these kinds, by its name.
         return values | {
             "own_head": old.head == "own",

@@ -9,6 +9,7 @@ from helagui import __version__
 from helagui.core.base.progress import duration
 from helagui.core.base.records import Record
 from helagui.core.data.episodes import Protocol
+from helagui.core.data.origins import FIRST_READING
 from helagui.core.data.sources import Source
 from helagui.core.runs.settings import Settings
 
@@ -16,6 +17,8 @@ State = Literal["queued", "running", "finished", "stopped", "cancelled", "failed
 
 
 class Plan(Record):
+    FORMAT = 2
+
     data: Source
     settings: Settings
     evaluations: tuple[Protocol, ...] = ()
@@ -24,8 +27,16 @@ class Plan(Record):
     """What result tables call the method. Runs that differ only in their seed share it."""
     fingerprint: str = ""
     """Of the data, set when training starts: a run resumes on the same images or not at all."""
+    frozen_weights: str = ""
+    """The hash of the file of an encoder that it adapts, likewise."""
     version: str = __version__
     created: float = 0
+
+    @classmethod
+    def upgraded(cls, values: dict[str, Any], version: int) -> dict[str, Any]:
+        if version > 1:
+            return values
+        return values | {"data": values["data"] | {"reading": FIRST_READING}}
 
 
 class Position(Record):

@@ -7,10 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from helagui.core.base.errors import UserError
 from helagui.core.base.files import digest
 from helagui.core.base.progress import ahead, batches, listening
-from helagui.core.data.dataset import Dataset
+from helagui.core.data.dataset import Dataset, refuse_changed
 from helagui.core.data.episodes import Sampler
 from helagui.core.features.encoder import Encoder
 from helagui.core.images.identity import read_with_digest
@@ -95,11 +94,7 @@ def _packed(
         parts = batches(items, 32)
         made = make([[item.ref for item in part] for part in parts])
         for part, (rows, hashes) in zip(parts, made, strict=True):
-            for item, found in zip(part, hashes, strict=True):
-                if found != item.digest:
-                    raise UserError(
-                        f"{item.ref} has changed since the data set was opened. Open it again."
-                    )
+            refuse_changed(part, hashes)
             yield rows, [""] * len(rows)
 
     pack = cached_pack(digest(recipe, *(item.digest for item in items)), chunks, len(items))

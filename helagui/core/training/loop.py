@@ -22,6 +22,7 @@ from helagui.core.runs.folder import Run
 from helagui.core.runs.records import Position
 from helagui.core.training.best import Best, best_from_log, load_weights, weights_of
 from helagui.core.training.distributed import agreed, own_device, rank
+from helagui.core.training.frozen_weights import unchanged_frozen_weights
 from helagui.core.training.learner import Learner
 from helagui.core.training.preparation import Setup, is_frozen
 
@@ -81,6 +82,7 @@ class Trainer:
         plan, settings = run.plan, run.plan.settings
         if plan.fingerprint not in ("", dataset.split_fingerprint):
             raise UserError(CHANGED_DATA)
+        frozen_weights = unchanged_frozen_weights(run)
         settings = settings.but(threads=settings.threads or torch.get_num_threads())
         torch.set_num_threads(settings.threads)
         torch.backends.cudnn.benchmark = True
@@ -92,7 +94,10 @@ class Trainer:
         self.settings = settings.but(steps=settings.steps or self.setup.steps_in(settings.minutes))
         if self.leader:
             run.replan(
-                data=dataset.source, settings=self.settings, fingerprint=dataset.split_fingerprint
+                data=dataset.source,
+                settings=self.settings,
+                fingerprint=dataset.split_fingerprint,
+                frozen_weights=frozen_weights,
             )
 
         training = describe_training(dataset, settings)

@@ -1,7 +1,10 @@
+from itertools import product
+
 import pytest
 import xlsxwriter
 
 from helagui.core import UserError, open_dataset
+from helagui.core.data.layouts.label_tables import read_label_table
 
 ROWS = [("a/00.png", "007"), ("a/01.png", "NA"), ("b/00.png", "crème brûlée"), ("b/01.png", "007")]
 CLEAN = "file,label\n" + "".join(f"{file},{label}\n" for file, label in ROWS)
@@ -100,14 +103,12 @@ def test_a_few_chinese_labels_are_read_as_utf_8(read):
     ("code_page", "labels"),
     [
         ("cp1251", "кошка собака"),
-        ("cp1251", "кот пёс"),
+        ("cp1251", "дуб берёза"),
+        ("cp1251", "царапина трещина"),
         ("cp1252", "café thé"),
         ("cp1252", "pêche châtaignier"),
         ("cp1252", "niño búho"),
         ("cp1252", "Käfer Weißdorn"),
-        ("cp1253", "γάτα σκύλος"),
-        ("cp1255", "חתול כלב"),
-        ("cp932", "ねこ いぬ"),
     ],
 )
 def test_short_tables_as_excel_saves_them(read, code_page, labels):
@@ -115,6 +116,29 @@ def test_short_tables_as_excel_saves_them(read, code_page, labels):
     text = "file;label\r\n" + "".join(f"{file};{label}\r\n" for file, label in rows)
     for encoding in (code_page, "utf-8", "utf-8-sig", "utf-16"):
         assert read(text.encode(encoding)) == rows
+
+
+HARD_WORDS = (
+    "perché|5 µm|20 °C|10 ÷ 2|5 €|50¢|¼|Ø12|m²|a–b|“good”|l’eau|café|où|île|éléphant|créée|Größe|"
+    "GRÜN|niño|árbol|¡sí!|è rotto|così|maçã|é bom|irmã|blåbær|rød|jää|ö|øå|Þór|ræða"
+)
+
+
+@pytest.mark.parametrize("word", HARD_WORDS.split("|"))
+def test_windows_1252_with_a_single_word_that_is_not_ascii(tmp_path, word):
+    for number in range(6):
+        (tmp_path / f"IMG_{number}.png").touch()
+    for count, others, separator in product(range(6), (word, "oak"), ",;\t"):
+        labels = [word, *count * [others]]
+        rows = [("file", "label"), *((f"IMG_{n}.png", label) for n, label in enumerate(labels))]
+        text = "".join(separator.join(row) + "\r\n" for row in rows)
+        (tmp_path / "t.csv").write_bytes(text.encode("cp1252"))
+        assert [item.label for item in read_label_table(tmp_path / "t.csv").items] == labels
+
+
+def test_russian_may_begin_after_a_hundred_rows(read):
+    text = "file;label\r\n" + 100 * "a/00.png;oak\r\n" + 200 * "b/00.png;собака\r\n"
+    assert read(text.encode("cp1251")) == [("a/00.png", "oak"), ("b/00.png", "собака")]
 
 
 def test_the_first_accent_may_come_late(read):

@@ -139,6 +139,7 @@ def test_training_goes_on_where_compiling_fails(tiles, tiny, trained, tmp_path, 
         ({"widht": 4}, "no setting named widht"),
         ({"divergence": "js"}, "'hellinger', 'kl' or 'none'"),
         ({"losses.nonsense": 1}, "no loss named"),
+        ({"head": "hellinger:rigde=1"}, "rigde"),
         ({"ways": 9}, "has 6"),
         ({"device": "cuda:9"}, "no device"),
         ({"steps": 0}, "how long"),
@@ -165,6 +166,12 @@ def test_mixup_mixes_images_and_targets_alike():
     torch.testing.assert_close(images[:, 0, 0], targets)
     assert np.all(targets.diagonal().numpy() >= 0.5)
     assert not targets.equal(torch.eye(8))
+
+
+def test_its_head_may_have_parameters(tiles, tiny, tmp_path):
+    run = train(tiles, tmp_path / "run", **tiny, head="hellinger:ridge=0.3")
+    result = evaluate(tiles, load_encoder(run), Protocol(episodes=2))
+    assert result.summary.head == "hellinger:ridge=0.3"
 
 
 def test_a_changed_split_cannot_resume(tiles, trained, tmp_path):

@@ -14,20 +14,24 @@ BANNER_ROWS = 20
 _JPEG_FRAME_MARKERS = (0xC0, 0xC1, 0xC2)
 
 
-def read_aircraft(root: Path) -> list[Item]:
-    """The items are copies in the cache, so that nothing else need know of the banner."""
+def read_aircraft_with_banners(root: Path) -> list[Item]:
     labels = {}
     for table in sorted(root.glob("images_variant_*.txt")):
         for line in filter(str.strip, table.read_text().splitlines()):
             name, _, label = line.strip().partition(" ")
             labels[name] = label
-    names = sorted(labels)
-    photos = [root / "images" / f"{name}.jpg" for name in names]
+    return [Item(str(root / "images" / f"{name}.jpg"), labels[name]) for name in sorted(labels)]
+
+
+def read_aircraft(root: Path) -> list[Item]:
+    """The items are copies in the cache, so that nothing else need know of the banner."""
+    originals = read_aircraft_with_banners(root)
+    photos = [Path(item.ref) for item in originals]
     folder = cache.entry("cut", digest(str(BANNER_ROWS), *map(_stamp, photos)))
     items: list[Item] = []
-    for name, file in zip(names, ahead(lambda photo: _cut(photo, folder), photos), strict=True):
-        report("Cutting off the banners", len(items), len(names))
-        items.append(Item(str(file), labels[name]))
+    for item, file in zip(originals, ahead(lambda photo: _cut(photo, folder), photos), strict=True):
+        report("Cutting off the banners", len(items), len(originals))
+        items.append(item._replace(ref=str(file)))
     return items
 
 

@@ -18,11 +18,14 @@ from helagui.core.data.layouts.folders import class_name, split_named
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 Rows = list[list[str]]
-# What Excel writes. Windows-1250 is left out: a short Western table is too often taken for it.
-_ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
-    *("cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp932", "cp949", "gb18030"),
-)
+WESTERN_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+ENCODINGS = (*WESTERN_ENCODINGS, "kz1048", "iso8859-10")
+"""chardet takes no preferred encoding, so these two tilt it to Windows-1252.
+
+KZ-1048 is Windows-1251 for all Russian text, but as the rarer code page it loses a tie. ISO-8859-10
+often leads on a lone accent, and chardet then gives its place to Windows-1252. With cp1251 itself,
+or with further code pages, many times more short Western tables are misread.
+"""
 
 # For each column, the headers that mean it: the first group that has a match decides.
 _HEADERS = {
@@ -41,9 +44,9 @@ class NoHeader(UserError):
     """A table that is not one of labels."""
 
 
-def read_label_table(path: Path) -> Dataset:
+def read_label_table(path: Path, encodings: tuple[str, ...] = ENCODINGS) -> Dataset:
     """The images are looked for beside and below the table."""
-    rows, start, columns = _find_header(path)
+    rows, start, columns = _find_header(path, encodings)
     index = FileIndex(path.parent)
     items: dict[str, Item] = {}
     skipped = []
@@ -87,8 +90,8 @@ def read_label_table(path: Path) -> Dataset:
     return Dataset(path.stem, ordered, skipped=skipped)
 
 
-def _find_header(path: Path) -> tuple[Rows, int, dict[str, int]]:
-    for rows in _readings(path):
+def _find_header(path: Path, encodings: tuple[str, ...]) -> tuple[Rows, int, dict[str, int]]:
+    for rows in _as_rows(path, encodings):
         for start, row in enumerate(rows[:50]):
             columns = _columns(row, path)
             if {"file", "label"} <= columns.keys():
@@ -117,7 +120,7 @@ def _columns(row: list[str], path: Path) -> dict[str, int]:
     return {role: found[0] for role, found in matches.items()}
 
 
-def _readings(path: Path) -> Iterator[Rows]:
+def _as_rows(path: Path, encodings: tuple[str, ...]) -> Iterator[Rows]:
     """Each way to read the file as rows of text: by sheet, or by separator."""
     if path.stat().st_size > MAX_TABLE_BYTES:
         raise UserError(f"{path.name} is over the limit of {MAX_TABLE_BYTES >> 20} MB for a table.")
@@ -131,7 +134,7 @@ def _readings(path: Path) -> Iterator[Rows]:
                 yield [[_text(cell) for cell in row] for row in cells]
             return
         content = path.read_bytes()
-        found = chardet.detect(content, max_bytes=MAX_TABLE_BYTES, include_encodings=_ENCODINGS)
+        found = chardet.detect(content, max_bytes=MAX_TABLE_BYTES, include_encodings=encodings)
         text = content.decode(found["encoding"] or "utf-8")
         for separator in ",;\t|":
             lines = io.StringIO(text, newline=None)

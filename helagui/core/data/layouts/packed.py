@@ -3,7 +3,7 @@
 import io
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -105,7 +105,12 @@ def _tiered_labels(path: Path, split: str) -> list[str]:
 
 
 def _tiered_npz(path: Path, split: str) -> Iterator[Chunk]:
-    """Streamed from the archive: the training images alone are 9 GB. OpenCV wrote them as BGR."""
+    """OpenCV wrote the images as BGR."""
+    return ((rows[..., ::-1], names) for rows, names in _tiered_npz_as_stored(path, split))
+
+
+def _tiered_npz_as_stored(path: Path, split: str) -> Iterator[Chunk]:
+    """Streamed from the archive: the training images alone are 9 GB."""
     labels = _tiered_labels(path, split)
     with zipfile.ZipFile(path) as archive, archive.open("images.npy") as file:
         np.lib.format.read_magic(file)
@@ -114,7 +119,7 @@ def _tiered_npz(path: Path, split: str) -> Iterator[Chunk]:
             raise ValueError("its array does not match its labels")
         for names in batches(labels, CHUNK):
             data = file.read(len(names) * int(np.prod(shape)))
-            yield np.frombuffer(data, np.uint8).reshape(len(names), *shape)[..., ::-1], names
+            yield np.frombuffer(data, np.uint8).reshape(len(names), *shape), names
 
 
 def _tiered_png(path: Path, split: str) -> Iterator[Chunk]:
@@ -140,3 +145,14 @@ PACKED_LAYOUTS = (
     PackedLayout("tiered-imagenet", "{}_images_png.pkl", _tiered_png, labels="{}_labels.pkl"),
     PackedLayout("cifar100", "{}", _cifar100, (("train",), (), ("test",))),
 )
+
+
+def _as_first_read(layout: PackedLayout) -> PackedLayout:
+    """With one name for each split's file, and the channels in the order that the files have."""
+    layout = replace(layout, words=tuple(words[:1] for words in layout.words))
+    if layout.read is _tiered_npz:
+        return replace(layout, read=_tiered_npz_as_stored, revision="-bgr")
+    return layout
+
+
+FIRST_PACKED_LAYOUTS = tuple(map(_as_first_read, PACKED_LAYOUTS))

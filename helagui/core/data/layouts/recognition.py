@@ -9,7 +9,6 @@ from pathlib import Path
 
 from helagui.core.base.errors import UserError, listing
 from helagui.core.data.dataset import Dataset, Item
-from helagui.core.data.layouts.aircraft import read_aircraft
 from helagui.core.data.layouts.archives import as_folder
 from helagui.core.data.layouts.folders import (
     find_images,
@@ -21,11 +20,11 @@ from helagui.core.data.layouts.folders import (
     split_named,
 )
 from helagui.core.data.layouts.label_tables import TABLE_SUFFIXES, NoHeader, read_label_table
-from helagui.core.data.layouts.packed import PACKED_LAYOUTS
+from helagui.core.data.layouts.readings import CURRENT, Reading
 from helagui.core.data.splits import SPLITS
 
 
-def read_layout(path: Path, wanted: tuple[str, ...] = ()) -> Dataset:
+def read_layout(path: Path, wanted: tuple[str, ...] = (), reading: Reading = CURRENT) -> Dataset:
     """A folder, zip archive or label table as a data set, with its images not yet checked.
 
     `wanted` names the benchmarks to look for in a folder that may hold several.
@@ -33,33 +32,35 @@ def read_layout(path: Path, wanted: tuple[str, ...] = ()) -> Dataset:
     if not path.exists():
         raise UserError(f"{path} does not exist.")
     if path.is_file() and path.suffix.lower() in TABLE_SUFFIXES:
-        return read_label_table(path)
+        return read_label_table(path, reading.encodings)
     folder = as_folder(path.absolute())
     if not folder.is_dir():
         raise UserError(f"{path} is not a folder, a zip archive or a CSV or XLSX label table.")
     refuse_project(folder)
-    return find_benchmark(folder, wanted) or read_folder(folder)
+    return find_benchmark(folder, wanted, reading) or read_folder(folder, reading=reading)
 
 
-def find_benchmark(root: Path, wanted: tuple[str, ...], depth: int = 3) -> Dataset | None:
-    for layout in PACKED_LAYOUTS:
+def find_benchmark(
+    root: Path, wanted: tuple[str, ...], reading: Reading = CURRENT, depth: int = 3
+) -> Dataset | None:
+    for layout in reading.packed_layouts:
         if layout.files(root) and (not wanted or layout.benchmark in wanted):
             return layout.open(root)
-    for name, marker, read in _FILE_LAYOUTS:
+    for name, marker, read in _file_layouts(reading):
         if any(root.glob(marker)) and (not wanted or name in wanted):
             return Dataset(root.name, read(root), benchmark=name)
-    if (not wanted or "mini-imagenet" in wanted) and (dataset := _split_tables(root)):
+    if (not wanted or "mini-imagenet" in wanted) and (dataset := _split_tables(root, reading)):
         return dataset
     folders = [child for child in root.iterdir() if not is_clutter(child.name) and child.is_dir()]
     # Go down through wrappers and collections of downloads, but not through classes.
     if depth and len(folders) <= (20 if wanted else 1):
         for folder in sorted(folders):
-            if dataset := find_benchmark(folder, wanted, depth - 1):
+            if dataset := find_benchmark(folder, wanted, reading, depth - 1):
                 return dataset
     return None
 
 
-def read_folder(folder: Path, without: Collection[str] = ()) -> Dataset:
+def read_folder(folder: Path, without: Collection[str] = (), reading: Reading = CURRENT) -> Dataset:
     """Class folders, or else a label table. The images directly in `without` are passed over."""
     found, passed = search_folder(folder)
     tree = {
@@ -72,7 +73,7 @@ def read_folder(folder: Path, without: Collection[str] = ()) -> Dataset:
     # Folders that are all called train, test and the like are classes only for want of a table.
     if len(dataset.members) >= 2 and not all(map(split_named, dataset.members)):
         return dataset
-    tables = _label_tables([*folder.glob("*"), *folder.glob("*/*")])
+    tables = _label_tables([*folder.glob("*"), *folder.glob("*/*")], reading)
     if len(tables) > 1:
         raise UserError(f"{folder} holds {listing([t.name for t in tables])}. Open one of them.")
     if tables:
@@ -89,19 +90,19 @@ class Unlabelled(UserError):
     """A folder of images with nothing to say what they show."""
 
 
-def _label_tables(paths: list[Path]) -> dict[Path, Dataset]:
+def _label_tables(paths: list[Path], reading: Reading) -> dict[Path, Dataset]:
     """Those of some files that are tables of labels; a folder may hold other tables too."""
     tables = {}
     for path in sorted(paths):
         if path.suffix.lower() in TABLE_SUFFIXES and not path.name.startswith((".", "~$")):
             with suppress(NoHeader, FileNotFoundError):
-                tables[path] = read_label_table(path)
+                tables[path] = read_label_table(path, reading.encodings)
     return tables
 
 
-def _split_tables(root: Path) -> Dataset | None:
+def _split_tables(root: Path, reading: Reading) -> Dataset | None:
     """train.csv, val.csv and test.csv, as miniImageNet comes."""
-    tables = _label_tables([root / f"{word}.csv" for word in (*SPLITS, "valid", "validation")])
+    tables = _label_tables([root / f"{word}.csv" for word in reading.split_tables], reading)
     if len(tables) < 2:
         return None
     items = [
@@ -139,9 +140,11 @@ def _omniglot(root: Path) -> list[Item]:
     ]
 
 
-_FILE_LAYOUTS: tuple[tuple[str, str, Callable[[Path], list[Item]]], ...] = (
-    ("cub", "images/001.Black_footed_Albatross", _cub),
-    ("aircraft", "images_variant_*.txt", read_aircraft),
-    ("flowers102", "imagelabels.mat", _flowers),
-    ("omniglot", "images_background", _omniglot),
-)
+def _file_layouts(reading: Reading) -> tuple[tuple[str, str, Callable[[Path], list[Item]]], ...]:
+    """Each benchmark, a path that marks its folder, and its reader."""
+    return (
+        ("cub", "images/001.Black_footed_Albatross", _cub),
+        ("aircraft", "images_variant_*.txt", reading.aircraft),
+        ("flowers102", "imagelabels.mat", _flowers),
+        ("omniglot", "images_background", _omniglot),
+    )
