@@ -1,4 +1,4 @@
-"""The accuracy suite: four kinds of image, each with a half to tune on and a half to report on."""
+"""Two suites of four kinds of image, each with a half to tune on and a half to report on."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -23,10 +23,23 @@ def suite(folder: Path, half: str) -> dict[str, Dataset]:
         "omniglot": (omniglot, list(omniglot.members.values())[odd:60:2]),
         "eurosat": (eurosat, [own[odd::2] for own in eurosat.members.values()]),
     }
-    return {
-        name: replace(dataset, items=[dataset.items[i] for own in classes for i in own])
-        for name, (dataset, classes) in positions.items()
-    }
+    return {name: _part(dataset, classes) for name, (dataset, classes) in positions.items()}
+
+
+def field_suite(folder: Path, half: str) -> dict[str, Dataset]:
+    """Harder images. `folder` holds blood, leaves, signs and plankton as class folders."""
+    odd, sets = half == "reporting", {}
+    for name in ("blood", "leaves"):
+        dataset = open_dataset(folder / name)
+        sets[name] = _part(dataset, [own[odd::2] for own in dataset.members.values()])
+    for name in ("signs", "plankton"):
+        dataset = open_dataset(folder / name)
+        sets[name] = _part(dataset, list(dataset.members.values())[odd::2][:8])
+    return sets
+
+
+def _part(dataset: Dataset, classes: list[list[int]]) -> Dataset:
+    return replace(dataset, items=[dataset.items[i] for own in classes for i in own])
 
 
 def print_table(title: str, columns: list[str], rows: dict[str, list[float | str]]) -> None:

@@ -12,13 +12,14 @@ from sklearn.metrics import roc_auc_score
 from suite import print_table, suite
 
 from helagui.core import Classifier, Protocol, load_encoder
-from helagui.core.classify.classifier import Examples
+from helagui.core.classify.examples import Examples
 from helagui.core.classify.health import examine
 from helagui.core.classify.method import Method
-from helagui.core.classify.predictions import Predictions
+from helagui.core.classify.scores import Ranked, Scores
 from helagui.core.data.episodes import sample_episodes
 from helagui.core.evaluation.feature_table import FeatureTable
 from helagui.core.features.encoder import Encoder
+from helagui.core.images.refs import RefTable
 
 CASES = {  # The size of each class, and whether one label is wrong.
     "5 classes of 5": ((5,) * 5, False),
@@ -32,9 +33,10 @@ CASES = {  # The size of each class, and whether one label is wrong.
 def fit(
     encoder: Encoder, table: FeatureTable, positions: np.ndarray, labels: np.ndarray
 ) -> Classifier:
-    names = [str(position) for position in positions]
+    items = [table.dataset.items[position] for position in positions]
+    refs, hashes = [item.ref for item in items], [item.digest for item in items]
     classes = [str(label) for label in range(labels.max() + 1)]
-    examples = Examples(classes, names, torch.from_numpy(labels), table[positions], names)
+    examples = Examples(classes, refs, torch.from_numpy(labels), table[positions], hashes)
     return Classifier.fit(encoder, examples, Method(encoder.card.head))
 
 
@@ -71,7 +73,7 @@ def flags(encoder: Encoder, table: FeatureTable, count: int) -> list[float]:
 
     def flagged(positions: np.ndarray, labels: np.ndarray) -> np.ndarray:
         classifier = fit(encoder, table, positions, labels)
-        health = examine(classifier.examples, Method(encoder.card.head), classifier.facts.scale)
+        health = examine(classifier, Method(encoder.card.head))
         return np.isin(classifier.examples.refs, list(health.flags))
 
     for support, queries in zip(episodes.support, episodes.queries, strict=True):
@@ -91,8 +93,12 @@ def labelling(encoder: Encoder, table: FeatureTable, guided: bool, count: int) -
         for _ in range(5):
             labels = np.array([label_of[image] for image in labelled])
             classifier = fit(encoder, table, np.array(labelled), labels)
-            shares, known = (part.numpy() for part in classifier.score(table[np.array(pool)].mean))
-            said = Predictions(classifier.classes, list(map(str, pool)), shares, known)
+            queries, marks = (
+                RefTable().add(list(map(str, pool))),
+                Scores(classifier.classes, len(pool)),
+            )
+            marks.fill(queries.rows, *map(np.array, classifier.assess(table[np.array(pool)].mean)))
+            said = Ranked(queries, marks, classifier.threshold, {})
             asked = list(map(int, said.label_next(5))) if guided else pool[:5]
             labelled, pool = labelled + asked, [image for image in pool if image not in asked]
         guesses = classifier.score(table[tests.ravel()].mean)[0].argmax(1).numpy()

@@ -111,21 +111,23 @@ def sort(scratch: Path, launched: float) -> dict[str, str]:
     def classified(count: int) -> bool:
         return bool(sorting.scene and len(sorting.scene.predictions.files) == count)
 
-    sorting.label({name: refs[:5] for name, refs in classes.items()})
-    sorting.add_queries(Dropped([ref for refs in classes.values() for ref in refs[10:60]]))
+    sorting.importing.label({name: refs[:5] for name, refs in classes.items()})
+    sorting.importing.add_queries(
+        Dropped([ref for refs in classes.values() for ref in refs[10:60]])
+    )
     driver.until(lambda: classified(1000), "importing")
     delays = []
     for name in list(classes)[:7]:
         driver.until(lambda: sorting.health and not window.workspace.latents.worker.busy)
         scene = sorting.scene
-        sorting.label({name: classes[name][5:6]})
+        sorting.importing.label({name: classes[name][5:6]})
         delays.append(driver.until(lambda old=scene: classified(1000) and sorting.scene is not old))
     driver.figures["A dropped example to 1,000 updated queries in 20 classes"] = (
         f"{1000 * sorted(delays)[3]:.0f} ms"
     )
-    sorting.add_queries(Dropped([str(scratch / "photos")]))
+    sorting.importing.add_queries(Dropped([str(scratch / "photos")]))
     driver.until(lambda: classified(1016), "encoding")
-    sorting.add_queries(Dropped([ref for refs in classes.values() for ref in refs[6:]]))
+    sorting.importing.add_queries(Dropped([ref for refs in classes.values() for ref in refs[6:]]))
     latents = window.workspace.latents
     driver.until(
         lambda: len(latents.map.plane) > 4000 and not latents.worker.busy, "t-SNE of 5,000 points"
@@ -138,7 +140,7 @@ def export(scratch: Path, launched: float) -> dict[str, str]:
     driver.window.new_project()
     driver.until(lambda: driver.window.workspace and driver.window.workspace.session.encoder)
     space, photos = driver.window.workspace, sorted(map(str, scratch.glob("photos/*")))
-    space.sorting.label({"a": photos[:5], "b": photos[5:10]})
+    space.sorting.importing.label({"a": photos[:5], "b": photos[5:10]})
     driver.until(lambda: space.sorting.health, "loading the encoder")
     support, target = space.pane("Support"), scratch / "classifier.onnx"
     with patch("helagui.gui.panes.support.pane.pick_target", return_value=target):

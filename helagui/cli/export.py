@@ -25,12 +25,12 @@ def export(
     as_json: options.Json = False,
 ) -> None:
     """Save a classifier, or a trained model, as one file."""
-    from helagui.cli.inputs import open_classifier
+    from helagui.cli.inputs import open_classifier, test_values
     from helagui.core.base.errors import listing
-    from helagui.core.classify.heads import TRANSDUCTIVE
+    from helagui.core.classify.heads import head_named
+    from helagui.core.data.layouts.folders import is_project
     from helagui.core.export.models import check_model_target, export_classifier, export_encoder
     from helagui.core.features.loading import load_encoder
-    from helagui.core.projects.state import FILE
 
     check_model_target(out, overwrite)
     with showing_progress():
@@ -42,18 +42,17 @@ def export(
                 support, keep=keep, encoder=encoder, head=head, mask=mask, base=base
             )
             if (
-                classifier.head in TRANSDUCTIVE
-                and classifier.examples
-                and not (support / FILE).exists()
+                classifier.examples
+                and not is_project(support)
+                and head_named(classifier.head).sees_queries
             ):
-                tell(
-                    "Note: with no queries to fit to, the transductive head is the hellinger head."
-                )
+                tell("Note: there are no queries for this transductive head to learn from.")
             export_classifier(classifier, out, overwrite)
     values = {
         "file": str(out),
         "classes": classifier.classes if classifier else [],
         "skipped": [remark._asdict() for remark in classifier.skipped] if classifier else [],
+        **(test_values(classifier) if classifier else {}),
     }
     holding = f", with {listing(classifier.classes)}," if classifier else ""
     text = f"Saved {out} ({out.stat().st_size / 1e6:.1f} MB){holding} and checked it."

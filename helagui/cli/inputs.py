@@ -10,6 +10,7 @@ from helagui.core.data.catalogue import BENCHMARKS
 from helagui.core.data.dataset import Dataset, Remark
 from helagui.core.data.downloads import download_benchmark
 from helagui.core.data.sources import Source
+from helagui.core.evaluation.intervals import wilson
 from helagui.core.runs.planning import parse_value
 
 if TYPE_CHECKING:
@@ -56,6 +57,13 @@ def open_classifier(
         return classifier if keep is None else classifier.keeping(keep)
     classifier = fit_classifier(support, keep=keep, queries=queries, **chosen)
     _tell_remarks(classifier.skipped, classifier.warnings)
+    if classifier.tests:
+        right, count = classifier.test_score
+        low, high = wilson(right, count) if count else (0, 100)
+        tell(
+            f"The test images stay out of the examples: {right:,} of {count:,} are right "
+            f"({right / max(count, 1):.1%}; 95% interval {low:.0f} to {high:.0f}%)."
+        )
     if not classifier.calibrated:
         tell("Note: with so few images, the confidences and the unknown test are rough guesses.")
     return classifier
@@ -65,4 +73,11 @@ def _tell_remarks(skipped: Sequence[Remark], warnings: Sequence[Remark]) -> None
     remark("Skipped", skipped)
     if warnings:
         (file, reason), more = warnings[0], len(warnings) - 1
-        tell(f"Note: {file}: {reason}." + f" `helagui data` lists {more:,} more." * bool(more))
+        others = f" `helagui data` lists {more:,} more." if more else ""
+        tell(f"Note: {file}: {reason}.{others}")
+
+
+def test_values(classifier: "Classifier") -> dict[str, Any]:
+    """For a command's JSON: the accuracy in percent on any test images of SUPPORT."""
+    right, count = classifier.test_score
+    return {"test": {"accuracy": 100 * right / count, "images": count}} if count else {}

@@ -33,7 +33,7 @@ def predict(
     as_json: options.Json = False,
 ) -> None:
     """Classify images from a few examples of each class."""
-    from helagui.cli.inputs import open_classifier
+    from helagui.cli.inputs import open_classifier, test_values
     from helagui.core.base.errors import UserError
     from helagui.core.data.imports import gather_queries, with_more_pages
     from helagui.core.data.layouts.folders import no_images
@@ -72,6 +72,7 @@ def predict(
     values = {
         "predictions": sheet.records() if as_json else [],
         "skipped": [{"file": file, "reason": reason} for file, reason in skipped.items()],
+        **test_values(classifier),
     }
     if out or sort_into:
         answer(as_json, values, _counts(predictions))

@@ -5,18 +5,22 @@ from dataclasses import replace
 from pathlib import Path
 
 from helagui.core.base.errors import UserError
-from helagui.core.classify.classifier import Classifier, Examples
+from helagui.core.classify.classifier import Classifier, unlabelled_features
+from helagui.core.classify.examples import Examples
 from helagui.core.classify.masks import Mask
 from helagui.core.classify.method import Method
+from helagui.core.classify.predictions import Predictions
 from helagui.core.data.dataset import Dataset, Item, Remark
 from helagui.core.data.imports import Paths, gather_images
+from helagui.core.data.layouts.folders import is_project
 from helagui.core.data.sources import Source, open_dataset
+from helagui.core.data.support_sets import SupportSet, support_set
 from helagui.core.evaluation.feature_table import FeatureTable
 from helagui.core.features.encoder import Encoder
 from helagui.core.features.loading import load_encoder
 from helagui.core.features.names import DEFAULT_ENCODER
-from helagui.core.projects.state import FILE, Choices
-from helagui.core.projects.unopened import read_support
+from helagui.core.projects.contents import Contents
+from helagui.core.projects.state import Choices
 
 
 def fit_classifier(
@@ -30,14 +34,18 @@ def fit_classifier(
 ) -> Classifier:
     """`support` is class folders, a zip, a label table, a project, or each class's files by name.
 
-    A project's own choices and queries apply where none are given. Only the transductive head
-    looks at `queries`, and only a `:base` mask at the data set `base`.
+    A project's own choices apply where none are given, and its labels overrule the predictions. A
+    folder of `queries` in `support` is no class. Only a transductive head learns from them, or from
+    a project's own, and only a `:base` mask from the data set `base`.
     """
-    choices = Choices()
-    if not isinstance(support, Mapping) and Path(support, FILE).is_file():
-        support, own_queries, choices = read_support(Path(support))
-        queries = queries or own_queries
-    dataset = _labelled(support)
+    project = None
+    if not isinstance(support, Mapping) and is_project(Path(support)):
+        project = Contents(Path(support))
+    if project:
+        choices, images = project.choices.within(project.folder), _of_project(project)
+        queries = list(project.queries) or queries
+    else:
+        choices, images = Choices(), support_set(_labelled(support), queries)
     given = {"head": head or ("" if encoder else None), "mask": mask, "keep": keep}
     choices = choices.but(**{key: value for key, value in given.items() if value is not None})
     if not isinstance(encoder, Encoder):
@@ -46,9 +54,28 @@ def fit_classifier(
     if Mask.parse(choices.mask).base and (source := base or choices.data):
         information = FeatureTable.of(_opened(source), encoder).base_information
     method = Method.of(encoder, choices.head, choices.mask, information)
-    examples = Examples.encode(encoder, dataset.refs if dataset.source else _in_order(dataset))
-    classifier = Classifier.fit(encoder, examples, method, choices.keep, queries)
-    return replace(classifier, skipped=dataset.skipped, warnings=dataset.warnings)
+    picked, labels = (project.picked, project.given) if project else (set(), {})
+    examples = Examples.encode(encoder, images.classes, images.groups, picked)
+    unlabelled = unlabelled_features(encoder, method, queries)
+    classifier = Classifier.fit(encoder, examples, method, choices.keep, unlabelled)
+    return replace(
+        classifier,
+        given=labels,
+        tests=images.tests,
+        skipped=images.skipped,
+        warnings=images.warnings,
+    )
+
+
+def predict_project(classifier: Classifier, project: Contents) -> Predictions:
+    """Every query of a project: the model's answer, or the user's own label."""
+    refs, given = project.to_sort()
+    return replace(classifier, given=given).predict_refs(refs)
+
+
+def _of_project(project: Contents) -> SupportSet:
+    checked = support_set(_labelled(project.support))
+    return replace(checked, groups=project.groups, tests=project.tests)
 
 
 def _labelled(support: str | Path | Mapping[str, Paths]) -> Dataset:
@@ -62,11 +89,6 @@ def _labelled(support: str | Path | Mapping[str, Paths]) -> Dataset:
         Remark(f"the class {n}", "it has no images") for n, refs in classes.items() if not refs
     ]
     return Dataset("the support set", items, skipped=empty).check()
-
-
-def _in_order(dataset: Dataset) -> dict[str, list[str]]:
-    """The classes as the user listed them, where a data set would sort them."""
-    return {item.label: dataset.refs[item.label] for item in dataset.items}
 
 
 def _opened(data: str | Path | Source | Dataset) -> Dataset:

@@ -1,4 +1,6 @@
+import os
 import shutil
+import sys
 import tempfile
 from contextlib import closing, suppress
 from pathlib import Path
@@ -10,15 +12,20 @@ from hypothesis import strategies as st
 from helagui.core import UserError
 from helagui.core.data.imports import gather_images
 from helagui.core.data.layouts.recognition import read_layout
+from helagui.core.projects.contents import Contents
 from helagui.core.projects.moved import find_moved
 from helagui.core.projects.project import Project
 from helagui.core.projects.starting import start_from_paths
 from helagui.core.projects.state import State
+from helagui.core.projects.unopened import project_folder
 
 NAME, IMAGE = st.sampled_from(["a", "b", "c"]), st.integers(0, 5)
 EDITS = st.lists(
     st.tuples(
-        st.sampled_from(["add", "rename", "drop", "remove", "query", "answer"]), NAME, NAME, IMAGE
+        st.sampled_from(["add", "rename", "drop", "remove", "unlist", "reject", "query", "answer"]),
+        NAME,
+        NAME,
+        IMAGE,
     ),
     max_size=10,
 )
@@ -38,7 +45,11 @@ def test_undo_and_redo_retrace_every_edit(tiles, edits):
                 elif action == "drop":
                     project.remove_class(name)
                 elif action == "remove":
-                    project.remove_images([refs[image], project.resolve(copies[refs[image]].file)])
+                    project.remove_examples([project.resolve(copies[refs[image]].file)])
+                elif action == "unlist":
+                    project.remove_queries([refs[image]])
+                elif action == "reject":
+                    project.reject([refs[image]])
                 elif action == "query":
                     project.add_queries([refs[image]])
                 else:
@@ -68,7 +79,7 @@ def test_an_accepted_query_leaves_the_queries_and_can_return(project):
     assert len(project.queries) == 2
     project.add({"dog": list(project.copy_in(project.support["cat"])[0].values())})
     assert (len(project.queries), project.support["cat"]) == (2, [])
-    project.remove_images(project.support["dog"])
+    project.remove_examples(project.support["dog"])
     assert len(project.queries) == 3
 
 
@@ -94,7 +105,7 @@ def test_a_second_window_is_turned_away(project):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ('{"format": 2}', "newer helagui"),
+        ('{"format": 3}', "newer helagui"),
         ('{"format": 1, "lab', "damaged"),
         ('{"format": 1, "labels": {"classes": {"a": [{"file": "../../x"}]}}}', "images folder"),
     ],
@@ -136,3 +147,117 @@ def test_a_project_among_photos_is_not_taken_for_photos(tmp_path, write_classes)
     assert list(read_layout(photos).members) == ["a", "b"]
     with pytest.raises(UserError, match="is a helagui project"):
         gather_images(project.folder)
+
+
+def label(project, name, *refs):
+    project.add({name: list(project.copy_in(refs)[0].values())})
+
+
+def test_a_copy_of_an_answered_query_stays_out_too(project, tmp_path):
+    project.answer(project.queries[0], "cat")
+    twin, other = str(shutil.copy(project.queries[0], tmp_path / "twin.png")), project.queries[1]
+    with pytest.raises(UserError, match="stay out"):
+        label(project, "cat", twin)
+    assert project.to_add({"cat": [twin, other]})[0] == {"cat": [other]}
+
+
+def test_labelling_a_twin_leaves_the_first_labelled(project, tmp_path):
+    first = project.listed_queries[0]
+    project.add_queries([twin := str(shutil.copy(first, tmp_path / "twin.png"))])
+    label(project, "cat", twin)
+    assert {ref: given.label for ref, given in project.given.items()} == {first: "cat", twin: "cat"}
+    assert len(project.support["cat"]) == 1
+
+
+def test_answers_outlast_their_queries_but_not_their_class(project):
+    first, second = project.queries
+    project.answer(first, "cat")
+    project.answer(second, "")
+    project.remove_queries(project.listed_queries)
+    assert (project.answers, project.to_sort()) == ({first: "cat", second: ""}, ([], {}))
+    project.remove_class("cat")
+    assert project.answers == {second: ""}
+
+
+def test_a_new_class_reopens_the_answers_that_were_in_none(project):
+    first, second = project.queries
+    project.answer(first, "")
+    label(project, "dog", second)
+    assert not project.answers
+
+
+def test_only_a_query_that_had_a_prediction_counts_as_picked(project):
+    first, second = project.queries
+    label(project, "dog", first)
+    label(project, "dog", second)
+    assert project.picked == {project.support["dog"][1]}
+
+
+def test_a_new_query_rewrites_only_the_end_of_the_list(project):
+    project.add_queries([f"/photos/{number}.jpg" for number in range(12_000)])
+    before = set(project.folder.glob("queries/*"))
+    project.add_queries(["/photos/new.jpg"])
+    (written,) = set(project.folder.glob("queries/*")) - before
+    assert written.stat().st_size < 1000
+    project.remove_queries(["/photos/7000.jpg"])
+    project.tidy()
+    assert len(list(project.folder.glob("queries/*"))) == 4
+    assert Contents(project.folder).listed_queries == list(project.listed_queries)
+    assert len(project.listed_queries) == 12_003
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_names_that_are_not_utf_8_are_kept(project, tmp_path, write_classes):
+    files = sorted(write_classes(tmp_path / "odd", ["z"], 3).glob("z/*"))
+    refs = [str(f.rename(f.with_stem(os.fsdecode(b"caf\xe9") + f.stem))) for f in files]
+    project.add_queries(refs)
+    label(project, "cat", refs[0])
+    project.answer(refs[1], "cat", drawn=True)
+    project.reject(refs[2:])
+    given = Contents(project.folder).given
+    assert [given[ref].label for ref in refs] == ["cat", "cat", ""]
+
+
+def test_tidying_deletes_its_own_copies_and_nothing_else(project, tmp_path):
+    """The first release made a project of any folder, whatever it held."""
+    label(project, "cat", *project.queries)
+    kept, edited, unused = map(Path, project.support["cat"])
+    project.remove_examples([str(edited), str(unused)])
+    edited.write_bytes(b"retouched")
+    names = [
+        "0123456789abcdef" * 2 + ".jpg",
+        "0123456789abcdef/a.jpg",
+        f"{unused.parent.name}/b.txt",
+    ]
+    mine = [project.folder / "images" / name for name in names]
+    mine.append(project.folder / "queries/0123456789abcdef.json")
+    for file in mine:
+        file.parent.mkdir(exist_ok=True)
+        file.write_text('{"format": 1, "files": []}')
+    project.tidy()
+    assert [file for file in (*mine, kept, edited, unused) if not file.exists()] == [unused]
+
+
+def test_a_folder_of_other_files_is_not_taken_over(tmp_path, write_classes, cli, monkeypatch):
+    monkeypatch.chdir(write_classes(tmp_path / "mine", ["a", "b"], 3))
+    options = "--encoder pixels --shots 1 --queries 1 --episodes 2 --project ."
+    cli("evaluate", ".", *options.split())
+    assert sorted(os.listdir()) == ["a", "b", "results"]
+    assert len(cli("results", "--project", ".", "--json")["rows"]) == 1
+    with pytest.raises(UserError, match="folder of its own"):
+        Project(Path.cwd())
+
+
+def test_another_program_s_project_file_is_not_ours(tmp_path, write_classes, home, monkeypatch):
+    folder = write_classes(tmp_path / "mine", ["a", "b"], 3)
+    (folder / "project.json").write_text('{"name": "web"}')
+    monkeypatch.chdir(folder)
+    assert project_folder(None).name == "Default"
+    with closing(start_from_paths([str(folder)]).project) as project:
+        assert project.folder != folder
+
+
+def test_commands_do_not_write_into_a_newer_project(tmp_path, cli):
+    (tmp_path / "project.json").write_text('{"format": 3}')
+    said = cli("evaluate", "digits", "--encoder", "pixels", "--project", tmp_path, fails=True)
+    assert ("newer helagui" in said, os.listdir(tmp_path)) == (True, ["project.json"])

@@ -128,7 +128,7 @@ def test_the_window_the_command_line_and_the_library_agree_by_default(
 
 def test_auto_tune_on_a_support_set_shows_no_gain(open_workspace, tiles, wait, click):
     space = open_workspace()
-    space.sorting.label({name: refs[:4] for name, refs in list(tiles.refs.items())[:3]})
+    space.sorting.importing.label({name: refs[:4] for name, refs in list(tiles.refs.items())[:3]})
     wait(lambda: space.sorting.scene)
     space.show_pane("Masks")
     pane = space.pane("Masks")

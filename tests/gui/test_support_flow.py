@@ -42,12 +42,12 @@ def test_dropped_images_are_classified_and_exported(space, pick, tmp_path, answe
     assert not pane.queries.grid.refs
 
     model = answer_dialogs(tmp_path / "m.safetensors")
-    pane.export_classifier(".safetensors")
+    pane.exports.classifier(".safetensors")
     wait(model.exists)
     assert load_classifier(model).predict(said.files).labels == said.labels
     answer_dialogs(tmp_path)
-    pane.export_sorted()
-    pane.export_support()
+    pane.exports.sorted_queries()
+    pane.exports.support()
     wait((tmp_path / "classes").exists)
     assert len(list(tmp_path.glob("sorted/*/*.png"))) == 26
     assert len(list(tmp_path.glob("classes/*/*.png"))) == 15
@@ -109,26 +109,35 @@ def test_one_key_accepts_or_corrects_and_health_notices(space, wait, qtbot):
     qtbot.keyClick(grid, Qt.Key.Key_Return)
     wait(lambda: sizes(space)["ant"] == 6 and grid.selected())
     qtbot.keyClick(grid, Qt.Key.Key_3)  # The next query is an ant too.
-    wait(lambda: sizes(space)["cow"] == 6 and space.sorting.health)
-    assert len(grid.refs) == 24
-    assert list(space.sorting.health.flags.values()) == ["Looks more like ant"]
+    wait(lambda: sizes(space)["cow"] == 6 and pane.examining.health)
+    assert [grid.mark(ref).badge for ref in grid.refs[:3]] == ["✓", "✓", ""]
+    assert list(map(str, pane.examining.flags.values())) == ["Looks more like ant"]
     pane.tabs.setCurrentWidget(pane.health)
-    assert pane.health.figure.text().startswith("16 of 17 right")
-    pane.health.matrix.setCurrentIndex(pane.health.matrix.model().index(2, 0))
-    assert space.session.selection.refs == list(space.sorting.health.flags)
+    assert pane.health.figure.text().startswith("15 of 15 right")
+    assert "The 2 that you labelled" in pane.health.note.text()
+    pane.health.matrix.setCurrentIndex(pane.health.matrix.model().index(2, 2))
+    assert space.session.selection.refs == space.session.project.support["cow"][:5]
+
+    pane.health.flagged.setFocus()
+    pane.health.flagged.select_row(0)
+    qtbot.keyClick(pane.health.flagged, Qt.Key.Key_Return)
+    assert (pane.tabs.tabText(1), pane.health.flagged.refs) == ("Health", [])
+    space.session.undo()
+    assert pane.tabs.tabText(1) == "Health (1)"
 
 
 def test_how_good_is_it_is_blind_and_stays_out_of_the_support_set(space, pick, wait, click):
     pane = space.pane("Support")
     pane.tabs.setCurrentWidget(pane.check)
     for _ in range(20):
-        assert "%" not in pane.check.figure.text()
+        assert not pane.check.board.shown
         name = Path(asked := pane.check.asking).parent.name
         click(pane.check.buttons["ant"])
         space.session.undo()
         assert pane.check.asking == asked
         click(pane.check.buttons[name if name in NAMES else ""])
-    wait(lambda: "% right" in pane.check.figure.text())
+    wait(lambda: pane.check.board.shown)
+    assert list(pane.check.board.shown) == ["These queries, and new images like them"]
     assert len(pane.check.mistakes.refs) <= 4
     assert sizes(space) == dict.fromkeys(NAMES, 5)
     pick(pane.queries.view, NEXT)
@@ -181,7 +190,7 @@ def test_digits_are_typed_in_a_field_and_label_nothing_from_another_pane(space, 
     assert space.latents.seed.cleanText() == "2"
     space.switches["Results"].trigger()
     qtbot.keyClick(QApplication.focusWidget(), Qt.Key.Key_1)
-    assert not space.sorting.importer.busy
+    assert not space.sorting.importing.worker.busy
     assert sizes(space) == dict.fromkeys(NAMES, 5)
 
 
@@ -193,15 +202,15 @@ def test_moved_queries_are_found_again_with_their_labels(
     space.session.edit(lambda project: project.answer(queries.grid.refs[9], "bee"))
     wait(lambda: len(project.queries) == 25)
     moved = (tmp_path / "queries").rename(tmp_path / "elsewhere")
-    space.sorting.refresh()
-    wait(lambda: "25 of the queries have moved" in queries.notice.text.text())
+    space.sorting.look_again()
+    wait(lambda: "26 of the queries have moved" in queries.notice.text.text())
 
     answer_dialogs(write_classes(tmp_path / "same names", NAMES, 8, seed=2))
     click(queries.notice.remedy.buttons[0])
     wait(lambda: "another picture" in space.pane("Support").notice.text.text())
     answer_dialogs(moved)
     click(queries.notice.remedy.buttons[0])
-    wait(lambda: space.sorting.scene and len(space.sorting.scene.predictions.files) == 25)
+    wait(lambda: space.sorting.scene and len(space.sorting.scene.predictions.files) == 26)
     assert project.answers == {str(moved / "bee/01.png"): "bee"}
     assert str(moved / "ant/00.png") not in project.queries
 
@@ -239,7 +248,7 @@ def test_closing_asks_before_abandoning_an_export(
         "helagui.gui.shell.window.ask", lambda _, question, __: asked.append(question)
     )
     model = answer_dialogs(tmp_path / "m.safetensors")
-    space.pane("Support").export_classifier(".safetensors")
+    space.pane("Support").exports.classifier(".safetensors")
     assert not window.close_project()
     assert asked[0].startswith("Exporting")
     wait(model.exists)
@@ -258,9 +267,9 @@ def test_what_the_user_labels_is_exported_as_labelled(space, tmp_path, answer_di
     assert grid.mark(other).caption == "None of these"
 
     table = answer_dialogs(tmp_path / "said.csv")
-    pane.export_table()
+    pane.exports.table()
     answer_dialogs(tmp_path)
-    pane.export_sorted()
+    pane.exports.sorted_queries()
     wait((tmp_path / "sorted").exists)
     rows = list(csv.DictReader(table.read_text().splitlines()))
     own = {row["file"]: row["sorted_as"] for row in rows if row["decided_by"] == "user"}
@@ -287,7 +296,7 @@ def test_a_labelled_query_whose_original_has_gone_is_still_exported(
     wait(lambda: len(space.session.project.queries) == 25 and space.sorting.scene)
     Path(ref).unlink()
     answer_dialogs(tmp_path)
-    pane.export_sorted()
+    pane.exports.sorted_queries()
     wait((tmp_path / "sorted").exists)
     assert len(list(tmp_path.glob("sorted/*/*"))) == 26
 
@@ -342,3 +351,106 @@ def test_a_folder_dropped_on_the_welcome_view_and_found_again(
     click(window.welcome.recent[0])
     wait(lambda: window.workspace)
     assert sizes(window.workspace) == dict.fromkeys(NAMES, 3)
+
+
+def test_keys_in_label_these_next_act_on_the_highlighted_image(space, pick, qtbot, wait):
+    queries, project = space.pane("Support").queries, space.session.project
+    pick(queries.view, NEXT)
+    page = list(queries.grid.refs)
+    queries.grid.setFocus()
+    queries.grid.select_row(0)
+    for number, ref in enumerate(page):
+        assert (list(queries.grid.refs), list(queries.grid.selected())) == (page, [ref])
+        qtbot.keyClick(queries.grid, Qt.Key.Key_2)
+        if number % 5 == 4:  # The predictions change in between, and the page does not.
+            wait(lambda n=number: len(project.given) > n and space.sorting.scene)
+    qtbot.keyClick(queries.grid, Qt.Key.Key_2)  # Nothing is highlighted until the next page shows.
+    wait(lambda: queries.grid.selected())
+    assert set(project.given) == set(page)
+    assert set(queries.grid.refs).isdisjoint(page)
+
+
+def test_a_key_does_nothing_to_a_selection_that_is_out_of_sight(space, qtbot):
+    pane = space.pane("Support")
+    pane.queries.grid.select_row(0)
+    pane.tabs.setCurrentWidget(pane.health)
+    qtbot.keyClick(QApplication.focusWidget(), Qt.Key.Key_2)
+    assert not space.sorting.importing.worker.busy
+
+
+def test_a_class_s_number_may_have_two_digits(space, tmp_path, write_classes, drop, wait, qtbot):
+    pane, project = space.pane("Support"), space.session.project
+    drop(
+        pane.classes.zone, [write_classes(tmp_path / "more", [f"k{n:02}" for n in range(4, 24)], 1)]
+    )
+    wait(lambda: len(project.labels.classes) == 23)
+    pane.queries.grid.setFocus()
+    pane.queries.grid.select_row(0)
+    qtbot.keyClicks(pane.queries.grid, "2232")
+    wait(lambda: len(project.given) == 3)
+    assert [project.given[ref].label for ref in pane.queries.grid.refs[:3]] == ["k22", "cow", "bee"]
+
+
+def test_a_slider_step_or_an_answer_fits_and_scores_nothing(space, wait):
+    pane, scene = space.pane("Support"), space.sorting.scene
+    wait(lambda: not space.sorting.predictor.busy)
+    assert space.sorting.ranked.counts[""] >= 2
+    pane.queries.keep.setValue(pane.queries.keep.maximum())
+    assert space.sorting.ranked.counts[""] == 0
+    pane.tabs.setCurrentWidget(pane.check)
+    pane.check.answer("")
+    assert space.sorting.ranked.counts[""] == 1
+    assert (space.sorting.predictor.busy, space.sorting.scene.scores) == (False, scene.scores)
+
+
+def test_the_blind_check_tells_new_images_from_the_queries_left(space, wait):
+    pane, grid = space.pane("Support"), space.pane("Support").queries.grid
+    pane.queries.label({"bee": grid.refs[:2]})  # Two ants, which it would get "wrong".
+    wait(lambda: len(space.session.project.given) == 2)
+    pane.tabs.setCurrentWidget(pane.check)
+    while pane.check.asking:
+        name = Path(pane.check.asking).parent.name
+        pane.check.answer(name if name in NAMES else "")
+    wait(lambda: pane.check.board.shown)
+    left, new = pane.check.board.shown.values()
+    assert (len(left.pairs), len(new.pairs)) == (24, 26)
+    assert set(new.wrong) - set(left.wrong) == set(grid.refs[:2])
+
+
+def test_last_week_s_queries_leave_with_their_labels_and_keep_the_blind_check(
+    space, tmp_path, write_classes, drop, wait, qtbot, answer_dialogs, pick
+):
+    pane, project = space.pane("Support"), space.session.project
+    pane.queries.label({"ant": pane.queries.grid.refs[:3]})
+    wait(lambda: len(project.given) == 3)
+    pane.tabs.setCurrentWidget(pane.check)
+    for _ in range(20):
+        pane.check.answer("ant")
+    pane.tabs.setCurrentWidget(pane.queries)
+    pane.queries.grid.setFocus()
+    pane.queries.grid.selectAll()
+    qtbot.keyClick(pane.queries.grid, Qt.Key.Key_Delete)
+    drop(pane.queries, [write_classes(tmp_path / "this week", NAMES, 2, seed=4)])
+    wait(lambda: space.sorting.scene and len(space.sorting.scene.predictions.files) == 6)
+    table = answer_dialogs(tmp_path / "said.csv")
+    pane.exports.table()
+    wait(table.exists)
+    assert (len(table.read_text().splitlines()), sizes(space)["ant"]) == (7, 8)
+    pane.tabs.setCurrentWidget(pane.check)
+    wait(lambda: pane.check.board.shown)
+    assert len(pane.check.board.shown["Queries that you have since removed"].pairs) >= 20
+
+
+def test_a_dropped_test_split_measures_and_does_not_teach(
+    open_workspace, tmp_path, write_classes, drop, wait
+):
+    for seed, split in enumerate(("train", "test")):
+        write_classes(tmp_path / "data" / split, NAMES, 4 - seed, seed)
+    space = open_workspace()
+    pane = space.pane("Support")
+    drop(pane.classes.zone, [tmp_path / "data"])
+    pane.tabs.setCurrentWidget(pane.check)
+    wait(lambda: pane.check.board.shown)
+    ((subject, tally),) = pane.check.board.shown.items()
+    assert ("test images" in subject, tally.right, len(tally.pairs)) == (True, 9, 9)
+    assert sizes(space) == dict.fromkeys(NAMES, 4)

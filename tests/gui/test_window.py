@@ -17,7 +17,7 @@ from helagui.gui.shell.data_dialog import DataDialog
 
 def test_every_control_has_a_name(window, open_workspace, tiles, wait):
     space = open_workspace(tiles.source)
-    space.sorting.label({name: refs[:2] for name, refs in list(tiles.refs.items())[:2]})
+    space.sorting.importing.label({name: refs[:2] for name, refs in list(tiles.refs.items())[:2]})
     wait(lambda: space.sorting.scene)
     for pane in space.switches:
         space.show_pane(pane)

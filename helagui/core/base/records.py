@@ -56,7 +56,8 @@ class Record(BaseModel):
         return values
 
     def text(self) -> str:
-        return json.dumps({"format": self.FORMAT} | self.model_dump(mode="json"), indent=1)
+        """Not through pydantic's JSON mode, which mangles file names that are not UTF-8."""
+        return json.dumps({"format": self.FORMAT} | self.model_dump(), indent=1)
 
     @classmethod
     def read(cls, path: Path) -> Self:

@@ -1,80 +1,50 @@
 """A classifier fitted to a few labelled images."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import torch
-from pydantic import Field
 from torch import Tensor
 
 from helagui.core.base.errors import UserError
-from helagui.core.base.records import Record
-from helagui.core.classify.calibration import ENOUGH_IMAGES, fit_scale
+from helagui.core.classify.calibration import Calibration, calibrate
+from helagui.core.classify.examples import Examples
 from helagui.core.classify.heads.base import Scorer
-from helagui.core.classify.held_out import folds, held_out_logits, splits
 from helagui.core.classify.method import Method
-from helagui.core.classify.novelty import Novelty, threshold
-from helagui.core.classify.predictions import KEEP, Predictions
+from helagui.core.classify.novelty import Novelty
+from helagui.core.classify.predictions import KEEP, Given, Predictions
 from helagui.core.data.dataset import Remark
 from helagui.core.data.imports import Paths, gather_images
 from helagui.core.features.encoder import Encoder, Problems
-from helagui.core.features.network import Features
-from helagui.core.images.identity import digests
 
 MOST_UNLABELLED = 10_000
 
 
-@dataclass(frozen=True)
-class Examples:
-    """A support set, encoded."""
-
-    classes: list[str]
-    refs: list[str]
-    labels: Tensor
-    features: Features
-    hashes: list[str]
-
-    @classmethod
-    def encode(cls, encoder: Encoder, images: Mapping[str, Sequence[str]]) -> "Examples":
-        classes = [name for name, refs in images.items() if refs]
-        if len(classes) < 2:
-            raise UserError("A classifier needs at least two classes, each with an image.")
-        refs = [str(ref) for name in classes for ref in images[name]]
-        labels = torch.tensor([n for n, name in enumerate(classes) for _ in images[name]])
-        return cls(classes, refs, labels, encoder.encode(refs), digests(refs))
-
-
-class Facts(Record):
-    """The parts of a classifier that are not tensors."""
-
+@dataclass(frozen=True, eq=False)
+class Classifier:
+    encoder: Encoder
     classes: tuple[str, ...]
     head: str
     mask: str
-    scale: float
-    """Multiplies the logits."""
-    tested_on: int
-    """How many held-out support images set the scale and the unknown threshold."""
-    usual_novelty: float
-    novelty_spread: float
-    keep: float = Field(KEEP, gt=0, le=1)
-    """The share of known images that the unknown test is meant to keep; 1 switches it off."""
-
-    @property
-    def calibrated(self) -> bool:
-        return self.tested_on >= ENOUGH_IMAGES
-
-
-@dataclass(frozen=True)
-class Classifier:
-    encoder: Encoder
     scorer: Scorer
     novelty: Novelty
-    facts: Facts
+    calibration: Calibration
+    keep: float = KEEP
+    """The share of known images that the unknown test is meant to keep; 1 switches it off."""
     examples: Examples | None = None
-    """What it was fitted to. An exported file does not keep them."""
+    """What it was fitted to. An exported file keeps neither these nor anything below."""
+    given: Mapping[str, Given] = field(default_factory=dict)
+    """The labels that a user gave to a project's queries, which overrule the predictions."""
+    tests: Mapping[str, str] = field(default_factory=dict)
+    """The images that its folder or table set aside for testing, with their classes."""
     skipped: Sequence[Remark] = ()
     """The files and classes that were left out of the support set."""
     warnings: Sequence[Remark] = ()
+
+    def __post_init__(self) -> None:
+        if not 0 < self.keep <= 1:
+            raise UserError(f"keep = {self.keep}: it should be above 0 and at most 1.")
 
     @classmethod
     def fit(
@@ -83,79 +53,68 @@ class Classifier:
         examples: Examples,
         method: Method,
         keep: float = KEEP,
-        queries: Sequence[str] = (),
+        unlabelled: Tensor | None = None,
     ) -> "Classifier":
-        """Only a transductive head is shown the `queries`."""
-        features, labels = examples.features, examples.labels
-        unlabelled = _some_features(encoder, queries) if method.declared.sees_queries else None
+        """Only a transductive head is shown the `unlabelled` features."""
+        features, labels = examples.to_fit()
         scorer = method.fit(features, labels, unlabelled)
-        novelty = Novelty.fit(features.mean, labels)
-        held = folds(labels, examples.hashes, most=5)
-        logits = held_out_logits([method], features, labels, held)[0]
-        strangeness = [
-            Novelty.fit(features.mean[kept], labels[kept])(features.mean[out])
-            for kept, out in splits(labels, held)
-        ]
-        usual, spread = novelty.usual_range(torch.cat([torch.empty(0), *strangeness]))
-        facts = {
-            "classes": examples.classes,
-            "head": method.head,
-            "mask": str(method.mask),
-            "scale": fit_scale(scorer(features.mean), logits, labels),
-            "tested_on": int((~logits[:, 0].isnan()).sum()),
-            "usual_novelty": usual,
-            "novelty_spread": spread,
-            "keep": keep,
-        }
-        return cls(encoder, scorer, novelty, Facts.checked(facts), examples)
-
-    @property
-    def classes(self) -> tuple[str, ...]:
-        return self.facts.classes
-
-    @property
-    def head(self) -> str:
-        return self.facts.head
-
-    @property
-    def mask(self) -> str:
-        return self.facts.mask
+        calibration, novelty = calibrate(
+            examples, method, scorer, Novelty.fit(features.mean, labels)
+        )
+        names = tuple(examples.classes), method.head, str(method.mask)
+        return cls(encoder, *names, scorer, novelty, calibration, keep, examples)
 
     @property
     def calibrated(self) -> bool:
-        return self.facts.calibrated
+        return self.calibration.is_measured
+
+    @property
+    def threshold(self) -> float:
+        return self.calibration.threshold(self.keep)
+
+    def assess(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        """(Q, D) -> probabilities (Q, C), and how unlike every class each image is (Q,)."""
+        return (self.calibration.scale * self.scorer(features)).softmax(-1), self.novelty(features)
 
     def score(self, features: Tensor) -> tuple[Tensor, Tensor]:
         """(Q, D) -> probabilities (Q, C), and whether each image is like any class (Q,)."""
-        return self._probabilities(features), self.novelty(features) <= self._limit
+        probabilities, novelty = self.assess(features)
+        return probabilities, novelty <= self.threshold
 
-    def _probabilities(self, features: Tensor) -> Tensor:
-        return (self.facts.scale * self.scorer(features)).softmax(-1)
-
-    @property
-    def _limit(self) -> float:
-        return threshold(self.facts.usual_novelty, self.facts.novelty_spread, self.facts.keep)
-
-    def stream(self, refs: Sequence[str], problems: Problems) -> Iterator[Predictions]:
-        for files, features in self.encoder.stream(refs, problems):
-            shares, novelty = self._probabilities(features.mean), self.novelty(features.mean)
-            known = (novelty <= self._limit).numpy()
-            yield Predictions(self.classes, files, shares.numpy(), known, {}, novelty.numpy())
+    def predict_features(self, files: list[str], features: Tensor) -> Predictions:
+        shares, novelty = (part.numpy() for part in self.assess(features))
+        return Predictions(self.classes, files, shares, novelty <= self.threshold, {}, novelty)
 
     def predict(self, images: Paths) -> Predictions:
         """Classify files, folders and zip archives. Unreadable files are listed in `skipped`."""
         return self.predict_refs(gather_images(images))
 
     def predict_refs(self, refs: Sequence[str]) -> Predictions:
+        """The model's answers, and then the user's own labels."""
         problems: Problems = {}
-        return Predictions.joined(self.classes, list(self.stream(refs, problems)), problems)
+        parts = self.encoder.stream(refs, problems)
+        said = [self.predict_features(files, features.mean) for files, features in parts]
+        return Predictions.joined(self.classes, said, problems).overruled(self.given)
+
+    @cached_property
+    def test_score(self) -> tuple[int, int]:
+        """How many of `tests` it puts nearest to their own class, and how many can be read."""
+        said = replace(self, given={}).predict_refs(list(self.tests))
+        pairs = zip(said.files, said.labels, strict=True)
+        return sum(self.tests[file] == label for file, label in pairs), len(said.files)
 
     def keeping(self, keep: float) -> "Classifier":
         """The same classifier with another threshold for the unknown test."""
-        return replace(self, facts=self.facts.but(keep=keep))
+        return replace(self, keep=keep)
 
 
-def _some_features(encoder: Encoder, queries: Sequence[str]) -> Tensor | None:
-    some = queries[:: len(queries) // MOST_UNLABELLED + 1]
-    parts = [features.mean for _, features in encoder.stream(some, {})]
+def thinned(count: int) -> slice:
+    """The queries that a transductive head is shown, out of so many."""
+    return slice(None, None, count // MOST_UNLABELLED + 1)
+
+
+def unlabelled_features(encoder: Encoder, method: Method, queries: Sequence[str]) -> Tensor | None:
+    if not method.declared.sees_queries:
+        return None
+    parts = [features.mean for _, features in encoder.stream(queries[thinned(len(queries))], {})]
     return torch.cat(parts) if parts else None

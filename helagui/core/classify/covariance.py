@@ -1,4 +1,4 @@
-"""The covariance that all classes share, from far fewer images than there are features."""
+"""The covariance that all classes share, often from far fewer images than there are features."""
 
 from dataclasses import dataclass
 
@@ -14,22 +14,54 @@ class Precision:
     """The inverse of (within-class scatter + ridge), up to a factor: I - basis^T basis."""
 
     basis: Tensor
-    """(..., min(S, D), D)"""
+    """(..., R, D)"""
 
     @classmethod
-    def fit(cls, features: Tensor, membership: Tensor, ridge: float = RIDGE) -> "Precision":
-        """(..., S, D) and (S, C). By Woodbury's identity, only an S x S system is solved."""
-        count, classes = membership.shape
-        residuals = features - membership @ ((membership / membership.sum(0)).T @ features)
-        if count > features.shape[-1]:
-            residuals = torch.linalg.qr(residuals).R
+    def fit(cls, residuals: Tensor, ridge: Tensor) -> "Precision":
+        """(..., S, D) and (..., 1). By Woodbury's identity, only an S x S system is solved."""
+        if residuals.shape[-2] > residuals.shape[-1]:  # D rows with the same scatter will do.
+            scatter = (residuals.mT @ residuals).double()
+            scatter.diagonal(dim1=-2, dim2=-1).add_(ridge / 100)  # Or rounding leaves it singular.
+            residuals = torch.linalg.cholesky(scatter).mT.float()
         gram = residuals @ residuals.mT
-        scatter = gram.diagonal(dim1=-2, dim2=-1)
-        scatter += ridge * scatter.sum(-1, keepdim=True) / max(count - classes, 1) + 1e-7
-        identity = torch.eye(gram.shape[-1])
-        whiten = torch.linalg.solve_triangular(torch.linalg.cholesky(gram), identity, upper=False)
-        return cls(whiten @ residuals)
+        gram.diagonal(dim1=-2, dim2=-1).add_(ridge)
+        factor = torch.linalg.cholesky(gram)
+        if gram.shape[-1] > 256:
+            return cls(torch.linalg.solve_triangular(factor, residuals, upper=False))
+        identity = torch.eye(gram.shape[-1])  # For small systems, inverting first is quicker.
+        return cls(torch.linalg.solve_triangular(factor, identity, upper=False) @ residuals)
 
     def times(self, vectors: Tensor) -> Tensor:
         """(..., N, D) -> (..., N, D)"""
         return vectors - (vectors @ self.basis.mT) @ self.basis
+
+    def lengths(self, vectors: Tensor) -> Tensor:
+        """Squared Mahalanobis lengths: (..., N, D) -> (..., N)."""
+        return squared_lengths(vectors) - squared_lengths(vectors @ self.basis.mT)
+
+
+def squared_lengths(vectors: Tensor) -> Tensor:
+    return torch.linalg.vector_norm(vectors, dim=-1).square()
+
+
+def ridge_for(residuals: Tensor, sizes: Tensor, share: float) -> Tensor:
+    """(..., S, D) and each class's size (C,) -> (..., 1).
+
+    A scatter that comes from a few of the classes says less of the rest, so it is shrunk more.
+    """
+    spare = sizes - 1
+    if not spare.any():
+        return torch.ones(1)
+    lopsidedness = len(sizes) * spare.square().sum() / spare.sum().square()
+    variance = squared_lengths(residuals).sum(-1, keepdim=True) / spare.sum()
+    return share * lopsidedness * variance + 1e-7
+
+
+def strongest(residuals: Tensor, count: int) -> Tensor:
+    """(S, D) -> at most `count` rows that hold most of the scatter, by subspace iteration."""
+    if len(residuals) <= count:
+        return residuals
+    rows = residuals[torch.linspace(0, len(residuals) - 1, count).long()]
+    for _ in range(2):
+        rows = torch.linalg.qr(residuals @ rows.T).Q.T @ residuals
+    return rows

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from torch.nn.functional import normalize
 
-from helagui.core.classify.classifier import Examples
+from helagui.core.classify.examples import Examples
 from helagui.core.features.encoder import Encoder
 
 

@@ -1,4 +1,4 @@
-"""Testing a support set on itself: each image is scored by a fit that has not seen it."""
+"""Testing a support set on itself: each image is scored by a fit that has seen no relative."""
 
 from collections.abc import Iterator, Sequence
 
@@ -7,46 +7,79 @@ from torch import Tensor
 
 from helagui.core.base.errors import UserError
 from helagui.core.base.progress import report
+from helagui.core.classify.examples import Examples
 from helagui.core.classify.method import Method
 from helagui.core.features.network import Features
 
-LEAVE_ONE_OUT_UP_TO = 200
+LEAVE_ONE_OUT_UP_TO, MANY_FOLDS_UP_TO = 200, 2000
+ONE_SHOT_QUERIES = 100
 
 
-def folds(labels: Tensor, twins: Sequence[str], most: int | None = None) -> list[Tensor]:
+def folds(examples: Examples, most: int | None = None, among: Tensor | None = None) -> list[Tensor]:
     """The images to hold out, fold by fold: one at a time, or dealt by class into `most` folds.
 
-    Images with the same `twins` key are copies, and leave together. A class is never emptied, so
-    one with a single picture is in no fold.
+    Relatives leave together. With `among`, (S,), only those images leave, and their relatives. A
+    class is never emptied, so one with a single scene or group is in no fold.
     """
-    pictures: dict[int, dict[str, list[int]]] = {}
-    for image, (label, key) in enumerate(zip(labels.tolist(), twins, strict=True)):
-        pictures.setdefault(label, {}).setdefault(key, []).append(image)
-    units = [unit for own in pictures.values() if len(own) > 1 for unit in own.values()]
-    count = min(len(units), most or (len(units) if len(units) <= LEAVE_ONE_OUT_UP_TO else 10))
-    return [torch.tensor([i for unit in units[n::count] for i in unit]) for n in range(count)]
+    labels, sizes = examples.labels, examples.labels.bincount()
+    relatives = examples.relatives.tolist()
+    families: dict[int, list[int]] = {}
+    for image in labels.argsort(stable=True).tolist():
+        families.setdefault(relatives[image], []).append(image)
+    wanted = set((examples.relatives if among is None else examples.relatives[among]).tolist())
+    units = [images for family, images in families.items() if family in wanted]
+    if most is None:
+        most = 10 if len(labels) <= MANY_FOLDS_UP_TO else 5
+        most = len(units) if len(units) <= LEAVE_ONE_OUT_UP_TO else most
+    held = []
+    for number in range(min(most, len(units))):
+        out = torch.tensor([image for unit in units[number::most] for image in unit])
+        emptied = labels[out].bincount(minlength=len(sizes)) == sizes
+        held.append(out[~emptied[labels[out]]])
+    return [out for out in held if len(out)]
 
 
-def splits(labels: Tensor, held: list[Tensor]) -> Iterator[tuple[Tensor, Tensor]]:
+def splits(examples: Examples, held: list[Tensor]) -> Iterator[tuple[Tensor, Tensor]]:
     """The positions kept and the positions held out, for each fold."""
     for number, out in enumerate(held):
         report("Testing the support set", number, len(held))
-        yield torch.ones_like(labels).index_fill(0, out, 0).nonzero()[:, 0], out
+        yield torch.ones_like(examples.labels).index_fill(0, out, 0).nonzero()[:, 0], out
 
 
-def held_out_logits(
-    methods: Sequence[Method], features: Features, labels: Tensor, held: list[Tensor]
-) -> Tensor:
+def lone_classes(examples: Examples) -> Tensor:
+    """(C,): whether each class has a single scene or group, and so cannot be held out."""
+    count = len(examples.refs)
+    families = (examples.labels * count + examples.relatives).unique()
+    return (families // count).bincount() == 1
+
+
+def one_shot_splits(examples: Examples, count: int) -> Iterator[tuple[Tensor, Tensor]]:
+    """One image of each class to keep, and some that are no relatives of those to hold out."""
+    labels, sizes = examples.labels, examples.labels.bincount()
+    order, starts = labels.argsort(stable=True), sizes.cumsum(0) - sizes
+    for number in range(count):
+        kept = order[starts + sizes * number // count]
+        out = order[~torch.isin(examples.relatives[order], examples.relatives[kept])]
+        yield kept, out[:: len(out) // ONE_SHOT_QUERIES + 1]
+
+
+def held_out_logits(methods: Sequence[Method], examples: Examples, held: list[Tensor]) -> Tensor:
     """(methods, S, C), with NaN for images in no fold. Each fold estimates its own masks."""
-    logits = torch.full((len(methods), len(labels), int(labels.max()) + 1), torch.nan)
-    masked = next((method for method in methods if method.mask), None)
-    for kept, out in splits(labels, held):
-        support = features[kept]
-        try:
-            information = masked.information(support.mean, labels[kept]) if masked else None
-        except UserError:  # Too few images are left to estimate a mask from.
-            continue
-        for row, method in enumerate(methods):
-            scorer = method.fit(support, labels[kept], information=information)
-            logits[row, out] = scorer(features.mean[out])
+    logits = torch.full((len(methods), len(examples.refs), len(examples.classes)), torch.nan)
+    for kept, out in splits(examples, held):
+        logits[:, out] = logits_of(methods, *examples.to_fit(kept), examples.features.mean[out])
     return logits
+
+
+def logits_of(
+    methods: Sequence[Method], features: Features, labels: Tensor, queries: Tensor
+) -> Tensor:
+    """(methods, Q, C), or NaN if the images are too few to estimate a mask from."""
+    masked = next((method for method in methods if method.mask), None)
+    try:
+        information = masked.information(features.mean, labels) if masked else None
+    except UserError:
+        return torch.full((len(methods), len(queries), int(labels.max()) + 1), torch.nan)
+    return torch.stack(
+        [method.fit(features, labels, information=information)(queries) for method in methods]
+    )

@@ -46,6 +46,12 @@ class Method:
             raise UserError("Only a HELA-VFA run has a head of its own. Choose another head.")
         return cls(head, Mask.parse(mask), aggregation, base_information)
 
+    @property
+    def identity(self) -> object:
+        """Equal for two methods that do the same with one encoder's features."""
+        information = None if self.base_information is None else self.base_information.tobytes()
+        return self.head, self.mask, information
+
     @cached_property
     def declared(self) -> Head:
         return head_named(self.head)

@@ -1,17 +1,15 @@
 """The test for "none of these": how unlike every class an image is."""
 
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import torch
 from torch import Tensor
-from torch.nn.functional import normalize, one_hot
+from torch.nn.functional import normalize
 
-from helagui.core.classify.covariance import Precision
+from helagui.core.classify.covariance import RIDGE, Precision, ridge_for, squared_lengths, strongest
 
-USUAL_SPREAD, USUAL_SPREAD_WORTH = 0.33, 8
-"""Of known images' scores across the tuning suite, and how many images that belief counts for."""
-ONE_SHOT_MARGIN = 0.65
+RANK = 64
+"""Directions of within-class variation that are discounted. Every query pays for each."""
 
 
 @dataclass(frozen=True)
@@ -31,45 +29,33 @@ class Novelty:
     reach: Tensor
     """(C,): each class's squared distance from the centre."""
     inflation: Tensor
-    """(C,): 1 + 1 / n. A mean of n images is uncertain, so its class seems that much wider."""
+    """(C,): how wide each class is. A mean of n images is uncertain, which adds 1 / n."""
 
     @classmethod
     def fit(cls, features: Tensor, labels: Tensor) -> "Novelty":
-        features = normalize(features, dim=-1)
-        membership = one_hot(labels).float()
-        means = (membership / membership.sum(0)).T @ features
+        features, sizes = normalize(features, dim=-1), labels.bincount().float()
+        means = torch.zeros(len(sizes), features.shape[1]).index_add_(0, labels, features)
+        means /= sizes[:, None]
+        residuals = features.sub_(means[labels])
+        precision = Precision.fit(strongest(residuals, RANK), ridge_for(residuals, sizes, RIDGE))
         centre = means.mean(0, keepdim=True)
-        precision = Precision.fit(features, membership)
         directions = precision.times(means - centre)
         reach = (directions * (means - centre)).sum(-1)
-        return cls(centre, precision.basis, directions, reach, 1 + 1 / membership.sum(0))
+        return cls(centre, precision.basis, directions, reach, 1 + 1 / sizes)
 
     def __call__(self, queries: Tensor) -> Tensor:
         """(Q, D) -> (Q,); higher is stranger."""
-        queries = normalize(queries, dim=-1) - self.centre
-        to_centre = queries.square().sum(-1) - (queries @ self.basis.T).square().sum(-1)
-        to_classes = to_centre[:, None] + self.reach - 2 * queries @ self.directions.T
-        to_class = (to_classes / self.inflation).amin(-1)
-        return to_class.clamp(min=1e-8).log() - 0.5 * to_centre.clamp(min=1e-8).log()
+        return self.by_class(queries).amin(-1)
 
-    def usual_range(self, held_out: Tensor) -> tuple[float, float]:
-        """The centre and spread of known images' scores, from held-out support images' scores.
+    def by_class(self, queries: Tensor) -> Tensor:
+        """(Q, D) -> (Q, C)"""
+        queries = normalize(queries, dim=-1).sub_(self.centre)
+        to_centre = (squared_lengths(queries) - squared_lengths(queries @ self.basis.T))[:, None]
+        to_classes = (to_centre + self.reach - 2 * queries @ self.directions.T) / self.inflation
+        return to_classes.clamp(min=1e-8).log() - 0.5 * to_centre.clamp(min=1e-8).log()
 
-        Both are quantiles, which one wrong label barely moves. With too few to go on, the classes'
-        distance from each other stands in: a known image is seldom as far from all of them.
-        """
-        count = len(held_out)
-        if count < 3:
-            classes = len(self.reach)
-            apart = 2 * self.reach.sum().clamp(min=1e-8) / (classes - 1)
-            edge = (apart / 2).log() - 0.5 * (apart * (1 + 1 / classes) / 2).log()
-            return float(edge) - ONE_SHOT_MARGIN, USUAL_SPREAD
-        middle = held_out.quantile(0.5)
-        spread = float(held_out.quantile(0.8) - middle) / 0.842  # Only the upper side matters.
-        variance = count * spread**2 + USUAL_SPREAD_WORTH * USUAL_SPREAD**2
-        return float(middle), (variance / (count + USUAL_SPREAD_WORTH) * (1 + 2 / count)) ** 0.5
-
-
-def threshold(middle: float, spread: float, keep: float) -> float:
-    """The score that a share `keep` of known images should stay under."""
-    return torch.inf if keep >= 1 else NormalDist(middle, spread).inv_cdf(keep)
+    def halfway(self) -> float:
+        """The score of an image that is as far from every class as they are from each other."""
+        classes = len(self.reach)
+        apart = 2 * self.reach.sum().clamp(min=1e-8) / (classes - 1)
+        return float((apart / 2).log() - 0.5 * (apart * (1 + 1 / classes) / 2).log())

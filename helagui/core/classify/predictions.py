@@ -1,17 +1,32 @@
 """What a classifier says about some images, and what follows from it."""
 
-from collections import Counter
+import os
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from helagui.core.data.layouts.folders import DOUBTFUL, UNKNOWN
+from helagui.core.images.identity import digests
 
 DOUBTFUL_BELOW = 0.7
 KEEP = 0.95
 """The share of known images that the unknown test aims to keep, unless told otherwise."""
+
+
+class Given(NamedTuple):
+    """A label that a person gave to a file."""
+
+    label: str
+    """'' for none of the classes."""
+    key: str = ""
+    """The start of the hash of what they saw, if that is known."""
+
+    def is_of(self, digest: str) -> bool:
+        """A camera reuses its names, and next week's picture must not get this week's label."""
+        return not digest or digest.startswith(self.key)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,42 +76,24 @@ class Predictions:
     def rows(self) -> dict[str, int]:
         return {file: row for row, file in enumerate(self.files)}
 
-    def overruled(self, given: Mapping[str, str]) -> "Predictions":
-        """With a person's labels in place of these, and added to them. '' means none of these."""
-        columns = {name: column for column, name in enumerate(self.classes)}
-        given = {f: n for f, n in given.items() if n in columns or (not n and f in self.rows)}
-        given = {file: name for file, name in given.items() if file not in self.skipped}
+    def overruled(self, given: Mapping[str, Given]) -> "Predictions":
+        """With a person's labels in place of these, by whatever path a file was reached."""
         if not given:
             return self
-        files = self.files + [file for file in given if file not in self.rows]
-        added = (0, len(files) - len(self.files))
-        shares, known = np.pad(self.probabilities, (added, (0, 0))), np.pad(self.known, added)
-        for row, file in enumerate(files):
-            if file in given:
-                known[row] = given[file] in columns
-                if known[row]:
-                    shares[row] = np.arange(len(columns)) == columns[given[file]]
-        novelty = None if self.novelty is None else np.pad(self.novelty, added)
-        return Predictions(self.classes, files, shares, known, self.skipped, novelty, set(given))
+        real_folder = cache(os.path.realpath)
 
-    def against(self, answers: Mapping[str, str]) -> dict[str, tuple[str, str]]:
-        """What was predicted, and what a person said, of each image that has both."""
-        rows = {file: self.rows[file] for file in answers if file in self.rows}
-        return {f: (self.labels[r] * bool(self.known[r]), answers[f]) for f, r in rows.items()}
+        def place(ref: str) -> tuple[str, str]:
+            folder, name = os.path.split(ref)
+            return real_folder(folder), name
 
-    def label_next(self, count: int = 12, excluding: Collection[str] = ()) -> list[str]:
-        """The closest calls, spread over the pairs of classes that they fall between.
-
-        Unknown images come last: they are close calls only because no class suits them.
-        """
-        pairs = np.argsort(-self.probabilities, axis=1)[:, :2]
-        first, second = np.take_along_axis(self.probabilities, pairs, axis=1).T
-        odds = np.log(first / (second + 1e-30)) + 100 * ~self.known
-        asked: Counter[frozenset[int]] = Counter()
-        ranked = []
-        for row in np.argsort(odds, kind="stable")[: 20 * count + len(excluding)]:
-            if self.files[row] not in excluding:
-                pair = frozenset(pairs[row].tolist())
-                ranked.append((odds[row] + 0.5 * asked[pair], self.files[row]))
-                asked[pair] += 1
-        return [file for _, file in sorted(ranked)[:count]]
+        columns = {name: column for column, name in enumerate(self.classes)}
+        places = {place(ref): said for ref, said in given.items() if said.label in ("", *columns)}
+        labelled = {file: places[place(file)] for file in self.files if place(file) in places}
+        shares, known, by_user = self.probabilities.copy(), self.known.copy(), set()
+        for (file, said), found in zip(labelled.items(), digests(list(labelled)), strict=True):
+            if said.is_of(found):
+                by_user.add(file)
+                known[self.rows[file]] = bool(said.label)
+                if said.label:
+                    shares[self.rows[file]] = np.arange(len(columns)) == columns[said.label]
+        return replace(self, probabilities=shares, known=known, by_user=by_user)

@@ -1,15 +1,18 @@
 """A classifier with what it says about some queries: an episode, or a user's own images."""
 
-import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
-from helagui.core.classify.classifier import Classifier, Examples
+from helagui.core.base.progress import batches
+from helagui.core.classify.classifier import Classifier
+from helagui.core.classify.examples import Examples
 from helagui.core.classify.method import Method
 from helagui.core.classify.predictions import Predictions
-from helagui.core.features.encoder import Encoder, Problems
-
-UPDATE_SECONDS = 0.5
+from helagui.core.classify.scores import Scores
+from helagui.core.features.encoder import Problems
+from helagui.core.features.matrix import FeatureMatrix
+from helagui.core.images.refs import Refs
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,42 +20,27 @@ class Scene:
     classifier: Classifier
     examples: Examples
     method: Method
-    predictions: Predictions
-    truth: Mapping[str, str] = field(default_factory=dict)
+    queries: Refs
+    features: FeatureMatrix
+    scores: Scores
+    complete: bool
+    skipped: Problems = field(default_factory=dict)
+    truth: dict[str, str] = field(default_factory=dict)
     """Each query's class, where that is known. It is for display: no prediction sees it."""
-    complete: bool = True
 
+    @cached_property
+    def predictions(self) -> Predictions:
+        return self.predict(self.queries)
 
-def episode_scene(
-    encoder: Encoder, method: Method, support: Mapping[str, Sequence[str]], truth: Mapping[str, str]
-) -> Scene:
-    queries = sorted(truth)  # Their order says nothing of their classes.
-    examples = Examples.encode(encoder, support)
-    classifier = Classifier.fit(encoder, examples, method, 1.0, queries)
-    return Scene(classifier, examples, method, classifier.predict_refs(queries), truth)
+    def shows_the_same_as(self, other: "Scene") -> bool:
+        """Whether they differ at most in their unknown threshold."""
+        is_same = self.scores is other.scores and self.queries is other.queries
+        return is_same and self.complete and other.complete
 
-
-def support_scenes(
-    encoder: Encoder,
-    method: Method,
-    support: Mapping[str, Sequence[str]],
-    queries: Sequence[str],
-    keep: float,
-) -> Iterator[Scene]:
-    """Scenes with more and more of the queries, while those are being encoded."""
-    examples = Examples.encode(encoder, support)
-    classifier = Classifier.fit(encoder, examples, method, keep, queries)
-    parts: list[Predictions] = []
-    problems: Problems = {}
-
-    def scene(complete: bool) -> Scene:
-        predictions = Predictions.joined(classifier.classes, parts, problems)
-        return Scene(classifier, examples, method, predictions, complete=complete)
-
-    due = time.monotonic() + UPDATE_SECONDS
-    for part in classifier.stream(queries, problems):
-        parts.append(part)
-        if time.monotonic() > due:
-            yield scene(complete=False)
-            due = time.monotonic() + UPDATE_SECONDS
-    yield scene(complete=True)
+    def predict(self, refs: Sequence[str]) -> Predictions:
+        """In full, for those of some queries that have been encoded."""
+        found = self.queries.table.find(refs)
+        found = found[self.features.has(found)]
+        parts = map(found.table.find, batches(found, 2048))
+        said = [self.classifier.predict_features(list(p), self.features[p]) for p in parts]
+        return Predictions.joined(self.classifier.classes, said, self.skipped)

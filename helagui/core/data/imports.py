@@ -8,17 +8,12 @@ from pathlib import Path
 from PIL import Image
 
 from helagui.core.base.errors import UserError
-from helagui.core.data.dataset import Dataset, Remark, first_page_only
+from helagui.core.data.dataset import Remark, first_page_only
 from helagui.core.data.layouts.archives import as_folder
 from helagui.core.data.layouts.folders import (
-    LEFT_UNSORTED,
-    UNSORTED,
-    class_name,
     refuse_project,
     search_folder,
 )
-from helagui.core.data.layouts.label_tables import TABLE_SUFFIXES
-from helagui.core.data.layouts.recognition import Unlabelled, read_layout
 from helagui.core.images.loading import FORMATS, pack_row
 
 Classes = dict[str, list[str]]
@@ -50,39 +45,6 @@ def gather_queries(paths: Paths) -> tuple[list[str], list[Remark]]:
         else:
             raise UserError(f"{name} does not exist.")
     return list(dict.fromkeys(refs)), skipped
-
-
-def gather_classes(paths: Iterable[str | Path], spare: str) -> tuple[Classes, list[Remark]]:
-    """The classes in some folders, archives and label tables, and the files that are in none.
-
-    A folder of folders makes a class of each, and any other folder is one class. Files that were
-    given by themselves make a class called `spare`.
-    """
-    classes: Classes = {}
-    skipped: list[Remark] = []
-    for path in map(Path, paths):
-        if path.suffix.lower() in TABLE_SUFFIXES and path.is_file():
-            dataset: Dataset | None = read_layout(path)
-        else:
-            whole = path.is_dir() or path.suffix.lower() == ".zip"
-            dataset = _several_classes(path) if whole else None
-            name = class_name(path.name if path.is_dir() else path.stem) if whole else spare
-        skipped += dataset.skipped if dataset else []
-        for label, refs in (dataset.refs if dataset else {name: gather_images([path])}).items():
-            if label in UNSORTED:
-                skipped += [Remark(ref, LEFT_UNSORTED) for ref in refs]
-            else:
-                classes.setdefault(label, []).extend(refs)
-    return classes, skipped
-
-
-def _several_classes(path: Path) -> Dataset | None:
-    try:
-        dataset = read_layout(path)
-    except Unlabelled:
-        return None
-    was_sorted = any(remark.reason == LEFT_UNSORTED for remark in dataset.skipped)
-    return dataset if len(dataset.members) > 1 or was_sorted else None
 
 
 def with_more_pages(refs: Iterable[str]) -> list[Remark]:

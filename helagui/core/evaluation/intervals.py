@@ -31,7 +31,7 @@ def accuracy(predicted: np.ndarray) -> Estimate:
     return Estimate(float(scores.mean()), float(1.96 * spread / len(scores) ** 0.5))
 
 
-def wilson(right: int, count: int) -> tuple[float, float]:
+def wilson(right: float, count: int) -> tuple[float, float]:
     """The 95% interval for a share, in percent, that stays sound for a handful (Wilson, 1927)."""
     z2 = 1.96**2
     centre = (right + z2 / 2) / (count + z2)

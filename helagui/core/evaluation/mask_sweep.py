@@ -6,13 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import torch
 
-from helagui.core.base.errors import UserError
 from helagui.core.base.progress import report
-from helagui.core.classify.classifier import Examples
-from helagui.core.classify.held_out import folds, held_out_logits
-from helagui.core.classify.masks import ONE_SHOT, Mask, mask_grid
+from helagui.core.classify.masks import Mask
 from helagui.core.classify.method import Method
 from helagui.core.data.episodes import Episodes
 from helagui.core.evaluation.bench import Bench
@@ -66,21 +62,3 @@ def try_masks(
 
 def finish(trials: Iterator[Trial]) -> Trial:
     return deque(trials, maxlen=1)[0]
-
-
-def tune_on_support(examples: Examples, method: Method) -> Mask:
-    """By leave-one-out, with the mask estimated anew in each fold.
-
-    So few images favour some mask by chance, so one must beat no mask by two standard errors of
-    the images on which they disagree. No gain is returned: these images made the choice.
-    """
-    masks = [NO_MASK, *mask_grid(method.mask)]
-    methods = [replace(method, mask=mask) for mask in masks]
-    held = folds(examples.labels, examples.hashes)
-    logits = held_out_logits(methods, examples.features, examples.labels, held)
-    tested = ~logits[0, :, 0].isnan()
-    if not tested.any():
-        raise UserError(ONE_SHOT)
-    right = (logits.argmax(-1) == examples.labels)[:, tested].float()
-    gains = right - right[0]
-    return masks[int(torch.argmax(gains.sum(1) - 2 * gains.abs().sum(1).sqrt()))]

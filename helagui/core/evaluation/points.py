@@ -1,10 +1,12 @@
 """What goes on a map: images and prototypes, with their features."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from helagui.core.classify.scores import Ranked
 from helagui.core.runs.snapshots import Snapshot
 
 if TYPE_CHECKING:
@@ -43,21 +45,39 @@ class Points:
 
 def scene_points(scene: "Scene") -> Points:
     """A scene's images as its head sees them, mask included. Very many queries are thinned."""
-    examples, predictions, method = scene.examples, scene.predictions, scene.method
-    rows = range(0, len(predictions.files), (len(predictions.files) - 1) // MAX_POINTS + 1 or 1)
-    refs = examples.refs + [predictions.files[row] for row in rows]
-    labels = [examples.classes[label] for label in examples.labels.tolist()]
-    labels += [
-        scene.truth.get(
-            predictions.files[row], predictions.labels[row] * bool(predictions.known[row])
-        )
-        for row in rows
+    examples, method = scene.examples, scene.method
+    queries = scene.queries[:: (len(scene.queries) - 1) // MAX_POINTS + 1 or 1]
+    queries = queries[scene.features.has(queries)]
+    copies = set(examples.hashes)
+    queries = queries[
+        np.array([scene.features.hash_of(ref) not in copies for ref in queries], bool)
     ]
-    features = scene.classifier.encoder.encode(refs).mean.numpy()
+    every = len(examples.refs) // MAX_POINTS + 1
+    refs = [*examples.refs[::every], *queries]
+    labels = [examples.classes[label] for label in examples.labels[::every].tolist()]
+    is_support = np.arange(len(refs)) < len(labels)
+    labels += query_labels(scene, queries)
+    features = examples.features.mean[::every].numpy()
+    if queries:
+        features = np.concatenate([features, scene.features[queries].numpy()])
     if method.mask:
         information = method.information(examples.features.mean, examples.labels)
         features = features * method.mask.weights(information)
-    return Points.of(refs, labels, np.arange(len(refs)) < len(examples.refs), features)
+    return Points.of(refs, labels, is_support, features)
+
+
+def query_labels(scene: "Scene", refs: Sequence[str]) -> list[str]:
+    """The true class where that is known, and otherwise the predicted one."""
+    guesses = Ranked(scene.queries, scene.scores, scene.classifier.threshold, {}).guesses(refs)
+    return [scene.truth.get(ref, guesses.get(ref, "")) for ref in refs]
+
+
+def relabelled(points: Points, scene: "Scene") -> Points:
+    """For a scene that differs only in its unknown threshold."""
+    queries = [place for place, role in enumerate(points.roles) if role == "query"]
+    labels = np.array(points.labels, object)
+    labels[queries] = query_labels(scene, [points.refs[place] for place in queries])
+    return replace(points, labels=labels.tolist())
 
 
 def snapshot_points(snapshot: Snapshot) -> Points:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from helagui.core.classify.classifier import Examples
+from helagui.core.classify.examples import Examples
 from helagui.core.classify.method import require_pairs
 from helagui.core.evaluation.feature_table import FeatureTable
 

@@ -1,37 +1,58 @@
 """A whole classifier in one safetensors file: the encoder, the fitted head and the unknown test."""
 
+from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Any
 
+from pydantic import Field
+
 from helagui.core.base.errors import UserError
-from helagui.core.classify.classifier import Classifier, Facts
+from helagui.core.classify.calibration import Calibration
+from helagui.core.classify.classifier import Classifier
+from helagui.core.classify.heads import head_named
 from helagui.core.classify.heads.base import Linear
 from helagui.core.classify.novelty import Novelty
+from helagui.core.classify.predictions import KEEP
 from helagui.core.features.model_files import Contents, read_model, save_model
-from helagui.core.model.aggregation import Likelihood
 
-_PARTS = {"linear": Linear, "likelihood": Likelihood, "novelty": Novelty}
+
+class Description(Calibration):
+    """The parts of a classifier that are not tensors."""
+
+    classes: tuple[str, ...]
+    head: str
+    mask: str
+    keep: float = Field(KEEP, gt=0, le=1)
 
 
 def is_storable(classifier: Classifier) -> bool:
-    """A plug-in head may score with any function, and a file holds no code."""
-    return type(classifier.scorer) in _PARTS.values()
+    """A head may score with any function, and a file holds no code."""
+    kind = type(classifier.scorer)
+    return kind is Linear or (
+        is_dataclass(kind) and kind is head_named(classifier.head).scorer_type
+    )
 
 
 def write_classifier(classifier: Classifier, path: Path) -> None:
     if not is_storable(classifier):
         raise UserError(
-            f"The head {classifier.head} does not return a Linear, so it cannot be saved as "
-            ".safetensors. Export to .onnx instead."
+            f"The head {classifier.head} does not return a Linear or the scorer that it declares, "
+            "so it cannot be saved as .safetensors. Export to .onnx instead."
         )
-    names = {kind: name for name, kind in _PARTS.items()}
     tensors = {
-        f"{names[type(part)]}.{field}": tensor
+        f"{type(part).__name__.lower()}.{field}": tensor
         for part in (classifier.scorer, classifier.novelty)
         for field, tensor in vars(part).items()
         if tensor is not None
     }
-    contents = Contents(encoder=classifier.encoder.card, classifier=classifier.facts.model_dump())
+    description = Description(
+        classes=classifier.classes,
+        head=classifier.head,
+        mask=classifier.mask,
+        keep=classifier.keep,
+        **dict(classifier.calibration),
+    )
+    contents = Contents(encoder=classifier.encoder.card, classifier=description.model_dump())
     save_model(path, contents, classifier.encoder.network, tensors)
 
 
@@ -42,6 +63,7 @@ def load_classifier(path: str | Path) -> Classifier:
     encoder, contents, tensors = read_model(Path(path))
     if contents.classifier is None:
         raise UserError(f"{path} is an encoder with no classes. Pass it as --encoder instead.")
+    said = Description.checked(contents.classifier)
     fields: dict[str, dict[str, Any]] = {}
     for key, tensor in tensors.items():
         part, _, field = key.partition(".")
@@ -49,7 +71,11 @@ def load_classifier(path: str | Path) -> Classifier:
     try:
         novelty = Novelty(**fields.pop("novelty"))
         ((kind, values),) = fields.items()
-        scorer = _PARTS[kind](**values)
+        # A Linear needs nothing of the head that made it, which may not be installed here.
+        scorer = (Linear if kind == "linear" else head_named(said.head).scorer_type)(**values)
     except (KeyError, TypeError, ValueError) as error:
         raise UserError(f"{path} is damaged: part of its classifier is missing.") from error
-    return Classifier(encoder, scorer, novelty, Facts.checked(contents.classifier))
+    calibration = Calibration(**said.model_dump(include=set(Calibration.model_fields)))
+    return Classifier(
+        encoder, said.classes, said.head, said.mask, scorer, novelty, calibration, said.keep
+    )

@@ -24,7 +24,7 @@ class Contents(Record):
 
     def text(self) -> str:
         """In the oldest format that can hold it, so that more releases open the file."""
-        values: dict[str, Any] = {"format": self.FORMAT} | self.model_dump(mode="json")
+        values: dict[str, Any] = {"format": self.FORMAT} | self.model_dump()
         if self.classifier is None and fits_first_format(self.encoder):
             values["format"] = 1
             del values["encoder"]["preparation"]

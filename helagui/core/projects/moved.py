@@ -26,8 +26,7 @@ def find_moved(project: Project, folder: Path) -> dict[str, str]:
     places = {old: new for old, new in places.items() if claims[new] == 1}
     if not places:
         raise UserError(f"The missing images are not in {folder}. Choose the folder that moved.")
-    examples = (example for own in project.labels.classes.values() for example in own)
-    hashes = project.labels.landmarks | {e.origin: Path(e.file).parts[1] for e in examples}
+    hashes = {ref: given.key for ref, given in project.given.items()}
     for old, key in hashes.items():
         if (new := places.get(old)) and not digests([new])[0].startswith(key):
             raise UserError(f"{new} has the right name but is another picture. Choose again.")

@@ -1,6 +1,7 @@
 """The changes that a user can make to a project's classes and queries. Each can be undone."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
 
 from helagui.core.base.errors import UserError
 from helagui.core.data.dataset import Remark
@@ -8,124 +9,257 @@ from helagui.core.data.imports import Classes
 from helagui.core.data.layouts.folders import UNSORTED, class_name
 from helagui.core.images.identity import digests
 from helagui.core.projects.folder import ProjectFolder
-from helagui.core.projects.state import Example
+from helagui.core.projects.state import KEY_LENGTH, NONE_OF_THESE, Example
+
+MOST_LANDMARKS = 200
+"""Of one batch of rejected queries. Each has to be read."""
 
 
 class Project(ProjectFolder):
     def to_add(self, classes: Classes) -> tuple[Classes, list[Remark]]:
         """Without what a sweeping selection catches by the way, and remarks on that.
 
-        Among other images, examples keep their class and blind answers stay queries.
+        Among other images, examples keep their class, and what measures the accuracy stays out.
         """
-        spared = dict.fromkeys(self.answers, "left out, as it measures the accuracy")
-        homes = {ref: name for name, own in self.support.items() for ref in own}
+        refs = [ref for own in classes.values() for ref in own]
+        held_back = self._held_back()
+        spared = {
+            ref: "left out, as it measures the accuracy"
+            for ref, key in zip(refs, _keys(refs), strict=True)
+            if key in held_back
+        }
+        listed, support = self.listed_queries, {e.file for _, e in self.examples()}
+        homes = {
+            ref: name
+            for ref, (name, _) in self.origins.items()
+            if ref in listed or self.stored(ref) in support
+        }
         spared |= {ref: f"left in {name}" for ref, name in homes.items()}
-        pairs = [(name, ref) for name, own in classes.items() for ref in own]
-        if all(ref in spared for _, ref in pairs):
+        if all(ref in spared for ref in refs):
             return classes, []
         kept = {name: [ref for ref in own if ref not in spared] for name, own in classes.items()}
-        return kept, [Remark(r, spared[r]) for n, r in pairs if r in spared and homes.get(r) != n]
+        return kept, [
+            Remark(ref, spared[ref])
+            for name, own in classes.items()
+            for ref in own
+            if ref in spared and homes.get(ref) != name
+        ]
 
-    def add(self, examples: Mapping[str, Sequence[Example]]) -> None:
-        """Put images in classes, making any class that is new. An image is in one class only."""
-        arriving = {e.file: (_named(name), e) for name, own in examples.items() for e in own}
-        held_back = set(self.labels.answers)
-        if any({e.file, e.origin} & held_back for _, e in arriving.values()):
-            raise UserError("Images that measure the accuracy must stay out of the support set.")
-        origins = {e.file: e.origin for own in self.labels.classes.values() for e in own}
-        classes = self._without(set(arriving))
-        for name in examples:
-            classes.setdefault(_named(name), ())
-        for name, example in arriving.values():
-            if example.origin == example.file:  # Moved between classes.
-                example = example.but(origin=origins.get(example.file, ""))
-            classes[name] += (example,)
-        joined = {file for _, e in arriving.values() for file in (e.file, e.origin)}
-        rejected = tuple(file for file in self.labels.rejected if file not in joined)
-        self._change("Add images" if arriving else "Add class", classes=classes, rejected=rejected)
+    def add(
+        self, examples: Mapping[str, Sequence[Example]], tests: Mapping[str, str] | None = None
+    ) -> None:
+        """Put images in classes, making any class that is new. A picture is in one class only.
+
+        `tests` are labelled images to measure the accuracy with.
+        """
+        labels = self.labels
+        arriving = [(_named(name), example) for name, own in examples.items() for example in own]
+        held_back = self._held_back()
+        if any(example.key in held_back for _, example in arriving):
+            raise UserError(
+                "Images that measure the accuracy, and copies of them, must stay out of the "
+                "support set."
+            )
+        known = {example.key: example for _, example in self.examples()}
+        homes: dict[str, str] = {}
+        for name, example in arriving:
+            earlier = known.get(example.key)
+            homes[example.key] = name
+            known[example.key] = _merged(earlier, example) if earlier else self._new(name, example)
+        joined = {file for _, example in arriving for file in example.origins}
+        classes = {
+            name: tuple(_unlinked(example, joined) for example in own)
+            for name, own in self._without(homes).items()
+        }
+        for name in map(_named, examples):
+            own = tuple(known[key] for key, home in homes.items() if home == name)
+            classes[name] = classes.get(name, ()) + own
+        changes = self._with_tests(tests or {}, known)
+        if any(own and not labels.classes.get(name) for name, own in classes.items()):
+            changes |= self._without_answers(NONE_OF_THESE)  # They may be of the new class.
+        self._change(
+            "Add images" if arriving else "Add class",
+            classes=classes,
+            rejected=tuple(file for file in labels.rejected if file not in joined),
+            dismissed=tuple(key for key in labels.dismissed if key not in homes),
+            **changes,
+        )
 
     def rename(self, old: str, new: str) -> None:
         """Renaming a class to another's name merges the two."""
-        new = _named(new)
+        new, labels = _named(new), self.labels
+
+        def renamed(name: str) -> str:
+            return new if name == old else name
+
         classes: dict[str, tuple[Example, ...]] = {}
-        for name, own in self.labels.classes.items():
-            name = new if name == old else name
-            classes[name] = classes.get(name, ()) + own
-        answers = {file: new if a == old else a for file, a in self.labels.answers.items()}
-        action = "Merge classes" if len(classes) < len(self.labels.classes) else "Rename class"
-        self._change(action, classes=classes, answers=answers)
+        for name, own in labels.classes.items():
+            classes[renamed(name)] = classes.get(renamed(name), ()) + own
+        self._change(
+            "Merge classes" if len(classes) < len(labels.classes) else "Rename class",
+            classes=classes,
+            answers={file: renamed(label) for file, label in labels.answers.items()},
+            tests={file: renamed(label) for file, label in labels.tests.items()},
+        )
 
     def remove_class(self, name: str) -> None:
-        classes = {other: own for other, own in self.labels.classes.items() if other != name}
-        self._change("Remove class", classes=classes)
-
-    def remove_images(self, refs: Iterable[str]) -> None:
-        """From the support set, where they go back to being queries if they were; or from those."""
-        files = {self.stored(ref) for ref in refs}
-        queries = {self.stored(ref) for ref in self.queries} & files
+        """Its blind answers go with it, so that those images are asked about again."""
         self._change(
-            "Remove images",
-            classes=self._without(files),
-            queries=self._list(f for f in self._queries(self.labels.queries) if f not in queries),
-            answers={file: a for file, a in self.labels.answers.items() if file not in files},
-            rejected=tuple(file for file in self.labels.rejected if file not in files),
+            "Remove class",
+            classes={other: own for other, own in self.labels.classes.items() if other != name},
+            tests={file: label for file, label in self.labels.tests.items() if label != name},
+            **self._without_answers(name),
+        )
+
+    def remove_examples(self, refs: Iterable[str]) -> None:
+        """Any that were queries are unlabelled queries again."""
+        files = set(map(self.stored, refs))
+        keys = {example.key for _, example in self.examples() if example.file in files}
+        self._change("Remove images", classes=self._without(keys))
+
+    def remove_queries(self, refs: Sequence[str]) -> None:
+        """What was learnt from them stays: their examples, and their blind answers."""
+        gone = self.lists.table.find(refs)
+        self._change(
+            "Remove queries",
+            queries=self.lists.removing(self.labels.queries, gone),
+            rejected=tuple(file for file in self.labels.rejected if self.resolve(file) not in gone),
         )
 
     def add_queries(self, refs: Iterable[str]) -> None:
         """A support image that is added here leaves its class."""
-        examples = {e.file: e for own in self.labels.classes.values() for e in own}
-        old = self._queries(self.labels.queries)
-        files = [self.stored(ref) for ref in refs]
-        returning = {file for file in files if file in examples and examples[file].origin in old}
-        queries = self._list([*old, *(file for file in files if file not in returning)])
-        self._change("Add queries", queries=queries, classes=self._without(set(files)))
+        refs = list(refs)
+        listed, examples = (
+            self.listed_queries,
+            {self.resolve(e.file): e for _, e in self.examples()},
+        )
+        leaving = {ref: examples[ref] for ref in examples.keys() & refs}
+        returning = {
+            ref
+            for ref, example in leaving.items()
+            if any(self.resolve(file) in listed for file in example.origins)
+        }
+        self._change(
+            "Add queries",
+            queries=self.lists.adding(self.labels.queries, (r for r in refs if r not in returning)),
+            classes=self._without({example.key for example in leaving.values()}),
+        )
 
     def relink(self, places: Mapping[str, str]) -> None:
         """Refer to queries at their new places, keeping what has been said of each."""
+        labels = self.labels
 
         def moved(file: str) -> str:
-            return self.stored(places.get(file, file))
+            return self.stored(places.get(self.resolve(file), file))
 
         classes = {
-            name: tuple(example.but(origin=moved(example.origin)) for example in own)
-            for name, own in self.labels.classes.items()
+            name: tuple(example.but(origins=tuple(map(moved, example.origins))) for example in own)
+            for name, own in labels.classes.items()
         }
         self._change(
             "Find moved queries",
             classes=classes,
-            queries=self._list(map(moved, self._queries(self.labels.queries))),
-            answers={moved(file): label for file, label in self.labels.answers.items()},
-            rejected=tuple(map(moved, self.labels.rejected)),
-            landmarks={moved(file): key for file, key in self.labels.landmarks.items()},
+            queries=self.lists.moving(labels.queries, places),
+            answers={moved(file): label for file, label in labels.answers.items()},
+            drawn=tuple(file for file in labels.drawn if moved(file) == file),  # Lots follow paths.
+            rejected=tuple(map(moved, labels.rejected)),
+            landmarks={moved(file): key for file, key in labels.landmarks.items()},
         )
 
     def reject(self, refs: Iterable[str]) -> None:
-        """Say that some queries are in none of the classes."""
-        if refs := list(filter(set(self.queries).__contains__, refs)):
-            rejected = tuple(dict.fromkeys([*self.labels.rejected, *map(self.stored, refs)]))
-            landmarks = self._with_landmark(refs[0])
-            self._change("Label as none of these", rejected=rejected, landmarks=landmarks)
+        """Say that some queries are in none of the classes.
 
-    def answer(self, ref: str, label: str) -> None:
+        Among other images, those that the user has labelled keep their labels.
+        """
+        listed, given = self.listed_queries, self.given
+        refs = [ref for ref in refs if ref in listed]
+        refs = [ref for ref in refs if ref not in given] or refs
+        if any(self.stored(ref) in self.labels.answers for ref in refs):
+            raise UserError("A blind answer cannot be changed once its prediction has been seen.")
+        self._change(
+            "Label as none of these",
+            classes=self._without(self._example_keys(refs)),
+            rejected=tuple(dict.fromkeys([*self.labels.rejected, *map(self.stored, refs)])),
+            landmarks=self._with_landmarks(refs[:MOST_LANDMARKS]),
+        )
+
+    def answer(self, ref: str, label: str, drawn: bool = False) -> None:
+        """`drawn` says that the blind check chose this query."""
         file, labels = self.stored(ref), self.labels
         self._change(
             "Answer",
             answers=labels.answers | {file: label},
+            drawn=tuple(dict.fromkeys([*labels.drawn, file])) if drawn else labels.drawn,
             rejected=tuple(other for other in labels.rejected if other != file),
-            landmarks=self._with_landmark(ref),
+            landmarks=self._with_landmarks([ref]),
         )
 
     def forget_answers(self) -> None:
-        self._change("Forget answers", answers={})
+        self._change("Forget answers", answers={}, drawn=())
 
-    def _with_landmark(self, ref: str) -> dict[str, str]:
-        return self.labels.landmarks | {self.stored(ref): digests([ref])[0][:16]}
+    def dismiss_flags(self, refs: Iterable[str]) -> None:
+        """Until they are put in a class again."""
+        keys = sorted(self._example_keys(refs).union(self.labels.dismissed))
+        self._change("Dismiss flags", dismissed=tuple(keys))
 
-    def _without(self, files: set[str]) -> dict[str, tuple[Example, ...]]:
+    def _new(self, name: str, example: Example) -> Example:
+        """A query that joins a class which could have been predicted for it counts as picked."""
+        classes, listed = self.labels.classes, self.listed_queries
+        was_predicted = bool(classes.get(name)) and sum(map(bool, classes.values())) > 1
+        was_query = any(self.resolve(file) in listed for file in example.origins)
+        return example.but(picked=was_predicted and was_query)
+
+    def _held_back(self) -> set[str]:
+        """The keys of the images that measure the accuracy."""
+        labels = self.labels
+        files = [*labels.answers, *labels.tests]
+        unmarked = _keys([self.resolve(file) for file in files if file not in labels.landmarks])
+        return {*unmarked, *(labels.landmarks.get(file, "") for file in files)} - {""}
+
+    def _with_tests(self, tests: Mapping[str, str], examples: Collection[str]) -> dict[str, Any]:
+        keys = dict(zip(tests, _keys(list(tests)), strict=True))
+        fresh = {self.stored(ref): ref for ref, key in keys.items() if key not in examples}
         return {
-            n: tuple(e for e in own if e.file not in files)
-            for n, own in self.labels.classes.items()
+            "tests": self.labels.tests | {file: _named(tests[ref]) for file, ref in fresh.items()},
+            "landmarks": self.labels.landmarks | {file: keys[ref] for file, ref in fresh.items()},
         }
+
+    def _without_answers(self, label: str) -> dict[str, Any]:
+        answers = {file: said for file, said in self.labels.answers.items() if said != label}
+        return {"answers": answers, "drawn": tuple(filter(answers.__contains__, self.labels.drawn))}
+
+    def _with_landmarks(self, refs: Sequence[str]) -> dict[str, str]:
+        return self.labels.landmarks | dict(zip(map(self.stored, refs), _keys(refs), strict=True))
+
+    def _example_keys(self, refs: Iterable[str]) -> set[str]:
+        """Not of an origin that has since become another picture."""
+        origins = self.origins
+        refs = [ref for ref in refs if ref in origins]
+        pairs = zip((origins[ref][1].key for ref in refs), _keys(refs), strict=True)
+        return {key for key, now in pairs if now in (key, "")}
+
+    def _without(self, keys: Collection[str]) -> dict[str, tuple[Example, ...]]:
+        return {
+            name: tuple(example for example in own if example.key not in keys)
+            for name, own in self.labels.classes.items()
+        }
+
+
+def _keys(refs: Sequence[str]) -> list[str]:
+    return [found[:KEY_LENGTH] for found in digests(refs)]
+
+
+def _unlinked(example: Example, files: set[str]) -> Example:
+    """These files now hold other pictures."""
+    if files.isdisjoint(example.origins):
+        return example
+    return example.but(origins=tuple(file for file in example.origins if file not in files))
+
+
+def _merged(earlier: Example, again: Example) -> Example:
+    """The same picture, which now stands for the files of both."""
+    origins = (file for file in (*earlier.origins, *again.origins) if file != earlier.file)
+    return earlier.but(origins=tuple(dict.fromkeys(origins)), group=again.group or earlier.group)
 
 
 def _named(name: str) -> str:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -10,12 +11,13 @@ from typing import NamedTuple
 from helagui.core.base.errors import UserError
 from helagui.core.base.home import prefer, preferences
 from helagui.core.data.catalogue import SAMPLES
-from helagui.core.data.layouts.folders import find_images, from_class_folders
+from helagui.core.data.layouts.folders import find_images, from_class_folders, is_project
 from helagui.core.data.layouts.label_tables import TABLE_SUFFIXES
 from helagui.core.data.layouts.recognition import Unlabelled, read_layout
 from helagui.core.data.sources import Source
+from helagui.core.projects.contents import Contents
 from helagui.core.projects.project import Project
-from helagui.core.projects.state import FILE, State, read_queries
+from helagui.core.projects.state import FILE, State
 
 FEW_A_CLASS, FEW_IN_ALL = 20, 1000
 
@@ -31,7 +33,7 @@ def start_from_paths(paths: Sequence[str]) -> Start:
     """A few labelled images become a support set, many a data set, and unlabelled ones queries."""
     first = Path(paths[0]).absolute()
     folder = first.parent if first.name == FILE else first
-    if (folder / FILE).is_file():
+    if is_project(folder) or first.name == FILE or _is_damaged(folder):
         return Start(Project(folder))
     if not first.exists():
         raise UserError(f"{first} does not exist.")
@@ -50,6 +52,11 @@ def start_from_paths(paths: Sequence[str]) -> Start:
     if median(sizes) < FEW_A_CLASS and sum(sizes) <= FEW_IN_ALL:
         return Start(Project.new(first.stem), classes=paths)
     return start_from_data(Source(root=str(first)))
+
+
+def _is_damaged(folder: Path) -> bool:
+    """It has been open as a project, so the user should hear why it does not open now."""
+    return (folder / FILE).is_file() and (folder / ".lock").exists()
 
 
 def _is_large_data_set(folder: Path) -> bool:
@@ -76,12 +83,11 @@ def made_from(path: str) -> Path | None:
     inside = os.path.join(os.path.abspath(path), "")
     for folder in map(Path, preferences().recent):
         with suppress(OSError, UserError):
-            state = State.read(folder / FILE)
-            if Source(root=os.path.abspath(path)).has_images_of(state.choices.data):
+            project = Contents(folder)
+            if Source(root=os.path.abspath(path)).has_images_of(project.choices.data):
                 return None  # A data set goes back to its project unasked.
-            files = [example.origin for own in state.labels.classes.values() for example in own]
-            files += read_queries(folder, state.labels.queries)
-            if any(file.startswith(inside) for file in files):
+            refs = chain(project.origins, project.listed_queries)
+            if any(ref.startswith(inside) and project.stored(ref) == ref for ref in refs):
                 return folder
     return None
 

@@ -1,7 +1,7 @@
 """What a project's files hold."""
 
-from collections.abc import Iterable
 from pathlib import Path
+from typing import Annotated, Any
 
 from pydantic import Field, field_validator
 
@@ -11,51 +11,50 @@ from helagui.core.data.sources import Source
 
 FILE = "project.json"
 NONE_OF_THESE = ""
+KEY_LENGTH = 16
+"""How much of a content hash names a picture, or a part of the list of queries."""
 
 
 class Example(Record):
     file: str
-    """The project's own copy, as images/HASH/NAME."""
-    origin: str = ""
-    """The image that it was copied from, which is then no longer shown as a query."""
+    """The project's own copy, as images/KEY/NAME."""
+    origins: tuple[str, ...] = ()
+    """The images that it was copied from. Any that is a query has thereby been labelled."""
+    group: str = ""
+    picked: bool | None = False
+    """Whether it was labelled with its prediction in sight. Format 1 did not say."""
 
     @field_validator("file")
     @classmethod
     def _stays_inside(cls, file: str) -> str:
-        if Path(file).parts[:1] != ("images",) or ".." in Path(file).parts:
+        parts = Path(file).parts
+        if parts[:1] != ("images",) or len(parts) < 2 or ".." in parts:
             raise ValueError("it must lie in the project's images folder")
         return file
+
+    @property
+    def key(self) -> str:
+        return self.file.split("/")[1]
 
 
 class Labels(Record):
     """What undo and redo move between."""
 
     classes: dict[str, tuple[Example, ...]] = Field(default_factory=dict)
-    queries: str = Field("", pattern="^[0-9a-f]*$")
-    """Names the list of queries, which can be long and so has a file of its own."""
+    queries: tuple[Annotated[str, Field(pattern="^[0-9a-f]+$")], ...] = ()
+    """Names the parts of the list of queries, each of which has a file of its own."""
     answers: dict[str, str] = Field(default_factory=dict)
     """Blind labels of random queries, for measuring accuracy. They never join the support set."""
+    drawn: tuple[str, ...] = ()
+    """Those of the answers that were asked for in the blind check's own order."""
+    tests: dict[str, str] = Field(default_factory=dict)
+    """The images that a dropped folder or table set aside for testing, with their classes."""
     rejected: tuple[str, ...] = ()
     """Queries that the user has said are in none of the classes."""
     landmarks: dict[str, str] = Field(default_factory=dict)
-    """Hashes of some labelled queries, which tell their folder from another with the same names."""
-
-    def unlabelled(self, files: Iterable[str]) -> list[str]:
-        """Those of some queries that have not joined a class."""
-        taken = {key for own in self.classes.values() for e in own for key in (e.origin, e.file)}
-        return [file for file in files if file not in taken]
-
-
-class Queries(Record):
-    files: tuple[str, ...] = ()
-
-
-def queries_file(project: Path, key: str) -> Path:
-    return project / "queries" / f"{key}.json"
-
-
-def read_queries(project: Path, key: str) -> tuple[str, ...]:
-    return Queries.read(queries_file(project, key)).files if key else ()
+    """The keys of labelled images that are not examples, which tell them under any name."""
+    dismissed: tuple[str, ...] = ()
+    """The examples that the user has looked at and does not want flagged."""
 
 
 class Choices(Record):
@@ -74,5 +73,17 @@ class Choices(Record):
 
 
 class State(Record):
+    FORMAT = 2
     choices: Choices = Choices()
     labels: Labels = Labels()
+
+    @classmethod
+    def upgraded(cls, values: dict[str, Any], version: int) -> dict[str, Any]:
+        """In format 1, the queries were in one part, and an example had at most one origin."""
+        if version == 1 and (labels := values.get("labels")):
+            labels["queries"] = [labels["queries"]] if labels.get("queries") else []
+            for examples in labels.get("classes", {}).values():
+                for example in examples:
+                    origin = example.pop("origin", "")
+                    example.update(origins=[origin] if origin else [], picked=None)
+        return values

@@ -204,9 +204,9 @@ class Window(QMainWindow):
         workspace.session.data_wanted.connect(self.choose_data)
         workspace.session.announced.connect(lambda text: self.status.showMessage(text, 12_000))
         if start.classes:
-            workspace.sorting.add_classes(Dropped(start.classes))
+            workspace.sorting.importing.add_classes(Dropped(start.classes))
         if start.queries:
-            workspace.sorting.add_queries(Dropped(start.queries))
+            workspace.sorting.importing.add_queries(Dropped(start.queries))
 
     def _restore_splitters(self, widget: QWidget) -> None:
         for splitter in widget.findChildren(QSplitter):

@@ -170,7 +170,7 @@ class Workspace(QWidget):
 
     def _take_queries(self, refs: list[str]) -> None:
         self.show_pane("Support")
-        self.sorting.add_queries(Dropped(refs))
+        self.sorting.importing.add_queries(Dropped(refs))
 
     def _tint(self) -> None:
         for name, action in self.switches.items():
@@ -204,7 +204,7 @@ class Workspace(QWidget):
 
     def _take_examples(self, classes: dict[str, list[str]]) -> None:
         self.show_pane("Support")
-        self.sorting.label(classes)
+        self.sorting.importing.label(classes)
 
     def _no_encoder(self, message: str, _error: object = None) -> None:
         session = self.session

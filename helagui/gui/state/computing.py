@@ -6,19 +6,22 @@ is first used, so use them only inside work given to a `Worker`.
 
 # ruff: noqa: F401
 
+from helagui.core.classify.examples import Examples
 from helagui.core.classify.explanation import explain_image
-from helagui.core.classify.health import examine
+from helagui.core.classify.health import examine, judge
+from helagui.core.classify.mask_tuning import tune_on_support
 from helagui.core.classify.method import Method
-from helagui.core.classify.scene import episode_scene, support_scenes
+from helagui.core.classify.pile import Pile, episode_scene
 from helagui.core.evaluation.bench import Bench
 from helagui.core.evaluation.evaluate import evaluate
 from helagui.core.evaluation.feature_table import FeatureTable
 from helagui.core.evaluation.mask_study import tuned
-from helagui.core.evaluation.mask_sweep import try_masks, tune_on_support
+from helagui.core.evaluation.mask_sweep import try_masks
 from helagui.core.evaluation.points import scene_points
 from helagui.core.evaluation.ranking import Ranking
 from helagui.core.export.models import export_classifier, export_encoder
 from helagui.core.features.loading import load_encoder
+from helagui.core.fitting import predict_project
 from helagui.core.model.devices import available_devices, describe_device, pick_device, why_no_gpu
 from helagui.core.training.preparation import check_settings, is_frozen
 from helagui.core.training.timing import seconds_a_step

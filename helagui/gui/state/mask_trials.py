@@ -19,7 +19,7 @@ from helagui.gui.state.sorting import Sorting
 from helagui.gui.state.workers import Worker
 
 if TYPE_CHECKING:
-    from helagui.core.classify.classifier import Examples
+    from helagui.core.classify.examples import Examples
     from helagui.core.evaluation.bench import Bench
     from helagui.core.evaluation.mask_sweep import Trial
     from helagui.core.evaluation.ranking import Ranking

@@ -13,6 +13,7 @@ class Selection(QObject):
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.refs: Sequence[str] = []
+        self.origin: object = None
         self._members: Container[str] | None = None
 
     @property
@@ -24,7 +25,7 @@ class Selection(QObject):
 
     def select(self, refs: Sequence[str], origin: object = None) -> None:
         """`refs` may be long or lazy, so it is kept and not copied. Do not change it afterwards."""
-        self.refs, self._members = refs, None
+        self.refs, self.origin, self._members = refs, origin, None
         self.changed.emit(origin)
 
     def clear(self) -> None:

@@ -1,6 +1,6 @@
 """What the window knows about an open project, apart from any widget."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -181,10 +181,6 @@ class Session(QObject):
         if self.project.undos:
             self.announced.emit(f"Undone: {self.project.undos[-1].name.lower()}.")
             self.edit(Project.undo)
-
-    def remove_images(self, refs: Sequence[str]) -> None:
-        self.edit(lambda project: project.remove_images(refs))
-        self.selection.clear()
 
     def open_data(self) -> None:
         source = self.project.choices.data

@@ -1,15 +1,14 @@
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
-import torch
 
 from helagui.core import UserError, fit_classifier, open_dataset
 from helagui.core.classify.explanation import explain_image
+from helagui.core.classify.flags import Flag, Kind
 from helagui.core.classify.health import examine
-from helagui.core.classify.held_out import folds
 from helagui.core.classify.method import Method
-from helagui.core.classify.predictions import Predictions
 
 NAMES = ["ant", "bee", "cow", "doe"]
 
@@ -64,10 +63,10 @@ def test_health_flags_a_wrong_label_and_a_copy(support):
     shutil.move(support / "ant/00.png", support / "bee/stray.png")
     shutil.copy(support / "cow/00.png", support / "cow/again.png")
     classifier = fit_classifier(support, "pixels")
-    health = examine(classifier.examples, Method("hellinger"), classifier.facts.scale)
+    health = examine(classifier, Method("hellinger"))
     assert (health.right, health.tested, health.one_at_a_time) == (24, 25, True)
     assert health.cells[1, 0] == [str(support / "bee/stray.png")]
-    assert health.flags == {
+    assert {ref: str(flag) for ref, flag in health.flags.items()} == {
         str(support / "bee/stray.png"): "Looks more like ant",
         str(support / "cow/00.png"): "A copy of again.png in cow",
         str(support / "cow/again.png"): "A copy of 00.png in cow",
@@ -80,22 +79,9 @@ def test_health_flags_a_stray_but_not_a_class_of_everything_else(support, tmp_pa
     (support / "other").mkdir()
     for file in others:
         file.rename(support / f"other/{file.parent.name}.png")
-    health = examine(fit_classifier(support, "pixels").examples, Method("hellinger"), scale=0)
-    assert health.flags == {str(stray): "Unlike the rest of bee"}
-
-
-def test_folds_keep_copies_together_and_never_empty_a_class():
-    held = folds(torch.tensor([0, 0, 0, 1, 2, 2]), ["a", "a", "b", "c", "d", "d"])
-    assert [fold.tolist() for fold in held] == [[0, 1], [2]]
-
-
-def test_label_next_asks_about_close_calls_across_pairs_of_classes():
-    shares = [[0.98, 0.01, 0.01], [0.5, 0.49, 0.01], [0.5, 0.48, 0.02], [0.01, 0.45, 0.54]]
-    said = Predictions("abc", list("wxyz"), np.array(shares), np.ones(4, bool))
-    assert said.label_next(2) == ["x", "z"]
-    assert said.label_next(2, excluding=["x"]) == ["y", "z"]
-    unsure = Predictions("abc", list("wxyz"), np.array(shares), np.array([1, 0, 1, 1], bool))
-    assert unsure.label_next()[-1] == "x"
+    classifier = fit_classifier(support, "pixels")
+    unsure = replace(classifier, calibration=classifier.calibration.but(scale=0))
+    assert examine(unsure, Method("hellinger")).flags == {str(stray): Flag(Kind.STRAY, "bee")}
 
 
 def test_a_run_explains_itself_with_its_attention(support, trained):

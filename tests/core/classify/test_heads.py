@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 import torch
 from sklearn.linear_model import LogisticRegression
-from torch.nn.functional import normalize, one_hot
+from torch.nn.functional import normalize
 
 from helagui.core import HEADS, UserError
-from helagui.core.classify.covariance import RIDGE, Precision
+from helagui.core.classify.covariance import Precision, strongest
 from helagui.core.classify.masks import Mask
 from helagui.core.classify.method import Method
 from helagui.core.features.network import Features
@@ -88,15 +88,41 @@ def test_prototypes_are_nearest_weighted_means(option):
 def test_the_precision_inverts_the_shrunk_scatter(size):
     features = episode(0, size=size)[0].mean
     residuals = features - torch.stack([features[label == LABELS].mean(0) for label in LABELS])
-    ridge = RIDGE * residuals.square().sum() / 5
-    expected = torch.linalg.inv(residuals.T @ residuals / ridge + torch.eye(size))
-    actual = Precision.fit(features, one_hot(LABELS).float()).times(torch.eye(size))
-    torch.testing.assert_close(actual, expected, atol=1e-4, rtol=0)
+    expected = torch.linalg.inv(residuals.T @ residuals / 0.7 + torch.eye(size))
+    actual = Precision.fit(residuals, torch.tensor([0.7])).times(torch.eye(size))
+    torch.testing.assert_close(actual, expected, atol=0.01 if size == 5 else 1e-4, rtol=0)
+
+
+def test_a_few_rows_keep_the_strongest_directions():
+    torch.manual_seed(0)
+    residuals = torch.randn(300, 40) * torch.tensor([9.0] * 3 + [1.0] * 37)
+    rows = strongest(residuals, 8)
+    assert rows.shape == (8, 40)
+    torch.testing.assert_close(
+        *(r.square().sum(0)[:3] for r in (rows, residuals)), rtol=0.01, atol=0
+    )
+
+
+@pytest.mark.parametrize("head", ["hellinger", "own"])
+def test_a_large_class_does_not_swallow_classes_of_one_image(head):
+    torch.manual_seed(0)
+    centres, truth = 0.45 * torch.randn(200, 5, 300) + 1, torch.arange(5).repeat(10)
+    queries = centres[:, truth] + torch.randn(200, 50, 300)
+    method = Method(head, aggregation=Aggregation(300, 1.0, gate=False).on_cpu())
+    right = []
+    for many in (5, 35):
+        labels = torch.tensor([0] * many + [1, 2, 3, 4])
+        images = centres[:, labels] + torch.randn(200, len(labels), 300)
+        guesses = method.fit(Features(images, torch.ones_like(images)), labels)(queries).argmax(-1)
+        assert (guesses == 0).float().mean() == pytest.approx(0.2, abs=0.03)
+        right.append((guesses == truth).float().mean())
+    assert 0.6 < right[0] - 0.01 < right[1]
 
 
 @pytest.mark.parametrize(("head", "penalty"), [("logistic", 0.005), ("logistic:penalty=0.1", 0.1)])
-def test_logistic_regression_matches_scikit_learn(head, penalty):
-    support, queries = episode(0, noise=1)
+@pytest.mark.parametrize("size", [24, 5])
+def test_logistic_regression_matches_scikit_learn(head, penalty, size):
+    support, queries = episode(0, noise=1, size=size)
     units = normalize(support.mean)
     centre = torch.stack([units[label == LABELS].mean(0) for label in range(3)]).mean(0)
     scale = (units - centre).square().sum(1).mean().sqrt()

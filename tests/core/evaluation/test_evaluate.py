@@ -22,7 +22,7 @@ from helagui.core.evaluation.feature_table import FeatureTable
 from helagui.core.evaluation.intervals import paired_difference, wilson
 from helagui.core.evaluation.leakage import describe_training, seen_classes
 from helagui.core.evaluation.mask_study import tuned
-from helagui.core.evaluation.mask_sweep import Trial, finish, try_masks, tune_on_support
+from helagui.core.evaluation.mask_sweep import Trial, finish, try_masks
 from helagui.core.evaluation.results import read_results
 from helagui.core.evaluation.tsne import tsne
 from helagui.core.runs.presets import preset
@@ -158,19 +158,6 @@ def test_a_sweep_of_masks_goes_on_from_an_earlier_estimate(tiles):
     resumed = finish(try_masks(bench, method, grid, start))
     assert all(np.array_equal(resumed.predicted[mask], whole.predicted[mask]) for mask in grid)
     assert not list(try_masks(bench, method, grid, whole))
-
-
-@pytest.mark.parametrize(("signal", "wants_mask"), [(0, False), (3, True)])
-def test_tuning_on_a_support_set_takes_a_mask_only_when_it_helps(signal, wants_mask):
-    from helagui.core.classify.classifier import Examples
-    from helagui.core.features.network import Features
-
-    torch.manual_seed(0)
-    labels, features = torch.arange(3).repeat(10), 3 * torch.randn(30, 200)
-    features[:, :4] = features[:, :4] / 6 + signal * torch.eye(3, 4)[labels]
-    names = list(map(str, range(30)))
-    examples = Examples(list("abc"), names, labels, Features(features), names)
-    assert bool(tune_on_support(examples, Method("prototype"))) == wants_mask
 
 
 def test_wilson_interval():

@@ -50,8 +50,6 @@ class Heads(Registry[Head]):
 
 
 HEADS = Heads()
-TITLES = {name: head.title for name, head in _BUILT_IN.items()}
-TRANSDUCTIVE = {"transductive"}
 
 
 def head_named(text: str) -> Head:

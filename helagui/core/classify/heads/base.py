@@ -31,9 +31,14 @@ class Support:
     def query_weights(self) -> Tensor:
         return self.weights if self.weigh_queries else torch.ones_like(self.weights)
 
+    @property
+    def sizes(self) -> Tensor:
+        """(C,)"""
+        return self.membership.sum(0)
+
     def class_means(self, features: Tensor) -> Tensor:
         """(..., S, D) -> (..., C, D)"""
-        return (self.membership / self.membership.sum(0)).T @ features
+        return self.membership.T @ features / self.sizes[:, None]
 
     def unit_features(self) -> Tensor:
         return normalize(self.features * self.weights, dim=-1)

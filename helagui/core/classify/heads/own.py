@@ -1,5 +1,7 @@
 """A HELA-VFA run's own head: the module that its training scored with."""
 
+from dataclasses import replace
+
 from helagui.core.classify.heads.base import Support
 from helagui.core.model.aggregation import Likelihood
 from helagui.core.model.gaussians import Gaussian
@@ -11,4 +13,11 @@ def own(support: Support) -> Likelihood:
     assert support.variance is not None
     images = Gaussian(support.features, support.variance)
     classes = support.aggregation.classes(images, support.membership)
-    return support.aggregation.likelihood(classes, support.weights.square())
+    scorer = support.aggregation.likelihood(classes, support.weights.square())
+
+    # A mean of many images lies nearer to everything: charge it the smallest class's noise.
+    sizes = support.sizes
+    residuals = support.features - support.membership @ support.class_means(support.features)
+    variance = residuals.square().sum(-2, keepdim=True) / (sizes - 1).sum().clamp(min=1)
+    lacking = (variance @ scorer.square) * (1 / sizes.min() - 1 / sizes)
+    return replace(scorer, offset=scorer.offset + lacking)

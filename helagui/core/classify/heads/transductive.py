@@ -6,23 +6,23 @@ the classes are equally common among them.
 
 from torch.nn.functional import normalize
 
-from helagui.core.classify.covariance import Precision
 from helagui.core.classify.heads.base import Linear, Support
-from helagui.core.classify.heads.hellinger import discriminant
+from helagui.core.classify.heads.hellinger import discriminant, shared_spread
 
 SHARPNESS = 12.0
 
 
 def transductive(support: Support, ridge: float, rounds: int) -> Linear:
     features, membership = support.unit_features(), support.membership
-    precision = Precision.fit(features, membership, ridge)
-    scorer = discriminant(support, support.class_means(features), precision)
+    precision, variances = shared_spread(support, features, ridge)
+    means, sizes = support.class_means(features), support.sizes
+    scorer = discriminant(support, means, precision, variances, sizes)
     if support.unlabelled is None:
         return scorer
     queries = normalize(support.unlabelled * support.query_weights, dim=-1)
     for _ in range(rounds):
         beliefs = (SHARPNESS * scorer(support.unlabelled)).softmax(-1)
         totals = membership.T @ features + beliefs.mT @ queries
-        means = totals / (membership.sum(0) + beliefs.sum(-2)).unsqueeze(-1)
-        scorer = discriminant(support, means, precision)
+        sizes = support.sizes + beliefs.sum(-2)
+        scorer = discriminant(support, totals / sizes.unsqueeze(-1), precision, variances, sizes)
     return scorer

@@ -41,17 +41,25 @@ def is_clutter(name: str) -> bool:
 
 
 def refuse_project(folder: Path) -> None:
-    if _is_project(folder):
+    if _has_copies(folder):
         name = folder.resolve().name
         raise UserError(
             f"{name} is a helagui project, not a folder of images. Export its class folders."
         )
 
 
-def _is_project(folder: Path) -> bool:
-    """Its copies of examples would pass for the user's images, and their folders for classes."""
+def is_project(folder: Path) -> bool:
+    """Other programs have a project.json too."""
     file = folder / "project.json"
-    return file.is_file() and (folder / "images").is_dir() and b'"choices"' in file.read_bytes()
+    if not file.is_file():
+        return False
+    with file.open("rb") as text:
+        return bool(re.match(rb'\s*{\s*"format"\s*:\s*\d+\s*(}|,\s*")', text.read(100)))
+
+
+def _has_copies(folder: Path) -> bool:
+    """A project's copies would pass for the user's images, and their folders for classes."""
+    return is_project(folder) and any(folder.glob(f"images/{'[0-9a-f]' * 16}/"))
 
 
 def class_name(text: str) -> str:
@@ -134,7 +142,7 @@ def _walk(
     if any(parent.is_relative_to(real) for parent in above):
         return
     try:
-        if names and _is_project(real):
+        if names and _has_copies(real):
             return
         with os.scandir(folder) as scan:
             entries = list(scan)

@@ -22,6 +22,8 @@ class Family:
 
     has_patches = False
     """Whether its network has `with_patches`, which lets a HELA-VFA adapt it."""
+    is_baseline = False
+    """Whether it is only there to compare with."""
     has_variance = False
     """Whether each feature comes with a variance."""
     has_text_tower = False

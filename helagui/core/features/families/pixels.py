@@ -8,6 +8,7 @@ from helagui.core.features.families.base import Family
 
 class PixelsFamily(Family):
     network = "helagui.core.features.network:Pixels"
+    is_baseline = True
     encoders: ClassVar = {
         "pixels": Card(title="Raw pixels", blueprint=Blueprint(kind="pixels", size=12))
     }

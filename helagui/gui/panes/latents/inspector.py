@@ -1,9 +1,11 @@
 """The selection: several images to look over, or one with its scores, heat map and neighbours."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
+from helagui.core.classify.predictions import Predictions
 from helagui.core.images.loading import describe_place, display_name
 from helagui.gui.state import computing
 from helagui.gui.state.session import Session
@@ -56,9 +58,8 @@ class Inspector(QWidget):
 
     def show_scene(self, scene: "Scene | None") -> None:
         before, self._scene = self._scene, scene
-        if not (
-            before and scene and before.classifier is scene.classifier and self.why.isVisible()
-        ):
+        is_same = before and scene and before.classifier is scene.classifier
+        if scene is not before and not (is_same and self.why.isVisible()):
             self.refresh()
 
     def refresh(self, origin: object = None) -> None:
@@ -82,37 +83,41 @@ class Inspector(QWidget):
             )
             return
         (ref,) = selection
-        row_ = scene.predictions.rows.get(ref) if scene else None
+        is_scored = scene is not None and ref in scene.queries and bool(scene.features.hash_of(ref))
         self.placeholder.say()
         self.name.setText(display_name(ref)[-40:])
         self.name.setToolTip(plain_tooltip(describe_place(ref)))
         self.picture.show_image(ref)
         self.heat.show_image("")
         self.nearest.show_images([])
-        self.why.setVisible(row_ is not None)
-        self.heat.setVisible(row_ is not None)
-        if scene is None or row_ is None:
+        self.why.setVisible(is_scored)
+        self.heat.setVisible(is_scored)
+        if scene is None or not is_scored:
             return
-        predictions, guess = scene.predictions, scene.predictions.labels[row_]
-        self.bars.show_shares(
-            dict(zip(predictions.classes, predictions.probabilities[row_].tolist(), strict=True))
-        )
-        if not predictions.known[row_]:
+        self.heat.caption = "Attention" if scene.classifier.encoder.gaussian else "Evidence"
+
+        def explain() -> "Iterator[Predictions | Explanation]":
+            yield (said := scene.predict([ref]))
+            encoder = scene.classifier.encoder
+            yield computing.explain_image(encoder, scene.examples, ref, said.labels[0])
+
+        self.bars.show_shares({})
+        self.worker.submit(explain, self._show)
+
+    def _show(self, part: "Predictions | Explanation") -> None:
+        if isinstance(part, Predictions):
+            self._show_scores(part)
+        else:
+            self._explain(part)
+
+    def _show_scores(self, said: Predictions) -> None:
+        self.bars.show_shares(dict(zip(said.classes, said.probabilities[0].tolist(), strict=True)))
+        if not said.known[0]:
             self.name.setText(f"{self.name.text()}: unlike every class")
-        gaussian = scene.classifier.encoder.gaussian
-        self.heat.caption = "Attention" if gaussian else "Evidence"
-        self.heat.setToolTip(
-            plain_tooltip(
-                "The network's spatial attention"
-                if gaussian
-                else f"Each patch's evidence for {guess}"
-            )
-        )
-
-        def explain() -> "Explanation":
-            return computing.explain_image(scene.classifier.encoder, scene.examples, ref, guess)
-
-        self.worker.submit(explain, self._explain)
+        about = f"Each patch's evidence for {said.labels[0]}"
+        if self._scene and self._scene.classifier.encoder.gaussian:
+            about = "The network's spatial attention"
+        self.heat.setToolTip(plain_tooltip(about))
 
     def _explain(self, why: "Explanation") -> None:
         self._classes = why.nearest

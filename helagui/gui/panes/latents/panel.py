@@ -8,7 +8,7 @@ import numpy as np
 from PySide6.QtCore import QSignalBlocker, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
-from helagui.core.evaluation.points import Points, snapshot_points
+from helagui.core.evaluation.points import Points, relabelled, snapshot_points
 from helagui.core.evaluation.tsne import tsne
 from helagui.core.runs.snapshots import Snapshot
 from helagui.gui.state import computing
@@ -35,6 +35,7 @@ class LatentsPanel(QWidget):
         self._snapshots: list[Path] = []
         self._maps: dict[Path, Map] = {}
         self._following = True
+        self._drawn: Map | None = None
         self.map = LatentMap(session.selection, session.thumbnails)
         self.placeholder = Placeholder(self.map, "chart-bubble")
         self.seed = NumberBox("t-SNE seed", 0, 999, lambda _: self._draw_afresh())
@@ -77,7 +78,13 @@ class LatentsPanel(QWidget):
         """With no scene and nothing to say, the last map stays, greyed, until the next is ready."""
         if scene is not None and scene is self._scene:
             return
+        if scene and self._scene and scene.shows_the_same_as(self._scene):
+            self._scene = scene
+            if self._drawn and not self._settle.isActive():
+                self._draw(self._drawn)
+            return
         self.worker.cancel()
+        self._drawn = None
         if self._snapshots:
             self.map.show_map(None)
         self._scene, self._snapshots = scene, []
@@ -160,7 +167,8 @@ class LatentsPanel(QWidget):
     def _draw(self, made: Map) -> None:
         self.placeholder.say()
         self.map.set_stale(False)
-        self.map.show_map(*made)
+        self._drawn = points, plane = made
+        self.map.show_map(relabelled(points, self._scene) if self._scene else points, plane)
 
     def _draw_afresh(self) -> None:
         self.map.show_map(None)

@@ -1,14 +1,15 @@
 """How good is it? The user labels random queries without seeing the predictions."""
 
-import random
+from math import ceil
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QApplication, QGridLayout, QScrollArea, QTabBar, QWidget
 
-from helagui.core.evaluation.intervals import wilson
+from helagui.core.projects.blind_sample import Sample, Tally, blind_sample
 from helagui.core.projects.state import NONE_OF_THESE
-from helagui.gui.state.sorting import Sorting
+from helagui.gui.panes.support.scoreboard import Scoreboard
+from helagui.gui.state.examining import Examining
 from helagui.gui.widgets.basics import Button, label, on_key
 from helagui.gui.widgets.grid import Grid
 from helagui.gui.widgets.layouts import boxed, column, row
@@ -20,14 +21,14 @@ HANDFUL = 20
 
 
 class BlindCheck(QWidget):
-    def __init__(self, sorting: Sorting) -> None:
+    def __init__(self, examining: Examining) -> None:
         super().__init__()
-        self.sorting, self.session = sorting, sorting.session
+        self.examining, self.sorting, self.session = examining, examining.sorting, examining.session
         self.asking = ""
-        self._answered: set[str] = set()
-        self._wrong: dict[str, tuple[str, str]] = {}
+        self._pairs: dict[str, tuple[str, str]] = {}
         self.buttons: dict[str, Button] = {}
-        self.figure = label(role="figure")
+        self.figure = label(role="heading")
+        self.board = Scoreboard()
         self.note = label(role="muted", wrap=True)
         self.picture = Picture(self.session.thumbnails, "Which class is this?", detail=600)
         self._choices = QGridLayout()
@@ -45,6 +46,7 @@ class BlindCheck(QWidget):
         forget = Button("Start again", self._forget, "restart", hint="Forget your answers")
         content = column(
             row(self.figure, None, forget),
+            self.board,
             self.note,
             self.mistakes,
             self.picture,
@@ -56,7 +58,7 @@ class BlindCheck(QWidget):
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         on_key(self, "Space", self._enlarge, Qt.ShortcutContext.WidgetShortcut)
         on_key(scroll, "Space", self._enlarge)  # Or it would give the last answer again.
-        sorting.changed.connect(self.refresh)
+        examining.changed.connect(self.refresh)
 
     def showEvent(self, event: QShowEvent) -> None:
         self.session.selection.clear()  # The inspector must not give the answer away.
@@ -64,41 +66,82 @@ class BlindCheck(QWidget):
         if not isinstance(QApplication.focusWidget(), QTabBar):
             self.setFocus()
 
-    def answer(self, name: str) -> None:
-        if self.asking:
-            self.session.edit(lambda project: project.answer(self.asking, name))
+    def answer(self, name: str, ref: str | None = None) -> None:
+        if ref := ref or self.asking:
+            self.session.edit(lambda project: project.answer(ref, name, drawn=True))
 
     def refresh(self) -> None:
         if not self.isVisible():
             return
-        project, scene = self.session.project, self.sorting.scene
-        answers, unreadable = project.answers, scene.predictions.skipped if scene else {}
-        left = [ref for ref in self.sorting.queries if ref not in answers and ref not in unreadable]
-        waiting = (
-            "" if left or answers else "Add some queries, then label a random handful of them here."
-        )
-        self.placeholder.say(waiting or self.sorting.waiting_for)
-        if len(undone := self._answered - answers.keys()) == 1:
-            (self.asking,) = undone
-        self._answered = set(answers)
-        self.mistakes.hide()
-        if self.asking not in left:
-            self.asking = random.choice(left) if left else ""
+        project, sorting = self.session.project, self.sorting
+        sample = blind_sample(project, sorting.given, sorting.unreadable)
+        self.asking = sample.question
+        is_empty = not (sample.question or sample.answers or sample.earlier or project.labels.tests)
+        advice = "Add some queries, then label a random handful of them here."
+        self.placeholder.say(advice if is_empty else sorting.waiting_for)
         self.picture.show_image(self.asking)
         self._offer([NONE_OF_THESE, *project.labels.classes])
+        self.mistakes.hide()
+        tallies = self._other_tallies(sample)
         # A running score would give away the prediction for each image just answered.
-        if len(answers) < HANDFUL and left:
-            self.figure.setText(f"Which class is this?  {len(answers) + 1} of {HANDFUL}")
+        if len(sample.answers) < HANDFUL and sample.question:
+            self.figure.setText(f"Which class is this?  {len(sample.answers) + 1} of {HANDFUL}")
             self.note.setText(
-                f"Label {HANDFUL} queries without seeing their predictions. They are drawn at "
+                f"The queries have changed, so {sample.waiting} answers wait for a few more."
+                if sample.waiting
+                else f"Label {HANDFUL} queries without seeing their predictions. They are drawn at "
                 "random, and stay out of the support set."
             )
-        elif scene and scene.complete:
-            self._score(
-                scene.predictions.against(answers), " Label more to narrow it." * bool(left)
-            )
+        elif not self._is_ready:
+            self.figure.setText(sorting.problem or self.examining.problem or "Classifying…")
         else:
-            self.figure.setText("Classifying…")
+            tallies = self._score(sample) | tallies
+        self.board.show_tallies(tallies)
+
+    @property
+    def _is_ready(self) -> bool:
+        scene, examining = self.sorting.scene, self.examining
+        return bool(scene and scene.complete and examining.health and examining.others is not None)
+
+    def _other_tallies(self, sample: Sample) -> dict[str, Tally]:
+        nearest = {ref: verdict.label for ref, verdict in (self.examining.others or {}).items()}
+        tallies = {
+            "The test images that came with the examples": Tally.of(
+                self.session.project.tests, nearest
+            )
+        }
+        if len(sample.earlier) >= HANDFUL:
+            tallies["Queries that you have since removed"] = self._tally(sample.earlier)
+        return tallies
+
+    def _score(self, sample: Sample) -> dict[str, Tally]:
+        """Where most images are in no class, the overall figure says little of the classes."""
+        left = self._tally(sample.answers)
+        self._pairs = left.pairs
+        self.figure.setText("Label more to narrow the ranges" if sample.question else "The score")
+        given = sum(bool(said) for said, _ in left.pairs.values())
+        real = sum(bool(answer) for _, answer in left.pairs.values())
+        hits = sum(bool(said) and said == answer for said, answer in left.pairs.values())
+        note = (
+            f"Ranges are 95% intervals. Of your {len(left.pairs)} answers it put {given} in a "
+            f"class, {hits} of them rightly, and so found {hits} of the {real} that have one."
+        )
+        self.mistakes.show_images(left.wrong)
+        self.mistakes.setVisible(bool(left.wrong))
+        if len(self.sorting.given) == len(sample.answers) + sample.waiting:
+            self.note.setText(note if left.pairs else "")
+            return {"These queries, and new images like them": left}
+        self.note.setText(
+            f"{note} New images have their share of hard ones, so that figure also counts "
+            f"{len(sample.labelled)} of the queries that you labelled in sight, each held out."
+        )
+        return {
+            "The queries that you have not labelled": left,
+            "New images like these queries": self._tally(sample.answers | sample.labelled),
+        }
+
+    def _tally(self, labels: dict[str, str]) -> Tally:
+        return Tally.of(labels, self.examining.predictions(labels))
 
     def _forget(self) -> None:
         if self.session.edit(lambda project: project.forget_answers()):
@@ -108,27 +151,8 @@ class BlindCheck(QWidget):
         if self.asking:
             self.session.selection.enlarge(self.asking)
 
-    def _score(self, pairs: dict[str, tuple[str, str]], more: str) -> None:
-        """Where most images are in no class, the overall figure says little of the classes."""
-        self._wrong = {ref: pair for ref, pair in pairs.items() if pair[0] != pair[1]}
-        count, right = len(pairs), len(pairs) - len(self._wrong)
-        if not count:
-            self.figure.setText("No score")
-            self.note.setText("The images that you labelled cannot be read now.")
-            return
-        low, high = wilson(right, count)
-        self.figure.setText(f"{right / count:.0%} right ({low:.0f}–{high:.0f}%)")
-        given, real = (sum(map(bool, side)) for side in zip(*pairs.values(), strict=True))
-        hits = sum(bool(said) and said == answer for said, answer in pairs.values())
-        self.note.setText(
-            f"{right} of the {count} that you labelled, with a 95% interval.{more} It put {given} "
-            f"in a class, {hits} of them rightly, and so found {hits} of the {real} that have one."
-        )
-        self.mistakes.show_images(list(self._wrong))
-        self.mistakes.setVisible(bool(self._wrong))
-
     def _mark(self, ref: str) -> Mark:
-        said, answer = self._wrong.get(ref, ("", ""))
+        said, answer = self._pairs.get(ref, ("", ""))
         note = f"You said {answer or 'none of these'}"
         return Mark(said, said or "Unknown", badge="✕", note=note)
 
@@ -140,9 +164,9 @@ class BlindCheck(QWidget):
             self.buttons = {}
             for place, name in enumerate(names):
                 title = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, 135)
-                text = f"{place}  " * (place < 10) + (title or "None of these")
+                text = f"{place}  {title or 'None of these'}"
                 self.buttons[name] = Button(text, lambda name=name: self.answer(name), hint=name)  # type: ignore[misc]
                 self._choices.addWidget(self.buttons[name], *divmod(place, 3))
-            self._scroll.setFixedHeight(34 * min(6, -(-len(names) // 3)))
+            self._scroll.setFixedHeight(34 * min(6, ceil(len(names) / 3)))
         for button in self.buttons.values():
             button.disable_because("" if self.asking else "Every query has been labelled.")

@@ -1,11 +1,14 @@
 """The support set: a card for each class."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QFrame, QLineEdit, QMenu, QScrollArea, QWidget
 
 from helagui.gui.state.dropped import Dropped
-from helagui.gui.state.sorting import Sorting
+from helagui.gui.state.examining import Examining
+from helagui.gui.state.importing import Importing
 from helagui.gui.widgets.basics import Button, fill_menu, label, on_key, plain_tooltip
 from helagui.gui.widgets.drops import DropTarget
 from helagui.gui.widgets.grid import Grid
@@ -18,13 +21,14 @@ CARDS_AT_ONCE = 3
 
 
 class ClassCard(QFrame):
-    def __init__(self, sorting: Sorting, name: str) -> None:
+    def __init__(self, importing: Importing, name: str, mark: Callable[[str], Mark]) -> None:
         super().__init__()
-        self.sorting, self.session, self.name = sorting, sorting.session, name
+        self.importing, self.session, self.name = importing, importing.session, name
         self.setProperty("role", "card")
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.key = label()
-        self.key.setFixedSize(20, 20)
+        self.key.setFixedHeight(20)
+        self.key.setMinimumWidth(20)
         self.key.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.title = QLineEdit(name)
         self.title.setProperty("role", "name")
@@ -44,7 +48,7 @@ class ClassCard(QFrame):
             self.session.thumbnails,
             f"Images of {name}",
             50,
-            self._mark,
+            mark,
             most_rows=3,
         )
         self.hint = label("Drop or paste images here.", "muted")
@@ -66,13 +70,11 @@ class ClassCard(QFrame):
         on_key(self, "F2", self.edit_name)
         on_key(self, QKeySequence.StandardKey.Paste, lambda: self.take(Dropped.pasted()))
         for key in ("Delete", "Backspace"):
-            on_key(self.grid, key, lambda: self.session.remove_images(self.grid.selected()))
+            on_key(self.grid, key, self.remove_selected)
 
     def show_images(self, number: int, refs: list[str]) -> None:
-        self.key.setText(str(number) if number < 10 else "")
-        self.key.setToolTip(
-            plain_tooltip(f"Press {number} to put the selected images here." if number < 10 else "")
-        )
+        self.key.setText(str(number))
+        self.key.setToolTip(plain_tooltip(f"Type {number} to put the selected images here."))
         colour = theme().of_class(self.name)
         ink = "black" if colour.lightnessF() > 0.42 else "white"
         style = f"QLabel {{ background: {colour.name()}; color: {ink}; border-radius: 10px; }}"
@@ -85,15 +87,23 @@ class ClassCard(QFrame):
 
     def take(self, dropped: Dropped) -> None:
         if dropped:
-            self.sorting.add_to_class(self.name, dropped)
+            self.importing.add_to_class(self.name, dropped)
 
     def edit_name(self) -> None:
         self.title.setFocus()
         self.title.selectAll()
 
-    def _mark(self, ref: str) -> Mark:
-        flag = self.sorting.health.flags.get(ref, "") if self.sorting.health else ""
-        return Mark(badge="!" if flag else "", note=flag)
+    def remove_selected(self) -> None:
+        refs = self.grid.selected()
+        self.session.edit(lambda project: project.remove_examples(refs))
+        self.session.selection.clear()
+
+    def remove(self) -> None:
+        answers = list(self.session.project.labels.answers.values()).count(self.name)
+        if self.session.edit(lambda project: project.remove_class(self.name)) and answers:
+            self.session.announced.emit(
+                f"The blind check will ask again about the {answers} that you put in {self.name}."
+            )
 
     def _browse(self) -> None:
         self.take(Dropped(pick_files(self, f"Images of {self.name}")))
@@ -114,13 +124,15 @@ class ClassCard(QFrame):
         merges = {o: lambda o=o: edit(lambda project: project.rename(name, o)) for o in others}
         if merges:
             fill_menu(self.menu.addMenu("Merge into"), merges)
-        fill_menu(self.menu, {"Remove the class": lambda: edit(lambda p: p.remove_class(name))})
+        fill_menu(self.menu, {"Remove the class": self.remove})
 
 
 class ClassCards(QWidget):
-    def __init__(self, sorting: Sorting) -> None:
+    def __init__(self, examining: Examining) -> None:
         super().__init__()
-        self.sorting, self.session = sorting, sorting.session
+        self.examining, self.session = examining, examining.session
+        self.importing = examining.sorting.importing
+        self._flags = examining.flags
         self.cards: dict[str, ClassCard] = {}
         self._support: dict[str, list[str]] = {}
         self._more = QTimer(self, singleShot=True, interval=10)
@@ -150,11 +162,13 @@ class ClassCards(QWidget):
             DropTarget(target, self.take)
         on_key(self.zone, QKeySequence.StandardKey.Paste, lambda: self.take(Dropped.pasted()))
         self.session.labels_changed.connect(self.refresh)
-        sorting.examined.connect(self._redraw)
+        examining.changed.connect(self._show_flags)
         self.refresh()
 
     def refresh(self) -> None:
         support = self.session.project.support
+        if self.cards and list(support.items()) == list(self._support.items()):
+            return
         theme().tell_apart(support)
         for name in self.cards.keys() - support.keys():
             card = self.cards.pop(name)
@@ -177,27 +191,32 @@ class ClassCards(QWidget):
                 if len(self.cards) == allowed:
                     self._more.start()
                     return
-                self.cards[name] = ClassCard(self.sorting, name)
+                self.cards[name] = ClassCard(self.importing, name, self._mark)
                 self.cards[name].show_images(position + 1, refs)
             if self._list.indexOf(self.cards[name]) != position:
                 self._list.insertWidget(position, self.cards[name])
 
     def take(self, dropped: Dropped) -> None:
         if dropped:
-            self.sorting.add_classes(dropped)
+            self.importing.add_classes(dropped)
 
     def browse(self) -> None:
         if folder := pick_folder(self, "A class's folder, or a folder of them"):
             self.take(Dropped([str(folder)]))
 
     def new_class(self) -> None:
-        name = self.sorting.spare_name()
+        name = self.importing.spare_name()
         self.session.edit(lambda project: project.add({name: []}))
         if card := self.cards.get(name):
             card.show()
             card.edit_name()
             QTimer.singleShot(50, card, lambda: self._scroll.ensureWidgetVisible(card))
 
-    def _redraw(self) -> None:
-        for card in self.cards.values():
-            card.grid.redraw()
+    def _show_flags(self) -> None:
+        if (flags := self.examining.flags) != self._flags:
+            self._flags = flags
+            for card in self.cards.values():
+                card.grid.redraw()
+
+    def _mark(self, ref: str) -> Mark:
+        return Mark(badge="!", note=str(self._flags[ref])) if ref in self._flags else Mark()

@@ -1,6 +1,6 @@
-"""The unlabelled images, each with its class and confidence."""
+"""The images to classify, each with its class and confidence, or with the user's own label."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 from PySide6.QtCore import QPoint, Qt
@@ -11,7 +11,7 @@ from helagui.core.images.loading import MISSING
 from helagui.core.projects.state import NONE_OF_THESE
 from helagui.gui.panes.support.query_views import (
     ALL,
-    ONLY_UNKNOWN,
+    NEXT,
     in_view,
     query_mark,
     view_titles,
@@ -43,11 +43,19 @@ class Queries(QFrame):
     def __init__(self, sorting: Sorting) -> None:
         super().__init__()
         self.sorting, self.session = sorting, sorting.session
-        self._resume_at: int | None = None
+        self._page_is_done = False
+        self._listed = sorting.queries
         self.view = ChoiceBox("Which queries to show", {}, self._change_view)
         self.view.setFixedWidth(170)
         self.view.view().setMinimumWidth(260)
         self.count = label(role="muted")
+        self.update_list = Button(
+            "",
+            self.refill,
+            "refresh",
+            "flat",
+            "The predictions have changed. Update this list (F5)",
+        )
         self.status = label(role="muted", wrap=True)
         self.notice = Notice()
         self.grid = Grid(
@@ -73,7 +81,7 @@ class Queries(QFrame):
             "Label as",
             None,
             "tag-outline",
-            hint="Put the selected images in a class (1 to 9), or in none (0)",
+            hint="Put the selected images in a class (its number), or in none (0)",
         )
         self.correct.setMenu(self.menu)
         self.grid.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
@@ -87,7 +95,7 @@ class Queries(QFrame):
         self.kept = label(role="muted")
         self.setLayout(
             column(
-                row(self.view, self.count, None, self.accept, self.correct, add),
+                row(self.view, self.count, self.update_list, None, self.accept, self.correct, add),
                 self.notice,
                 self.placeholder,
                 self.status,
@@ -96,29 +104,31 @@ class Queries(QFrame):
             )
         )
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        DropTarget(self, sorting.add_queries)
+        DropTarget(self, sorting.importing.add_queries)
+        on_key(self, "F5", self.refill)
         on_key(self, QKeySequence.StandardKey.Paste, self.paste)
         for keys, action in (
             ("Return Enter", self.accept_selected),
-            ("Delete Backspace", lambda: self.session.remove_images(self.grid.selected())),
+            ("Delete Backspace", self.remove_selected),
         ):
             for key in keys.split():
                 on_key(self.grid, key, action)
         sorting.changed.connect(self.refresh)
+        sorting.importing.worker.idle.connect(self.refresh)
         self.session.selection.changed.connect(self._update_buttons)
         self.refresh()
 
-    def refresh(self) -> None:
-        project, scene = self.session.project, self.sorting.scene
-        queries, keep = self.sorting.queries, project.choices.keep
+    def refresh(self, refill: bool = False) -> None:
+        sorting, project = self.sorting, self.session.project
+        scene, queries, keep = sorting.scene, sorting.queries, project.choices.keep
+        is_whole = bool(scene and scene.complete)
         if not self.view.view().isVisible():
-            self.view.offer(view_titles(self.sorting.shown, project.labels.classes))
-        shown = self._filtered(queries)
-        arrived = bool(shown) and not self.grid.refs
-        self.grid.show_images(shown)
-        if self._resume_at is not None and shown and not self.grid.selected():
-            self._go_to(self._resume_at)
-            self._resume_at = None
+            counted = sorting.ranked if is_whole else None
+            self.view.offer(view_titles(counted, project.labels.classes, len(sorting.unreadable)))
+        was_empty = not self.grid.refs
+        self._fill(refill, is_whole)
+        shown = self.grid.refs
+        arrived = bool(shown) and was_empty
         self.placeholder.say(
             "" if queries else "Drop the images to classify here: files, a folder or a zip.",
             self._sources,
@@ -137,25 +147,59 @@ class Queries(QFrame):
         notes = [self.sorting.waiting_for]
         if scene and not scene.classifier.calibrated:
             notes.append(ROUGH)
-        if scene and scene.predictions.skipped:
-            notes.append(f"{len(scene.predictions.skipped):,} could not be read; see Unreadable.")
+        if sorting.unreadable:
+            notes.append(f"{len(sorting.unreadable):,} could not be read; see Unreadable.")
         self.status.setText(" ".join(filter(None, notes)))
         self.status.setVisible(any(notes))
         self._show_problem()
         self._update_buttons()
 
+    def refill(self) -> None:
+        self.refresh(refill=True)
+
+    def _fill(self, refill: bool, is_whole: bool) -> None:
+        """A list stays as it is while the user works through it, whatever the predictions do."""
+        sorting, grid, view = self.sorting, self.grid, self.view.key
+        ranked, queries = sorting.ranked, sorting.queries
+        is_held = grid.current_row is not None or self._page_is_done
+        is_ready = is_whole and not sorting.importing.worker.busy
+        turns_page = self._page_is_done and is_ready
+        wanted: Sequence[str] = queries
+        if view != ALL and ranked and (is_whole or refill or not grid.refs or sorting.is_encoding):
+            wanted = in_view(ranked, view, sorting.unreadable)
+        elif view != ALL:
+            wanted = [] if refill else grid.refs
+        shown = wanted
+        if view != ALL and is_held and not (refill or turns_page):
+            shown = grid.refs
+        if shown is grid.refs and queries != self._listed:
+            shown = queries.table.find(shown)
+            shown = shown[shown.among(queries)]
+        self._listed = queries
+        self.update_list.setVisible(view != NEXT and shown is not wanted and shown != wanted)
+        grid.show_images(shown)
+        if self.session.selection.origin is grid and grid.isVisible():
+            self._publish()
+        if turns_page or refill:
+            self._page_is_done = False
+        if turns_page and shown and grid.isVisible():
+            grid.select_row(0)
+
+    def _publish(self) -> None:
+        """No key acts on what is out of sight."""
+        if (highlighted := self.grid.selected()) != self.session.selection.refs:
+            self.session.selection.select(highlighted, self.grid)
+
     def _change_view(self, _view: object) -> None:
-        self.refresh()
-        self.session.selection.select(
-            self.grid.selected(), self.grid
-        )  # No key acts on what is out of sight.
+        self.refill()
+        self._publish()
 
     def _show_problem(self) -> None:
-        scene, problem = self.sorting.scene, self.sorting.problem
-        remedies: dict[str, Callable[[], object]] = {"Try again": self.sorting.refresh}
+        problem = self.sorting.problem
+        remedies: dict[str, Callable[[], object]] = {"Try again": self.sorting.look_again}
         if problem and self.session.project.choices.mask != "none":
             remedies = {"Use no mask": lambda: self.session.choose(mask="none")} | remedies
-        missing = list(scene.predictions.skipped.values()).count(MISSING) if scene else 0
+        missing = list(self.sorting.unreadable.values()).count(MISSING)
         if missing and not problem:
             problem = f"{missing:,} of the queries have moved, or are on a drive that is not here."
             remedies = {"Find them…": self._find_moved} | remedies
@@ -164,48 +208,59 @@ class Queries(QFrame):
 
     def _find_moved(self) -> None:
         if folder := pick_folder(self, "Where is the folder of queries now?"):
-            self.sorting.find_queries(folder)
+            self.sorting.importing.find_queries(folder)
 
     def paste(self) -> None:
         if dropped := Dropped.pasted():
-            self.sorting.add_queries(dropped)
+            self.sorting.importing.add_queries(dropped)
 
     def accept_selected(self) -> None:
         """An unknown image is accepted as unknown."""
-        if said := self.sorting.shown:
+        if ranked := self.sorting.ranked:
             classes = dict[str, list[str]]()
-            refs = [ref for ref in self.grid.selected() if ref not in self.sorting.given]
-            for ref, (name, _) in said.against(dict.fromkeys(refs, "")).items():
+            free = (ref for ref in self.grid.selected() if ref not in self.sorting.given)
+            for ref, name in ranked.guesses(free).items():
                 classes.setdefault(name, []).append(ref)
-            self.label(classes)
+            if classes:
+                self.label(classes)
 
-    def label(self, classes: dict[str, list[str]]) -> None:
-        """The next query is then selected, so that one key after another works through them."""
-        place = self.grid.currentIndex().row() if self.grid.selected() else None
-        if rejected := classes.pop(NONE_OF_THESE, None):
+    def label(self, classes: Mapping[str, Sequence[str]]) -> None:
+        """The highlight moves on at once, so that the next key can only mean the next image."""
+        self._move_on([ref for refs in classes.values() for ref in refs])
+        if rejected := classes.get(NONE_OF_THESE):
             self.session.edit(lambda project: project.reject(rejected))
-            if place is not None:  # In some views they have gone, and in others they stay.
-                self._go_to(place + bool(set(rejected) & set(self.grid.refs)))
-        if any(classes.values()):
-            self._resume_at = place
-            self.sorting.label(classes)
+        if named := {name: list(refs) for name, refs in classes.items() if name and refs}:
+            self.sorting.importing.label(named)
 
-    def _go_to(self, place: int) -> None:
-        self.grid.setCurrentIndex(self.grid.model().index(min(place, len(self.grid.refs) - 1), 0))
+    def remove_selected(self) -> None:
+        refs, project = self.grid.selected(), self.session.project
+        answered = sum(ref in refs for ref in project.answers)
+        if self.session.edit(lambda project: project.remove_queries(refs)):
+            self.session.selection.clear()
+            words = f"Removed {len(refs):,} from the queries. Their files are untouched."
+            if answered:
+                words += f" Your blind answers to {answered} of them are kept."
+            self.session.announced.emit(words)
 
-    def _filtered(self, queries: list[str]) -> list[str]:
-        said, view = self.sorting.shown, self.view.key
-        if view == ALL:
-            return queries
-        if said is None:  # Keep the same images in view while they are classified again.
-            present = set(queries).difference(
-                () if view == ONLY_UNKNOWN else self.session.project.rejected
-            )
-            return [ref for ref in self.grid.refs if ref in present]
-        return in_view(said, view, self.sorting.given)
+    def _move_on(self, labelled: list[str]) -> None:
+        grid, selection = self.grid, self.session.selection
+        if set(selection.refs).isdisjoint(labelled):
+            return  # The user has gone on to something else already.
+        if grid.current_row is None or not grid.isVisible():
+            selection.clear()
+            return
+        after = 1 + max(grid.refs.index(ref) for ref in grid.selected())
+        free = (n for n in range(after, len(grid.refs)) if grid.refs[n] not in self.sorting.given)
+        if (place := next(free, None)) is not None:
+            grid.select_row(place)
+        else:
+            self._page_is_done = self.view.key == NEXT
+            selection.select([])
 
     def _mark(self, ref: str) -> Mark:
-        return query_mark(self.sorting.shown, self.sorting.given, ref)
+        sorting = self.sorting
+        sorting.in_sight.append(ref)
+        return query_mark(sorting.ranked, sorting.given, sorting.unreadable, ref)
 
     def _update_buttons(self, *_: object) -> None:
         nothing = "" if self.grid.selectionModel().hasSelection() else "Select some queries first."
@@ -225,7 +280,7 @@ class Queries(QFrame):
         fill_menu(self.menu, {**others, "A new class…": self._label_as_new})
 
     def _label_as(self, name: str) -> None:
-        self.label({name: list(self.grid.selected())})
+        self.label({name: self.grid.selected()})
 
     def _label_as_new(self) -> None:
         name, chosen = QInputDialog.getText(self, "New class", "Its name:")
@@ -234,12 +289,12 @@ class Queries(QFrame):
 
     def _set_keep(self, step: int) -> None:
         self.session.choose(keep=KEEPS[step])
-        self.sorting.refresh()
+        self.refill()
 
     def _add_files(self) -> None:
         if files := pick_files(self, "Images to classify"):
-            self.sorting.add_queries(Dropped(files))
+            self.sorting.importing.add_queries(Dropped(files))
 
     def _add_folder(self) -> None:
         if folder := pick_folder(self, "A folder of images to classify"):
-            self.sorting.add_queries(Dropped([str(folder)]))
+            self.sorting.importing.add_queries(Dropped([str(folder)]))

@@ -1,0 +1,95 @@
+"""A support set, encoded."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import torch
+from torch import Tensor
+
+from helagui.core.base.errors import UserError
+from helagui.core.classify.relatives import Neighbours, Scenes, joined, near_duplicates
+from helagui.core.features.encoder import Encoder
+from helagui.core.features.network import Features
+from helagui.core.images.identity import digests
+
+
+@dataclass(frozen=True)
+class Examples:
+    classes: list[str]
+    refs: list[str]
+    labels: Tensor
+    features: Features
+    hashes: list[str]
+    groups: Sequence[str] = ()
+    """Each image's specimen or patient, if any is known."""
+    picked: Collection[str] = ()
+    """The refs that were labelled with a prediction in sight. They are mostly the hardest
+    images, so they teach the classifier, but do not stand for the queries in any test of it."""
+    is_episode: bool = False
+    """An episode's images all count, however alike they are, as they do in an evaluation."""
+
+    @classmethod
+    def encode(
+        cls,
+        encoder: Encoder,
+        images: Mapping[str, Sequence[str]],
+        groups: Mapping[str, str] | None = None,
+        picked: Collection[str] = (),
+    ) -> "Examples":
+        classes = [name for name, refs in images.items() if refs]
+        if len(classes) < 2:
+            raise UserError("A classifier needs at least two classes, each with an image.")
+        refs = [str(ref) for name in classes for ref in images[name]]
+        labels = torch.tensor([n for n, name in enumerate(classes) for _ in images[name]])
+        named = [groups.get(ref, "") for ref in refs] if groups else ()
+        return cls(classes, refs, labels, encoder.encode(refs), digests(refs), named, set(picked))
+
+    @property
+    def identity(self) -> object:
+        """Equal for two sets, from one encoder, that give the same classifier."""
+        return self.classes, self.refs, self.labels.tolist(), self.hashes, self.groups, self.picked
+
+    @cached_property
+    def typical(self) -> Tensor:
+        """(S,): whether each image may stand for the queries."""
+        return torch.tensor([ref not in self.picked for ref in self.refs])
+
+    @cached_property
+    def neighbours(self) -> Neighbours:
+        return Neighbours.of(self.features.mean)
+
+    @cached_property
+    def duplicates(self) -> Scenes:
+        if self.is_episode:
+            return Scenes(torch.arange(len(self.refs)))
+        return near_duplicates(self.refs, self.hashes, self.labels, self.neighbours)
+
+    @property
+    def scenes(self) -> Tensor:
+        """(S,): a number that copies and near-duplicates share."""
+        return self.duplicates.numbers
+
+    @cached_property
+    def relatives(self) -> Tensor:
+        """(S,): a number that the images of one scene or one group share."""
+        return joined(self.scenes.tolist(), self.groups) if self.groups else self.scenes
+
+    def to_fit(self, kept: Tensor | None = None) -> tuple[Features, Tensor]:
+        """The features and labels of some images, or all, with each scene averaged into one."""
+        features, labels, scenes = self.features, self.labels, self.scenes
+        if kept is not None:
+            features, labels, scenes = features[kept], labels[kept], scenes[kept]
+        keys, places, sizes = (labels * len(self.refs) + scenes).unique(
+            return_inverse=True, return_counts=True
+        )
+        if len(keys) == len(labels):
+            return features, labels
+
+        def averaged(rows: Tensor) -> Tensor:
+            return (
+                torch.zeros(len(keys), rows.shape[1]).index_add_(0, places, rows) / sizes[:, None]
+            )
+
+        variance = None if features.variance is None else averaged(features.variance)
+        return Features(averaged(features.mean), variance), keys // len(self.refs)

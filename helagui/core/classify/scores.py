@@ -1,0 +1,145 @@
+"""What a classifier makes of each query, in brief: enough to show, count and rank them all."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from helagui.core.classify.predictions import DOUBTFUL_BELOW
+from helagui.core.images.refs import Refs
+
+UNSCORED, NO_CLASS = -2, -1
+
+
+class Scores:
+    """By row of a table of refs. One thread fills it while others read it."""
+
+    def __init__(self, classes: Sequence[str], count: int) -> None:
+        self.classes = classes
+        self.best = np.full(count, UNSCORED, np.int32)
+        self.second = np.zeros(count, np.int32)
+        self.confidence, self.odds, self.novelty = np.zeros((3, count), np.float32)
+
+    def grown(self, count: int) -> "Scores":
+        grown = Scores(self.classes, count)
+        for name in ("best", "second", "confidence", "odds", "novelty"):
+            getattr(grown, name)[: len(self.best)] = getattr(self, name)
+        return grown
+
+    def fill(self, rows: np.ndarray, probabilities: np.ndarray, novelty: np.ndarray) -> None:
+        each, best = np.arange(len(rows)), probabilities.argmax(1)
+        others = probabilities.copy()
+        others[each, best] = -1
+        second = others.argmax(1)
+        self.second[rows], self.novelty[rows] = second, novelty
+        self.confidence[rows] = probabilities[each, best]
+        self.odds[rows] = np.log(probabilities[each, best] / (others[each, second] + 1e-30))
+        self.best[rows] = best  # Last, as this marks the rows as scored.
+
+
+class Guess(NamedTuple):
+    nearest: str
+    confidence: float
+    known: bool
+
+    @property
+    def label(self) -> str:
+        """'' for an image unlike every class."""
+        return self.nearest if self.known else ""
+
+
+@dataclass(frozen=True, eq=False)
+class Ranked:
+    """Scores under one unknown threshold, with the user's labels in their place.
+
+    Making one costs nothing, and each question to it is a pass over a few arrays.
+    """
+
+    queries: Refs
+    scores: Scores
+    threshold: float
+    given: Mapping[str, str]
+
+    def guess(self, ref: str) -> Guess | None:
+        """The model's own, whatever the user said."""
+        scores = self.scores
+        row = self.queries.table.rows.get(ref, len(scores.best))
+        if row >= len(scores.best) or scores.best[row] == UNSCORED:
+            return None
+        known = bool(scores.novelty[row] <= self.threshold)
+        return Guess(scores.classes[scores.best[row]], float(scores.confidence[row]), known)
+
+    def guesses(self, refs: Iterable[str]) -> dict[str, str]:
+        return {ref: guess.label for ref in refs if (guess := self.guess(ref))}
+
+    @cached_property
+    def counts(self) -> dict[str, int]:
+        """Of each class, and under '' of the images in none."""
+        totals = np.bincount(self._labels - UNSCORED, minlength=len(self.scores.classes) + 2)
+        return dict(zip(["", *self.scores.classes], totals[1:].tolist(), strict=True))
+
+    @property
+    def doubtful_count(self) -> int:
+        return int(self._doubtful.sum())
+
+    def doubtful(self) -> Refs:
+        return self._ordered(self._doubtful, self._confidence)
+
+    def unknown(self) -> Refs:
+        """The nearly known first."""
+        return self._ordered(self._labels == NO_CLASS, self.scores.novelty[self.queries.rows])
+
+    def members(self, name: str) -> Refs:
+        """The least sure first."""
+        if name not in self.scores.classes:
+            return self.queries[:0]
+        return self._ordered(self._labels == self.scores.classes.index(name), self._confidence)
+
+    def label_next(self, count: int = 12) -> list[str]:
+        """The closest calls, spread over the pairs of classes that they fall between.
+
+        Unknown images come last: they are close calls only because no class suits them.
+        """
+        is_free = (self._labels != UNSCORED) & ~self.queries.among(self.given)
+        rows, scores = self.queries.rows[is_free], self.scores
+        odds = scores.odds[rows] + np.where(self._labels[is_free] == NO_CLASS, 100, 0)
+        closest = np.arange(len(rows))
+        if len(rows) > 20 * count:
+            closest = np.sort(np.argpartition(odds, 20 * count)[: 20 * count])
+        asked: Counter[frozenset[int]] = Counter()
+        ranked = []
+        for place in closest[odds[closest].argsort(kind="stable")]:
+            pair = frozenset((scores.best[rows[place]], scores.second[rows[place]]))
+            ranked.append((odds[place] + 0.5 * asked[pair], self.queries.table.refs[rows[place]]))
+            asked[pair] += 1
+        return [ref for _, ref in sorted(ranked)[:count]]
+
+    @cached_property
+    def _given(self) -> tuple[list[int], list[int]]:
+        """The positions that the user has labelled, and their classes."""
+        numbers = {name: number for number, name in enumerate(self.scores.classes)} | {"": NO_CLASS}
+        refs = [ref for ref, name in self.given.items() if name in numbers and ref in self.queries]
+        return [self.queries.index(ref) for ref in refs], [numbers[self.given[ref]] for ref in refs]
+
+    @cached_property
+    def _labels(self) -> np.ndarray:
+        labels = self.scores.best[self.queries.rows]
+        labels[(self.scores.novelty[self.queries.rows] > self.threshold) & (labels >= 0)] = NO_CLASS
+        labels[self._given[0]] = self._given[1]
+        return labels
+
+    @cached_property
+    def _confidence(self) -> np.ndarray:
+        confidence = self.scores.confidence[self.queries.rows]
+        confidence[self._given[0]] = 1
+        return confidence
+
+    @cached_property
+    def _doubtful(self) -> np.ndarray:
+        return (self._labels >= 0) & (self._confidence < DOUBTFUL_BELOW)
+
+    def _ordered(self, chosen: np.ndarray, values: np.ndarray) -> Refs:
+        return self.queries[chosen][values[chosen].argsort()]

@@ -1,0 +1,140 @@
+"""Adding dropped images to a project, in the background and in order."""
+
+import tempfile
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from PySide6.QtCore import QObject, Signal
+
+from helagui.core.base.errors import UserError, listing
+from helagui.core.data.dataset import Remark
+from helagui.core.data.imports import Classes, gather_images, gather_queries, with_more_pages
+from helagui.core.data.support_sets import SupportSet, gather_support
+from helagui.core.images.loading import display_name
+from helagui.core.projects.moved import find_moved
+from helagui.core.projects.project import Project
+from helagui.core.projects.state import Example
+from helagui.gui.state.dropped import Dropped
+from helagui.gui.state.session import Session
+from helagui.gui.state.workers import Worker
+
+MOST_EXAMPLES = 5000
+
+
+class Copied(NamedTuple):
+    examples: dict[str, list[Example]]
+    tests: dict[str, str]
+    remarks: list[Remark]
+
+
+class Importing(QObject):
+    remarked = Signal(str)
+    queries_added = Signal(object)
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.session = session
+        self.worker = Worker(self, "Adding images", torch=False)
+        self.worker.failed.connect(lambda message, _: self.remarked.emit(message))
+
+    def add_to_class(self, name: str, dropped: Dropped) -> None:
+        self._import(dropped, lambda paths: SupportSet({name: gather_images(paths)}))
+
+    def add_classes(self, dropped: Dropped) -> None:
+        self._import(dropped, partial(gather_support, spare=self.spare_name()))
+
+    def label(self, classes: Classes) -> None:
+        self._import(Dropped(), lambda _: SupportSet(classes))
+
+    def add_queries(self, dropped: Dropped) -> None:
+        project = self.session.project
+
+        def gather() -> tuple[list[str], list[Remark]]:
+            with tempfile.TemporaryDirectory() as scratch:
+                refs, passed = gather_queries(dropped.paths(Path(scratch)))
+                if not refs:
+                    raise UserError("There are no images in what was added.")
+                remarks, refs = passed + with_more_pages(refs), project.lasting(refs, scratch)
+            project.lists.adding(project.labels.queries, refs)  # The slow part of what follows.
+            return refs, remarks
+
+        def add(found: tuple[list[str], list[Remark]]) -> None:
+            self.queries_added.emit(found[0])
+            self.session.edit(lambda project: project.add_queries(found[0]))
+            self._tell(found[1])
+
+        self.worker.enqueue(gather, add)
+
+    def find_queries(self, folder: Path) -> None:
+        """Look below a folder for the queries that are no longer where they were."""
+        project = self.session.project
+
+        def relink(places: dict[str, str]) -> None:
+            self.session.edit(lambda project: project.relink(places))
+            self.session.announced.emit(f"Found {len(places):,} in {folder}.")
+
+        self.worker.enqueue(lambda: find_moved(project, folder), relink)
+
+    def spare_name(self) -> str:
+        names = self.session.project.labels.classes
+        return next(n for i in range(len(names) + 1) if (n := f"Class {i + 1}") not in names)
+
+    def _import(self, dropped: Dropped, gather: Callable[[Sequence[str]], SupportSet]) -> None:
+        project = self.session.project
+
+        def copy() -> Copied:
+            with tempfile.TemporaryDirectory() as scratch:
+                return _copied(project, gather(dropped.paths(Path(scratch))), scratch)
+
+        self.worker.enqueue(copy, self._add)
+
+    def _add(self, copied: Copied) -> None:
+        examples, tests, remarks = copied
+        answers = len(self.session.project.labels.answers)
+        added = self.session.edit(lambda project: project.add(examples, tests))
+        self._tell(remarks)
+        if not (added and (count := sum(map(len, examples.values())))):
+            return
+        words = f"Added {count:,} to {listing(list(examples), 3)}."
+        if tests:
+            words += f" {len(tests):,} test images stay out: see “How good is it?”."
+        if lost := answers - len(self.session.project.labels.answers):
+            words += f" The blind check will ask again about {lost} that were in no class."
+        self.session.announced.emit(words)
+
+    def _tell(self, remarks: list[Remark]) -> None:
+        notes = [f"{display_name(file)} ({reason})" for file, reason in remarks]
+        self.remarked.emit(f"Note: {listing(notes)}." if notes else "")
+
+
+def _copied(project: Project, found: SupportSet, scratch: str) -> Copied:
+    if not 0 < (count := sum(map(len, found.classes.values()))) <= MOST_EXAMPLES:
+        raise UserError(
+            f"That is {count:,} images, and 1 to {MOST_EXAMPLES:,} can be added at once. Open a "
+            "larger collection as a data set."
+        )
+    classes, spared = project.to_add(found.classes)
+    copies, remarks = project.copy_in([ref for own in classes.values() for ref in own])
+    examples = {
+        name: [copies[ref].but(group=found.groups.get(ref, "")) for ref in own if ref in copies]
+        for name, own in classes.items()
+    }
+    tests = dict(
+        zip(project.lasting(list(found.tests), scratch), found.tests.values(), strict=True)
+    )
+    remarks = [*found.skipped, *spared, *remarks, *_twins(examples)]
+    return Copied({name: own for name, own in examples.items() if own}, tests, remarks)
+
+
+def _twins(classes: dict[str, list[Example]]) -> list[Remark]:
+    """A picture is kept once, in the last class that it was given."""
+    last = {example.file: (name, example) for name, own in classes.items() for example in own}
+    return [
+        Remark(example.origins[0], f"identical to {display_name(kept.origins[0])}, kept in {home}")
+        for own in classes.values()
+        for example in own
+        for home, kept in [last[example.file]]
+        if kept is not example
+    ]
