@@ -26,6 +26,11 @@ from helagui.gui.state.dropped import Dropped
 TICK = 0.005
 
 
+def peak_gigabytes() -> float:
+    """Not from getrusage, whose peak a child inherits from its parent."""
+    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 2**20
+
+
 class Driver:
     def __init__(self, scratch: Path, launched: float, path: Path | None = None) -> None:
         self.scratch, self.figures = scratch, {}
@@ -103,13 +108,15 @@ def sort(scratch: Path, launched: float) -> dict[str, str]:
     driver.until(window.status.device.text, "while torch loads")
     window.new_project()
     driver.until(lambda: window.workspace and window.workspace.session.encoder)
-    sorting = window.workspace.sorting
+    sorting, examining = window.workspace.sorting, window.workspace.pane("Support").examining
     classes = {
         folder.name: sorted(map(str, folder.iterdir())) for folder in scratch.glob("10000/*")
     }
 
     def classified(count: int) -> bool:
-        return bool(sorting.scene and len(sorting.scene.predictions.files) == count)
+        return bool(
+            sorting.scene and sorting.scene.complete and len(sorting.scene.queries) == count
+        )
 
     sorting.importing.label({name: refs[:5] for name, refs in classes.items()})
     sorting.importing.add_queries(
@@ -118,7 +125,7 @@ def sort(scratch: Path, launched: float) -> dict[str, str]:
     driver.until(lambda: classified(1000), "importing")
     delays = []
     for name in list(classes)[:7]:
-        driver.until(lambda: sorting.health and not window.workspace.latents.worker.busy)
+        driver.until(lambda: examining.health and not window.workspace.latents.worker.busy)
         scene = sorting.scene
         sorting.importing.label({name: classes[name][5:6]})
         delays.append(driver.until(lambda old=scene: classified(1000) and sorting.scene is not old))
@@ -141,11 +148,11 @@ def export(scratch: Path, launched: float) -> dict[str, str]:
     driver.until(lambda: driver.window.workspace and driver.window.workspace.session.encoder)
     space, photos = driver.window.workspace, sorted(map(str, scratch.glob("photos/*")))
     space.sorting.importing.label({"a": photos[:5], "b": photos[5:10]})
-    driver.until(lambda: space.sorting.health, "loading the encoder")
+    driver.until(lambda: space.pane("Support").examining.health, "loading the encoder")
     support, target = space.pane("Support"), scratch / "classifier.onnx"
-    with patch("helagui.gui.panes.support.pane.pick_target", return_value=target):
-        support.export_classifier(".onnx")
-    took = driver.until(lambda: not support.exporter.busy, "exporting ONNX")
+    with patch("helagui.gui.panes.support.exports.pick_target", return_value=target):
+        support.exports.classifier(".onnx")
+    took = driver.until(lambda: not support.exports.worker.busy, "exporting ONNX")
     assert target.exists(), support.notice.text.text()
     return driver.finish() | {"Export ONNX in the window": f"{took:.1f} s"}
 
@@ -171,17 +178,16 @@ def browse(scratch: Path, launched: float, count: int) -> dict[str, str]:
     first = driver.thumbnails_after(lambda: driver.window.workspace.pane("Data").grid)
     space = driver.window.workspace
     space.session.choose(encoder="pixels")
-    driver.until(lambda: space.episodes.scene, f"checking {count:,} images" * (count > 10_000))
+    is_timed = count > 10_000
+    driver.until(lambda: space.episodes.scene, f"checking {count:,} images" if is_timed else "")
     checked, bar = time.time() - driver.shown, space.pane("Data").grid.verticalScrollBar()
     driver.until(
         lambda: bar.setValue(bar.value() + 40) or bar.value() > 12_000,
-        "scrolling" * (count > 10_000),
+        "scrolling" if is_timed else "",
     )
-    # Not getrusage, whose peak a child inherits from its parent.
-    memory = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 2**20
     text = (
         f"first thumbnails {first:.2f} s after the window; all checked in {checked:.0f} s; "
-        f"{memory:.2f} GB"
+        f"{peak_gigabytes():.2f} GB"
     )
     return driver.finish() | {f"A folder of {count:,} images": text}
 

@@ -19,6 +19,7 @@ from helagui.core.data.imports import Paths, gather_images
 from helagui.core.features.encoder import Encoder, Problems
 
 MOST_UNLABELLED = 10_000
+UNCALIBRATED = Calibration(scale=1, tested_on=0, usual_novelty=0, novelty_spread=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,13 +57,25 @@ class Classifier:
         unlabelled: Tensor | None = None,
     ) -> "Classifier":
         """Only a transductive head is shown the `unlabelled` features."""
+        return cls.draft(encoder, examples, method, unlabelled).finished(method).keeping(keep)
+
+    @classmethod
+    def draft(
+        cls, encoder: Encoder, examples: Examples, method: Method, unlabelled: Tensor | None = None
+    ) -> "Classifier":
+        """The quick part of fitting. It names the right classes, but is not calibrated yet."""
         features, labels = examples.to_fit()
-        scorer = method.fit(features, labels, unlabelled)
-        calibration, novelty = calibrate(
-            examples, method, scorer, Novelty.fit(features.mean, labels)
+        scorer, novelty = (
+            method.fit(features, labels, unlabelled),
+            Novelty.fit(features.mean, labels),
         )
         names = tuple(examples.classes), method.head, str(method.mask)
-        return cls(encoder, *names, scorer, novelty, calibration, keep, examples)
+        return cls(encoder, *names, scorer, novelty, UNCALIBRATED, examples=examples)
+
+    def finished(self, method: Method) -> "Classifier":
+        assert self.examples is not None
+        calibration, novelty = calibrate(self.examples, method, self.scorer, self.novelty)
+        return replace(self, calibration=calibration, novelty=novelty)
 
     @property
     def calibrated(self) -> bool:

@@ -11,7 +11,6 @@ from helagui.core.base.errors import UserError
 from helagui.core.classify.relatives import Neighbours, Scenes, joined, near_duplicates
 from helagui.core.features.encoder import Encoder
 from helagui.core.features.network import Features
-from helagui.core.images.identity import digests
 
 
 @dataclass(frozen=True)
@@ -36,14 +35,32 @@ class Examples:
         images: Mapping[str, Sequence[str]],
         groups: Mapping[str, str] | None = None,
         picked: Collection[str] = (),
+        earlier: "Examples | None" = None,
     ) -> "Examples":
+        """The images of an `earlier` set, by the same encoder, are taken to be unchanged."""
         classes = [name for name, refs in images.items() if refs]
         if len(classes) < 2:
             raise UserError("A classifier needs at least two classes, each with an image.")
         refs = [str(ref) for name in classes for ref in images[name]]
         labels = torch.tensor([n for n, name in enumerate(classes) for _ in images[name]])
         named = [groups.get(ref, "") for ref in refs] if groups else ()
-        return cls(classes, refs, labels, encoder.encode(refs), digests(refs), named, set(picked))
+        rows, hashes = (
+            earlier._extended(encoder, refs) if earlier else encoder.rows_with_digests(refs)
+        )
+        features = Features.of(rows, encoder.gaussian)
+        return cls(classes, refs, labels, features, hashes, named, set(picked))
+
+    def _extended(self, encoder: Encoder, refs: list[str]) -> tuple[Tensor, list[str]]:
+        """The rows and hashes of some images, encoding only those that are not among these."""
+        mean, variance = self.features.mean, self.features.variance
+        rows, hashes = mean if variance is None else torch.cat([mean, variance], 1), self.hashes
+        own = set(self.refs)
+        if new := [ref for ref in refs if ref not in own]:
+            new_rows, new_hashes = encoder.rows_with_digests(new)
+            rows, hashes = torch.cat([rows, new_rows]), hashes + new_hashes
+        places = {ref: place for place, ref in enumerate([*self.refs, *new])}
+        order = [places[ref] for ref in refs]
+        return rows[order], [hashes[place] for place in order]
 
     @property
     def identity(self) -> object:

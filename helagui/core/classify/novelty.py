@@ -8,8 +8,9 @@ from torch.nn.functional import normalize
 
 from helagui.core.classify.covariance import RIDGE, Precision, ridge_for, squared_lengths, strongest
 
-RANK = 64
+RANK = 48
 """Directions of within-class variation that are discounted. Every query pays for each."""
+ROUNDING = 1e-6
 
 
 @dataclass(frozen=True)
@@ -45,17 +46,18 @@ class Novelty:
 
     def __call__(self, queries: Tensor) -> Tensor:
         """(Q, D) -> (Q,); higher is stranger."""
-        return self.by_class(queries).amin(-1)
-
-    def by_class(self, queries: Tensor) -> Tensor:
-        """(Q, D) -> (Q, C)"""
-        queries = normalize(queries, dim=-1).sub_(self.centre)
-        to_centre = (squared_lengths(queries) - squared_lengths(queries @ self.basis.T))[:, None]
-        to_classes = (to_centre + self.reach - 2 * queries @ self.directions.T) / self.inflation
-        return to_classes.clamp(min=1e-8).log() - 0.5 * to_centre.clamp(min=1e-8).log()
+        # One product gives every part of q - c, for the unit query q and the centre c.
+        axes = torch.cat([self.centre, self.basis, self.directions])
+        lengths = torch.linalg.vector_norm(queries, dim=-1, keepdim=True).clamp(min=1e-12)
+        parts = queries @ axes.T / lengths - self.centre @ axes.T
+        along, discounted, towards = parts.split([1, len(self.basis), len(self.reach)], dim=-1)
+        plain = 1 - squared_lengths(self.centre) - 2 * along[:, 0]
+        to_centre = plain - squared_lengths(discounted)
+        to_class = ((to_centre[:, None] + self.reach - 2 * towards) / self.inflation).amin(-1)
+        return to_class.clamp(min=ROUNDING).log() - 0.5 * to_centre.clamp(min=ROUNDING).log()
 
     def halfway(self) -> float:
         """The score of an image that is as far from every class as they are from each other."""
         classes = len(self.reach)
-        apart = 2 * self.reach.sum().clamp(min=1e-8) / (classes - 1)
+        apart = 2 * self.reach.sum().clamp(min=ROUNDING) / (classes - 1)
         return float((apart / 2).log() - 0.5 * (apart * (1 + 1 / classes) / 2).log())

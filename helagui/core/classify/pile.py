@@ -7,6 +7,9 @@ and the user's own labels touch nothing here: see `Ranked`.
 import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
+
+from torch import Tensor
 
 from helagui.core.base.progress import batches, report
 from helagui.core.classify.classifier import Classifier, thinned
@@ -23,12 +26,24 @@ BLOCK = 512
 SPOT_CHECKED = 1000
 
 
+class Fitted(NamedTuple):
+    method: Method
+    inputs: object
+    classifier: Classifier
+    scores: Scores
+
+
 class Pile:
     """Use it from one thread at a time. The scenes that it gives can be read from any."""
 
     def __init__(self, encoder: Encoder, table: RefTable) -> None:
         self.encoder, self.features = encoder, FeatureMatrix(encoder, table)
-        self._fitted: tuple[object, Classifier, Scores] | None = None
+        self._fitted: Fitted | None = None
+
+    @property
+    def examples(self) -> Examples | None:
+        """Those that it last fitted to."""
+        return self._fitted.classifier.examples if self._fitted else None
 
     def classify(
         self,
@@ -43,51 +58,54 @@ class Pile:
         A transductive head is not shown the `labelled` ones, which are among the examples.
         """
         shown = queries.without(labelled) if method.declared.sees_queries else queries[:0]
-        classifier, scores = self._fit(examples, method, shown[thinned(len(shown))])
-        assert classifier.examples is not None
-        examples = classifier.examples
+        shown, urgent = shown[thinned(len(shown))], queries[queries.among(first)]
 
-        def scene(complete: bool) -> Scene:
+        def scene(classifier: Classifier, scores: Scores, complete: bool = False) -> Scene:
+            assert classifier.examples is not None
             skipped = {ref: why for ref, why in self.features.problems.items() if ref in queries}
-            parts = (classifier, examples, method, queries, self.features, scores)
+            parts = (classifier, classifier.examples, method, queries, self.features, scores)
             return Scene(*parts, complete, skipped)
 
-        if len(queries) > BLOCK and (urgent := queries[queries.among(first)]):
+        inputs, last = (examples.identity, method.identity, shown), self._fitted
+        if last is None or last.inputs != inputs:
+            draft = Classifier.draft(self.encoder, examples, method, self._unlabelled(shown))
+            if urgent and last and _is_alike(last, draft, method):
+                novelty = replace(draft.novelty, inflation=last.classifier.novelty.inflation)
+                rough = replace(draft, calibration=last.classifier.calibration, novelty=novelty)
+                scores = Scores(rough.classes, len(queries.table))
+                list(self._score(rough, scores, urgent[self.features.has(urgent)]))
+                yield replace(scene(rough, scores), is_draft=True)
+            last = Fitted(method, inputs, draft.finished(method), Scores(draft.classes, 0))
+        classifier, scores = last.classifier, last.scores.grown(len(queries.table))
+        self._fitted = last._replace(scores=scores)
+
+        if len(queries) > BLOCK and urgent:
             list(self._score(classifier, scores, urgent))
-            yield scene(complete=False)
+            yield scene(classifier, scores)
         due = time.monotonic() + UPDATE_SECONDS
         for _ in self._score(classifier, scores, queries):
             if time.monotonic() > due:
-                yield scene(complete=False)
+                yield scene(classifier, scores)
                 due = time.monotonic() + UPDATE_SECONDS
-        yield (latest := scene(complete=True))
+        yield (whole := scene(classifier, scores, complete=True))
 
         # Files move and change behind our back. If any of a sample has, look at them all.
-        if self.forget_changed(
-            queries[:: len(queries) // SPOT_CHECKED + 1].without(latest.skipped)
-        ):
+        sample = queries[:: len(queries) // SPOT_CHECKED + 1].without(whole.skipped)
+        if self.forget_changed(sample):
             self.forget_changed(queries)
             yield from self.classify(examples, method, queries, first, labelled)
 
     def forget_changed(self, refs: Refs) -> Refs:
         changed = self.features.forget_changed(refs)
         if self._fitted:
-            best = self._fitted[2].best
+            best = self._fitted.scores.best
             best[changed.rows[changed.rows < len(best)]] = UNSCORED
         return changed
 
-    def _fit(self, examples: Examples, method: Method, shown: Refs) -> tuple[Classifier, Scores]:
-        key = (examples.identity, method.identity, shown)
-        if self._fitted is None or self._fitted[0] != key:
-            list(self.features.encode(shown))
-            shown = shown[self.features.has(shown)]
-            unlabelled = self.features[shown] if shown else None
-            classifier = Classifier.fit(self.encoder, examples, method, unlabelled=unlabelled)
-            self._fitted = (key, classifier, Scores(classifier.classes, len(shown.table)))
-        _, classifier, scores = self._fitted
-        if len(scores.best) < len(shown.table):
-            self._fitted = (key, classifier, scores := scores.grown(len(shown.table)))
-        return classifier, scores
+    def _unlabelled(self, refs: Refs) -> Tensor | None:
+        list(self.features.encode(refs))
+        readable = refs[self.features.has(refs)]
+        return self.features[readable] if readable else None
 
     def _score(self, classifier: Classifier, scores: Scores, refs: Refs) -> Iterator[None]:
         """What is already in memory comes first, and then each part as it is encoded."""
@@ -104,6 +122,11 @@ class Pile:
     def _fill(self, classifier: Classifier, scores: Scores, refs: Refs) -> None:
         probabilities, novelty = classifier.assess(self.features[refs])
         scores.fill(refs.rows, probabilities.numpy(), novelty.numpy())
+
+
+def _is_alike(last: Fitted, draft: Classifier, method: Method) -> bool:
+    """Whether the last calibration is near enough to show while the next is worked out."""
+    return (last.classifier.classes, last.method.identity) == (draft.classes, method.identity)
 
 
 def episode_scene(

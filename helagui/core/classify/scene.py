@@ -25,6 +25,8 @@ class Scene:
     scores: Scores
     complete: bool
     skipped: Problems = field(default_factory=dict)
+    is_draft: bool = False
+    """A first look at some queries, with the last classifier's calibration."""
     truth: dict[str, str] = field(default_factory=dict)
     """Each query's class, where that is known. It is for display: no prediction sees it."""
 

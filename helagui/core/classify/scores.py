@@ -24,6 +24,9 @@ class Scores:
         self.confidence, self.odds, self.novelty = np.zeros((3, count), np.float32)
 
     def grown(self, count: int) -> "Scores":
+        """With room for so many rows: itself, if it has that."""
+        if count <= len(self.best):
+            return self
         grown = Scores(self.classes, count)
         for name in ("best", "second", "confidence", "odds", "novelty"):
             getattr(grown, name)[: len(self.best)] = getattr(self, name)

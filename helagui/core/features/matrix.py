@@ -29,7 +29,9 @@ class FeatureMatrix:
 
     def has(self, refs: Refs) -> np.ndarray:
         hashes = self._hashes
-        return np.pad(hashes != b"", (0, len(self.table) - len(hashes)))[refs.rows]
+        found = refs.rows < len(hashes)
+        found[found] = hashes.view("S1")[:: hashes.itemsize][refs.rows[found]] != b""
+        return found
 
     def hash_of(self, ref: str) -> str:
         row = self.table.rows.get(ref, len(self._hashes))

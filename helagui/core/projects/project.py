@@ -128,12 +128,12 @@ class Project(ProjectFolder):
 
     def add_queries(self, refs: Iterable[str]) -> None:
         """A support image that is added here leaves its class."""
-        refs = list(refs)
+        refs = self.lists.enter(refs)
         listed, examples = (
             self.listed_queries,
             {self.resolve(e.file): e for _, e in self.examples()},
         )
-        leaving = {ref: examples[ref] for ref in examples.keys() & refs}
+        leaving = {ref: example for ref, example in examples.items() if ref in refs}
         returning = {
             ref
             for ref, example in leaving.items()
@@ -141,7 +141,7 @@ class Project(ProjectFolder):
         }
         self._change(
             "Add queries",
-            queries=self.lists.adding(self.labels.queries, (r for r in refs if r not in returning)),
+            queries=self.lists.adding(self.labels.queries, refs.without(returning)),
             classes=self._without({example.key for example in leaving.values()}),
         )
 

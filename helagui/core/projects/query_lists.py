@@ -3,7 +3,7 @@
 import hashlib
 import os
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,7 +11,6 @@ import numpy as np
 
 from helagui.core.base.errors import UserError
 from helagui.core.base.files import digest
-from helagui.core.base.progress import batches
 from helagui.core.base.records import Record
 from helagui.core.images.refs import Refs, RefTable
 from helagui.core.projects.state import KEY_LENGTH
@@ -37,6 +36,8 @@ class QueryLists:
         """For each row of the table, a number in [0, 1) that is random, and fixed by its path."""
         self._inside = os.path.join(project, "")
         self._parts: dict[str, Refs] = {}
+        self._keys: dict[bytes, str] = {}
+        """Of the parts that it has written, by their rows."""
         self._latest: tuple[Keys, Refs] = ((), self.table.find([]))
         self._lock = threading.Lock()
 
@@ -58,7 +59,7 @@ class QueryLists:
 
     def adding(self, keys: Keys, refs: Iterable[str]) -> Keys:
         """Any thread may call this first, which leaves little to do when it is called again."""
-        new = self._enter(list(dict.fromkeys(refs))).without(self.refs(keys))
+        new = self.enter(refs).without(self.refs(keys))
         if new and keys and len(last := self._part(keys[-1])) < SMALL_PART:
             return keys[:-1] + self._written(Refs(self.table, np.r_[last.rows, new.rows]))
         return keys + self._written(new)
@@ -75,8 +76,8 @@ class QueryLists:
 
     def tidy(self, keys: Keys) -> None:
         """Delete the other parts. A file is one only if it reads as one, and has its own name."""
-        self._parts = {key: self._part(key) for key in keys}
-        for path in self._file("?" * KEY_LENGTH).parent.glob("?" * KEY_LENGTH + ".json"):
+        self._keys.clear()
+        for path in self.project.glob(f"queries/{'?' * KEY_LENGTH}.json"):
             with suppress(UserError, OSError):
                 if path.stem not in keys and Part.read(path).key == path.stem:
                     path.unlink()
@@ -84,22 +85,24 @@ class QueryLists:
     def _part(self, key: str) -> Refs:
         if key not in self._parts:
             files = Part.read(self._file(key)).files
-            self._parts[key] = self._enter([self.resolve(file) for file in files])
+            self._parts[key] = self.enter([self.resolve(file) for file in files])
         return self._parts[key]
 
     def _written(self, refs: Refs) -> Keys:
-        keys = []
-        for some in batches(refs, PART):
-            part = Part(files=tuple(map(self.stored, some)))
-            keys.append(key := part.key)
-            if key not in self._parts:
-                part.save(self._file(key))
-                self._parts[key] = self.table.find(some)
-        return tuple(keys)
+        parts = [refs[start : start + PART] for start in range(0, len(refs), PART)]
+        for some in parts:
+            if some.rows.tobytes() not in self._keys:
+                part = Part(files=tuple(map(self.stored, some)))
+                part.save(self._file(key := part.key))
+                self._parts[key], self._keys[some.rows.tobytes()] = some, key
+        return tuple(self._keys[some.rows.tobytes()] for some in parts)
 
-    def _enter(self, refs: Sequence[str]) -> Refs:
+    def enter(self, refs: Iterable[str]) -> Refs:
+        """Each once, with a row in the table."""
+        if isinstance(refs, Refs) and refs.table is self.table:
+            return refs
         with self._lock:
-            entered = self.table.add(refs)
+            entered = self.table.add(list(dict.fromkeys(refs)))
             lots = [self.lot(ref) for ref in self.table.refs[len(self.lots) :]]
             self.lots = np.concatenate([self.lots, lots])
             return entered

@@ -13,6 +13,7 @@ from helagui.core.data.dataset import Remark
 from helagui.core.data.imports import Classes, gather_images, gather_queries, with_more_pages
 from helagui.core.data.support_sets import SupportSet, gather_support
 from helagui.core.images.loading import display_name
+from helagui.core.images.refs import Refs
 from helagui.core.projects.moved import find_moved
 from helagui.core.projects.project import Project
 from helagui.core.projects.state import Example
@@ -51,16 +52,17 @@ class Importing(QObject):
     def add_queries(self, dropped: Dropped) -> None:
         project = self.session.project
 
-        def gather() -> tuple[list[str], list[Remark]]:
+        def gather() -> tuple[Refs, list[Remark]]:
             with tempfile.TemporaryDirectory() as scratch:
                 refs, passed = gather_queries(dropped.paths(Path(scratch)))
                 if not refs:
                     raise UserError("There are no images in what was added.")
                 remarks, refs = passed + with_more_pages(refs), project.lasting(refs, scratch)
-            project.lists.adding(project.labels.queries, refs)  # The slow part of what follows.
-            return refs, remarks
+            entered = project.lists.enter(refs)
+            project.lists.adding(project.labels.queries, entered)  # The slow part of what follows.
+            return entered, remarks
 
-        def add(found: tuple[list[str], list[Remark]]) -> None:
+        def add(found: tuple[Refs, list[Remark]]) -> None:
             self.queries_added.emit(found[0])
             self.session.edit(lambda project: project.add_queries(found[0]))
             self._tell(found[1])

@@ -109,7 +109,7 @@ class Sorting(QObject):
                     self._pile.forget_changed(queries.table.find(self._suspects[0]))
                     del self._suspects[0]
                 examples = computing.Examples.encode(
-                    encoder, project.support, project.groups, project.picked
+                    encoder, project.support, project.groups, project.picked, self._pile.examples
                 )
                 return self._pile.classify(
                     examples, pipeline.method(), queries, first, project.origins
@@ -119,7 +119,7 @@ class Sorting(QObject):
         self._show()
 
     def _classified(self, scene: "Scene") -> None:
-        self.scene = self._latest = scene
+        self._latest, self.scene = scene, None if scene.is_draft else scene
         self._show()
 
     def _stop(self) -> None:
@@ -144,8 +144,6 @@ class Sorting(QObject):
                 classifier = latest.classifier.keeping(project.choices.keep)
                 self._latest = latest = replace(latest, classifier=classifier)
                 self.scene = self.scene and replace(self.scene, classifier=classifier)
-            scores = latest.scores
-            if len(scores.best) < len(self.queries.table):
-                scores = scores.grown(len(self.queries.table))
+            scores = latest.scores.grown(len(self.queries.table))
             self.ranked = Ranked(self.queries, scores, latest.classifier.threshold, self.given)
         self.changed.emit()

@@ -105,3 +105,12 @@ def test_the_user_s_labels_count_in_place_of_the_predictions():
     said = ranked(SHARES, [0, 1, 0, 0], {"w": "", "x": "b"})
     assert said.counts == {"": 1, "a": 1, "b": 1, "c": 1}
     assert (list(said.doubtful()), list(said.members("b"))) == (["y", "z"], ["x"])
+
+
+def test_a_first_look_names_the_classes_that_the_finished_classifier_does(images, classify):
+    queries = [ref for own in images.values() for ref in own[5:]]
+    classify(3, queries)
+    (draft, whole), _ = classify(4, queries, first=queries[::4])
+    assert (draft.is_draft, whole.is_draft, whole.complete) == (True, False, True)
+    rows = whole.queries[::4].rows
+    assert draft.scores.best[rows].tolist() == whole.scores.best[rows].tolist()

@@ -1,8 +1,8 @@
 """The selection: several images to look over, or one with its scores, heat map and neighbours."""
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from helagui.core.classify.predictions import Predictions
@@ -53,6 +53,10 @@ class Inspector(QWidget):
         self.placeholder = Placeholder(self.pages, "cursor-default-click-outline")
         self.setLayout(column(self.placeholder))
         self.worker = Worker(self)
+        self._said: Predictions | None = None
+        # A heat map takes the whole network, which can wait for the predictions and the next key.
+        self.pause = QTimer(self, singleShot=True, interval=150)
+        self.pause.timeout.connect(self._explain)
         session.selection.changed.connect(self.refresh)
         self.refresh()
 
@@ -70,6 +74,7 @@ class Inspector(QWidget):
         if origin in (self.nearest, self.selected):
             return
         self.worker.cancel()
+        self.pause.stop()
         several = 1 < len(selection) <= MOST_SHOWN
         self.pages.setCurrentIndex(several)
         self.selected.show_images(selection if several else [])
@@ -96,21 +101,20 @@ class Inspector(QWidget):
             return
         self.heat.caption = "Attention" if scene.classifier.encoder.gaussian else "Evidence"
 
-        def explain() -> "Iterator[Predictions | Explanation]":
-            yield (said := scene.predict([ref]))
-            encoder = scene.classifier.encoder
-            yield computing.explain_image(encoder, scene.examples, ref, said.labels[0])
-
         self.bars.show_shares({})
-        self.worker.submit(explain, self._show)
+        self.worker.submit(lambda: scene.predict([ref]), self._show_scores)
 
-    def _show(self, part: "Predictions | Explanation") -> None:
-        if isinstance(part, Predictions):
-            self._show_scores(part)
-        else:
-            self._explain(part)
+    def _explain(self) -> None:
+        scene, said = self._scene, self._said
+        if scene and said:
+            image = (scene.classifier.encoder, scene.examples, said.files[0], said.labels[0])
+            self.worker.submit(lambda: computing.explain_image(*image), self._show_why)
 
     def _show_scores(self, said: Predictions) -> None:
+        if not said.files:
+            return
+        self._said = said
+        self.pause.start()
         self.bars.show_shares(dict(zip(said.classes, said.probabilities[0].tolist(), strict=True)))
         if not said.known[0]:
             self.name.setText(f"{self.name.text()}: unlike every class")
@@ -119,7 +123,7 @@ class Inspector(QWidget):
             about = "The network's spatial attention"
         self.heat.setToolTip(plain_tooltip(about))
 
-    def _explain(self, why: "Explanation") -> None:
+    def _show_why(self, why: "Explanation") -> None:
         self._classes = why.nearest
         self.nearest.show_images(list(why.nearest))
         self.heat.setVisible(why.heat is not None)

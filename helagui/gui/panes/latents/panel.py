@@ -72,6 +72,8 @@ class LatentsPanel(QWidget):
         # Predictions come first: the map waits until they have stopped changing.
         self._settle = QTimer(self, singleShot=True, interval=120)
         self._settle.timeout.connect(self._map_scene)
+        self._recolour = QTimer(self, singleShot=True, interval=300)
+        self._recolour.timeout.connect(lambda: self._drawn and self._draw(self._drawn))
         session.data_changed.connect(self._forget_epochs)
 
     def show_scene(self, scene: "Scene | None", otherwise: str = "") -> None:
@@ -80,8 +82,7 @@ class LatentsPanel(QWidget):
             return
         if scene and self._scene and scene.shows_the_same_as(self._scene):
             self._scene = scene
-            if self._drawn and not self._settle.isActive():
-                self._draw(self._drawn)
+            self._recolour.start()
             return
         self.worker.cancel()
         self._drawn = None
@@ -102,7 +103,7 @@ class LatentsPanel(QWidget):
         self._following = self._following or not same_run
         self._maps = {path: made for path, made in self._maps.items() if path.exists()}
         self.worker.cancel()
-        self._scene, self._snapshots = None, snapshots
+        self._scene, self._drawn, self._snapshots = None, None, snapshots
         self.epochs.setVisible(bool(snapshots))
         self.map.set_stale(not same_run)
         if not snapshots:
