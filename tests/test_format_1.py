@@ -51,3 +51,16 @@ def test_the_exported_classifier_predicts_as_it_did(project):
     said = load_classifier(SAVED / "classifier.safetensors").predict(project.queries)
     assert said.probabilities == pytest.approx(np.array(EXPECTED["probabilities"]), abs=1e-3)
     assert said.known.tolist() == EXPECTED["known"]
+
+
+def test_a_query_that_became_an_example_counts_as_picked_and_is_saved_so(tmp_path):
+    folder = shutil.copytree(SAVED / "project", tmp_path / "project")
+    saved = json.loads((folder / "project.json").read_text())
+    query = "images/c59315bd464dd6a8/odd9.png"
+    saved["labels"]["classes"]["ant"].append({"file": query, "origin": query})
+    (folder / "project.json").write_text(text := json.dumps(saved))
+    with closing(Project(folder)) as project:
+        assert (folder / "project.json").read_text() == text  # Looking changes nothing.
+        project.remove_queries(project.listed_queries)
+    with closing(Project(folder)) as project:
+        assert project.picked == {project.resolve(query)}

@@ -18,6 +18,17 @@ def fill(form, **settings):
         form.form.set_value(key, value)
 
 
+def test_an_episode_of_classes_that_a_run_learnt_says_so(open_workspace, tiles, trained, wait):
+    space = open_workspace(tiles.source)
+    space.session.use_run(trained)
+    data = space.pane("Data")
+    data.tabs.setCurrentWidget(data.browser)
+    wait(lambda: space.episodes.scene and space.session.encoder.card.training)
+    assert data.browser.score.text().endswith("correct")
+    space.episodes.set_protocol(split="train")
+    wait(lambda: data.browser.score.text().endswith("in classes that it learnt"))
+
+
 def test_open_a_sample_train_watch_evaluate_and_export(
     window, pick, wait, click, coloured, answer_dialogs, tmp_path, monkeypatch
 ):

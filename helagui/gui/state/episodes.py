@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, Signal
 from helagui.core.classify.masks import Mask
 from helagui.core.data.dataset import Dataset
 from helagui.core.data.episodes import Episodes, Protocol, largest_fit, sample_episodes
+from helagui.core.evaluation.leakage import seen_classes
 from helagui.core.evaluation.planning import as_trained, tuning_splits
 from helagui.gui.state import computing
 from helagui.gui.state.session import Pipeline, Session
@@ -33,6 +34,8 @@ class EpisodeState(QObject):
         """The session's, with the class split that applies to the encoder."""
         self.rows: Rows = {}
         self.scene: Scene | None = None
+        self.is_learnt = False
+        """Whether the encoder was trained on any of the scene's classes."""
         self.problem = ""
         self._fitted_to = ""
         self._divided_for: object = None
@@ -117,20 +120,28 @@ class EpisodeState(QObject):
 
     def _score(self) -> None:
         pipeline, rows, split = self.pipeline, self.rows, self.protocol.split
+        dataset = self.dataset
         self.scorer.cancel()
         if not rows:
             return
         self._show(rows)
 
-        def score() -> "Scene":
+        def score() -> tuple["Scene", bool]:
             assert pipeline
+            assert dataset
             Mask.parse(pipeline.mask).require_unseen(split)
             support = {name: pair[0] for name, pair in rows.items()}
             truth = {ref: name for name, pair in rows.items() for ref in pair[1]}
-            return computing.episode_scene(pipeline.encoder, pipeline.method(), support, truth)
+            scene = computing.episode_scene(pipeline.encoder, pipeline.method(), support, truth)
+            seen = seen_classes(pipeline.encoder.card.training, dataset, split)
+            return scene, not rows.keys().isdisjoint(seen)
 
-        if pipeline and self._active:
-            self.scorer.submit(score, lambda scene: self._show(rows, scene=scene))
+        def show(scored: tuple["Scene", bool]) -> None:
+            scene, self.is_learnt = scored
+            self._show(rows, scene=scene)
+
+        if pipeline and dataset and self._active:
+            self.scorer.submit(score, show)
 
     def _show(self, rows: Rows, problem: str = "", scene: "Scene | None" = None) -> None:
         self.rows, self.problem, self.scene = rows, problem, scene

@@ -68,6 +68,7 @@ class EpisodeBrowser(QWidget):
         self.view.show_episode(state.rows, guesses)
         if scene:
             right = sum(scene.truth[ref] == guess for ref, guess in guesses.items())
-            self.score.setText(f"{right} of {len(guesses)} correct")
+            caveat = ", in classes that it learnt" if state.is_learnt else ""
+            self.score.setText(f"{right} of {len(guesses)} correct{caveat}")
         else:
             self.score.setText("" if state.problem or state.waiting_for else "Classifying…")

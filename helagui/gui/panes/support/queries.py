@@ -36,7 +36,7 @@ from helagui.gui.widgets.pickers import pick_files, pick_folder
 from helagui.gui.widgets.tiles import Mark
 
 KEEPS = (0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.93, 0.95, 0.97, 0.98, 0.99, 0.995, 0.999, 1.0)
-ROUGH = "With fewer than 10 images to test on, confidences and “unknown” are rough guesses."
+ROUGH = "With so few examples to hold out, confidences and “unknown” are rough guesses."
 
 
 class Queries(QFrame):
