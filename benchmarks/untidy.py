@@ -50,10 +50,10 @@ def outcome(classifier: Classifier, dataset: Dataset, queries: Classes) -> list[
     return list(100 * np.mean(rows, 0))
 
 
-def lopsided(dataset: Dataset, encoder: Encoder, count: int) -> list[float]:
-    """One class of 35 (or all but five images) and four of one; then that class with five."""
+def lopsided(dataset: Dataset, encoder: Encoder, count: int, ways: int) -> list[float]:
+    """One class of 35 (or all but five images) and others of one; then that class with five."""
     rows = []
-    for classes in draws(dataset, count):
+    for classes in draws(dataset, count, ways):
         (first, many), *others = classes.items()
         lone = {name: refs[:1] for name, refs in others}
         queries = {first: many[-5:]} | {name: refs[1:16] for name, refs in others}
@@ -80,20 +80,21 @@ def frames_of(ref: str, move: float, folder: Path) -> list[str]:
 
 
 def bursts(dataset: Dataset, encoder: Encoder, count: int, folder: Path) -> list[float]:
-    """Three scenes a class, of its first four, with four frames each. Then with a group column."""
-    rows, names = [], list(dataset.refs)[:6]
+    """Three scenes a class with four frames each, without a group column and then with one."""
+    rows, shuffled = [], next(draws(dataset, 1, 6))
+    names = list(shuffled)
     scenes = {
-        name: [frames_of(dataset.refs[name][n], MOVES[(n + c) % 4], folder) for n in range(4)]
+        name: [frames_of(shuffled[name][n], MOVES[(n + c) % 4], folder) for n in range(6)]
         for c, name in enumerate(names)
     }
     for seed in range(count):
         rng = np.random.default_rng(seed)
         chosen = {
-            n: [scenes[n][i] for i in rng.permutation(4)[:3]] for n in rng.permutation(names)[:5]
+            n: [scenes[n][i] for i in rng.permutation(6)[:3]] for n in rng.permutation(names)[:5]
         }
         support = {name: [ref for scene in own for ref in scene] for name, own in chosen.items()}
         groups = {ref: scene[0] for own in chosen.values() for scene in own for ref in scene}
-        queries = {name: dataset.refs[name][4:] for name in chosen}
+        queries = {name: shuffled[name][6:] for name in chosen}
         plain, grouped = (
             Classifier.fit(encoder, Examples.encode(encoder, support, g), Method("hellinger"))
             for g in (None, groups)
@@ -163,8 +164,9 @@ def main(folder: str, half: str = "reporting", count: str = "30") -> None:
     encoder, field = load_encoder(), field_suite(Path(folder), half)
     sets = field | suite(Path(folder), half)
     columns = ["Right with 5", "Right with 35", "Confidence", "Sorted wrongly", "Known kept"]
-    rows = {name: lopsided(data, encoder, int(count)) for name, data in sets.items()}
-    print_table("One large class, four of one image", columns, rows)
+    for ways in (5, 2):
+        rows = {name: lopsided(data, encoder, int(count), ways) for name, data in sets.items()}
+        print_table(f"One large class, and {ways - 1} of one image", columns, rows)
     with tempfile.TemporaryDirectory() as scratch:
         columns = ["Right", "Health", "Confidence", "Known kept", "With a group column"]
         rows = {

@@ -21,7 +21,7 @@ def sample(project):
 
 def answer(project, count):
     while len((now := sample(project)).answers) < count:
-        project.answer(now.question, "cat", drawn=True)
+        project.answer(now.question, "", drawn=True)
     return now
 
 

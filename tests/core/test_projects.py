@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from helagui.core import UserError
 from helagui.core.data.imports import gather_images
 from helagui.core.data.layouts.recognition import read_layout
+from helagui.core.images.identity import digests
 from helagui.core.projects.contents import Contents
 from helagui.core.projects.moved import find_moved
 from helagui.core.projects.project import Project
@@ -261,3 +262,44 @@ def test_commands_do_not_write_into_a_newer_project(tmp_path, cli):
     (tmp_path / "project.json").write_text('{"format": 3}')
     said = cli("evaluate", "digits", "--encoder", "pixels", "--project", tmp_path, fails=True)
     assert ("newer helagui" in said, os.listdir(tmp_path)) == (True, ["project.json"])
+
+
+def test_queries_that_are_copies_of_examples_take_none_away_and_all_count(project, tmp_path):
+    (scratch := tmp_path / "scratch").mkdir()
+    twins = [
+        str(shutil.copy(project.support["cat"][0], scratch / name)) for name in ("0.png", "z.png")
+    ]
+    for _ in range(2):
+        project.add_queries(project.lasting(twins, str(scratch)))
+        assert (len(project.support["cat"]), len(project.listed_queries)) == (1, 5)
+    project.add_queries(project.support["cat"], dragged=project.support["cat"])
+    assert not project.support["cat"]
+
+
+@pytest.mark.parametrize("action", ["answer", "reject", "label"])
+def test_a_new_picture_under_an_old_name_takes_a_label_of_its_own(
+    project, tmp_path, write_classes, action
+):
+    _, answered, _ = refs = list(project.listed_queries)
+    project.answer(answered, "cat")
+    write_classes(tmp_path / "images", ["a"], 3, seed=7)
+    if action == "answer":
+        for ref in refs:
+            project.answer(ref, "")
+    elif action == "reject":
+        project.reject(refs)
+    else:
+        label(project, "dog", *project.to_add({"dog": refs})[0]["dog"])
+    expected = ("dog" if action == "label" else "", True)
+    for ref, digest in zip(refs, digests(refs), strict=True):
+        assert (project.given[ref].label, project.given[ref].is_of(digest)) == expected
+    assert len(project.support["cat"]) == 1
+
+
+def test_an_answer_waits_while_its_class_has_no_examples(project):
+    answered, other = project.queries
+    project.answer(answered, "cat")
+    project.remove_examples(project.support["cat"])
+    assert not project.given
+    label(project, "cat", other)
+    assert project.given[answered].label == "cat"

@@ -12,13 +12,13 @@ from torch import Tensor
 from helagui.core.base.records import Record
 from helagui.core.classify.examples import Examples
 from helagui.core.classify.heads.base import Scorer
-from helagui.core.classify.held_out import folds, logits_of, lone_classes, one_shot_splits, splits
+from helagui.core.classify.held_out import folds, logits_of, one_shot_splits, splits
 from helagui.core.classify.method import Method
 from helagui.core.classify.novelty import Novelty
 
 FOLDS = 5
 ENOUGH_IMAGES, MOST_IMAGES = 10, 1000
-USUAL_MARGIN, DOUBT = 9.5, 0.5
+USUAL_MARGIN, DOUBT_BELOW, DOUBT_ABOVE = 9.5, 0.7, 0.5
 """The prior: support images lead the other classes by about this many logits, give or take a
 factor of e ** DOUBT. These priors were chosen on the tuning halves of both suites."""
 WRONG_LABELS = 0.01
@@ -27,7 +27,6 @@ CLASS_WORTH = 15
 USUAL_SPREAD, USUAL_SPREAD_WORTH = 0.33, 8
 """Of known images' novelty, and how many images that belief counts for."""
 ONE_SHOT_MARGIN = 0.65
-BURST = 8
 WIDTH_WORTH = 20
 """How many of its own images it takes for a class's width to count as much as the usual one."""
 
@@ -71,10 +70,12 @@ def calibrate(
     classes stand in for it, cut down to one image each.
     """
     held = folds(examples, FOLDS, among=examples.typical)
+    lone = torch.ones(len(examples.classes), dtype=torch.bool)
+    for out in held:
+        lone[examples.labels[out]] = False
     while sum(map(len, held[:-1])) >= MOST_IMAGES:
         held.pop()
     usual = _trial(examples, method, splits(examples, held))
-    lone = lone_classes(examples)
     alone = _trial(examples, method, one_shot_splits(examples, FOLDS) if lone.any() else ())
 
     share = float(lone.float().mean())
@@ -82,12 +83,16 @@ def calibrate(
     labels = torch.cat([usual.labels, alone.labels])
     worth = torch.cat([usual.worth * (1 - share), alone.worth * share])
     scored = ~logits[:, 0].isnan()
-    prior = prior_scale(scorer, examples)
-    middle, spread, widths = usual_range(
-        novelty, usual, alone, lone, examples.duplicates.may_be_bursts
-    )
+    prior, may_be_bursts = prior_scale(scorer, examples), examples.bursts is not None
+    middle, spread, widths = usual_range(novelty, usual, alone, lone, may_be_bursts)
+    scale = fit_scale(prior, logits[scored], labels[scored], worth[scored])
+    if may_be_bursts:  # Then it is no feat to get the held-out images right.
+        scale = min(scale, prior)
+    if examples.groups and not held:  # Other groups will be no easier than the images of these.
+        ungrouped = calibrate(replace(examples, groups=()), method, scorer, novelty)[0]
+        scale = min(scale, ungrouped.scale)
     calibration = Calibration(
-        scale=fit_scale(prior, logits[scored], labels[scored], worth[scored]),
+        scale=scale,
         tested_on=round(float(usual.worth[scored[: len(usual.worth)]].sum()) * (1 - share)),
         usual_novelty=middle,
         novelty_spread=spread,
@@ -101,9 +106,9 @@ def _trial(examples: Examples, method: Method, parts: Iterable[tuple[Tensor, Ten
     for kept, out in parts:
         out = out[examples.typical[out]]
         images.append(out[:: len(out) // MOST_IMAGES + 1])
-        (features, labels), queries = examples.to_fit(kept), examples.features.mean[images[-1]]
-        logits.append(logits_of([method], features, labels, queries)[0])
-        scores.append(Novelty.fit(features.mean, labels)(queries))
+        queries = examples.features.mean[images[-1]]
+        logits.append(_finite(logits_of([method], *examples.part(kept), queries)[0]))
+        scores.append(Novelty.fit(*examples.by_scene(kept))(queries))
     scenes, labels = examples.scenes[torch.cat(images)], examples.labels[torch.cat(images)]
     worth = 1 / scenes.bincount()[scenes].float()
     totals = labels.bincount(worth, len(examples.classes))
@@ -115,7 +120,7 @@ def prior_scale(scorer: Scorer, examples: Examples) -> float:
     """The factor that gives the examples' own logits the usual lead, each class counting alike."""
     some = slice(None, None, len(examples.refs) // MOST_IMAGES + 1)
     logits, labels = scorer(examples.features.mean[some]), examples.labels[some]
-    weights = 1 / labels.bincount()[labels]
+    logits, weights = _finite(logits), 1 / labels.bincount()[labels]
     lead = (logits.amax(1) - logits.mean(1)) @ weights / weights.sum()
     return USUAL_MARGIN * (1 - 1 / logits.shape[1]) / max(float(lead), 1e-9)
 
@@ -131,7 +136,8 @@ def fit_scale(prior: float, held_out: Tensor, labels: Tensor, worth: Tensor) -> 
     behind = held_out - held_out.gather(1, labels[:, None])
     parts = (prior * steps.exp()).split(max(1, (1 << 22) // max(1, behind.numel())))
     right = torch.cat([(-(part[:, None, None] * behind).logsumexp(-1)).exp() for part in parts])
-    belief = (right + WRONG_LABELS / classes).log() @ worth - steps**2 / (2 * DOUBT**2)
+    doubts = torch.where(steps < 0, DOUBT_BELOW, DOUBT_ABOVE)
+    belief = (right + WRONG_LABELS / classes).log() @ worth - (steps / doubts) ** 2 / 2
     return float(prior * (belief.softmax(0) @ steps).exp())
 
 
@@ -145,7 +151,7 @@ def usual_range(
     """
     classes, count = len(lone), float(usual.worth.sum())
     guess = novelty.halfway() - ONE_SHOT_MARGIN
-    if count < 3 or (may_be_bursts and count < BURST * classes):
+    if count < 3 or may_be_bursts:
         return guess, USUAL_SPREAD, torch.ones(classes)
     middle = _quantile(usual, 0.5)
     spread = (_quantile(usual, 0.8) - middle) / 0.842  # Only the upper side matters.
@@ -158,6 +164,11 @@ def usual_range(
     if len(alone.worth):
         widths[lone] = max(0, min(guess, _quantile(alone, 0.5)) - middle)
     return middle, spread, widths.exp().float()
+
+
+def _finite(logits: Tensor) -> Tensor:
+    """A head that takes the log of a probability may give minus infinity."""
+    return logits.where(logits != -torch.inf, logits.amax(-1, keepdim=True) - 100)
 
 
 def _quantile(trial: Trial, share: float) -> float:

@@ -64,11 +64,8 @@ class Classifier:
         cls, encoder: Encoder, examples: Examples, method: Method, unlabelled: Tensor | None = None
     ) -> "Classifier":
         """The quick part of fitting. It names the right classes, but is not calibrated yet."""
-        features, labels = examples.to_fit()
-        scorer, novelty = (
-            method.fit(features, labels, unlabelled),
-            Novelty.fit(features.mean, labels),
-        )
+        scorer = method.fit(examples.features, examples.labels, unlabelled)
+        novelty = Novelty.fit(*examples.by_scene())
         names = tuple(examples.classes), method.head, str(method.mask)
         return cls(encoder, *names, scorer, novelty, UNCALIBRATED, examples=examples)
 

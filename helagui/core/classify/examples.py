@@ -12,6 +12,8 @@ from helagui.core.classify.relatives import Neighbours, Scenes, joined, near_dup
 from helagui.core.features.encoder import Encoder
 from helagui.core.features.network import Features
 
+BURST = 8
+
 
 @dataclass(frozen=True)
 class Examples:
@@ -25,8 +27,6 @@ class Examples:
     picked: Collection[str] = ()
     """The refs that were labelled with a prediction in sight. They are mostly the hardest
     images, so they teach the classifier, but do not stand for the queries in any test of it."""
-    is_episode: bool = False
-    """An episode's images all count, however alike they are, as they do in an evaluation."""
 
     @classmethod
     def encode(
@@ -78,35 +78,40 @@ class Examples:
 
     @cached_property
     def duplicates(self) -> Scenes:
-        if self.is_episode:
-            return Scenes(torch.arange(len(self.refs)))
-        return near_duplicates(self.refs, self.hashes, self.labels, self.neighbours)
+        return near_duplicates(self.refs, self.hashes, self.labels, self.groups, self.neighbours)
 
     @property
     def scenes(self) -> Tensor:
         """(S,): a number that copies and near-duplicates share."""
         return self.duplicates.numbers
 
+    @property
+    def bursts(self) -> Tensor | None:
+        """Wider scenes, where the classes are small and each may be a single burst of frames."""
+        is_small = self.labels.bincount().median() < BURST
+        return self.duplicates.bursts if is_small else None
+
     @cached_property
     def relatives(self) -> Tensor:
         """(S,): a number that the images of one scene or one group share."""
         return joined(self.scenes.tolist(), self.groups) if self.groups else self.scenes
 
-    def to_fit(self, kept: Tensor | None = None) -> tuple[Features, Tensor]:
-        """The features and labels of some images, or all, with each scene averaged into one."""
-        features, labels, scenes = self.features, self.labels, self.scenes
+    def part(self, kept: Tensor) -> tuple[Features, Tensor]:
+        """The features and labels of some of the images."""
+        return self.features[kept], self.labels[kept]
+
+    def by_scene(self, kept: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """The mean features of each scene among some images, or all, and its label.
+
+        Frames of one scene say nothing of how far new images will stray.
+        """
+        features, labels = self.features.mean, self.labels
+        scenes = self.scenes if self.bursts is None else self.bursts
         if kept is not None:
             features, labels, scenes = features[kept], labels[kept], scenes[kept]
-        keys, places, sizes = (labels * len(self.refs) + scenes).unique(
-            return_inverse=True, return_counts=True
-        )
+        keys = labels * len(self.refs) + scenes
+        keys, places, sizes = keys.unique(return_inverse=True, return_counts=True)
         if len(keys) == len(labels):
             return features, labels
-
-        def averaged(rows: Tensor) -> Tensor:
-            return (
-                torch.zeros(len(keys), rows.shape[1]).index_add_(0, places, rows) / sizes[:, None]
-            )
-
-        variance = None if features.variance is None else averaged(features.variance)
-        return Features(averaged(features.mean), variance), keys // len(self.refs)
+        totals = torch.zeros(len(keys), features.shape[1]).index_add_(0, places, features)
+        return totals / sizes[:, None], keys // len(self.refs)

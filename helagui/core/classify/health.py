@@ -104,8 +104,9 @@ def judge(classifier: Classifier, keys: Mapping[str, str]) -> dict[str, Verdict]
 def _held_out_novelty(classifier: Classifier, examples: Examples, held: list[Tensor]) -> Tensor:
     scores = torch.full((len(examples.refs),), -torch.inf)
     for kept, out in splits(examples, held):
-        features, labels = examples.to_fit(kept)
-        test = replace(Novelty.fit(features.mean, labels), inflation=classifier.novelty.inflation)
+        test = replace(
+            Novelty.fit(*examples.by_scene(kept)), inflation=classifier.novelty.inflation
+        )
         scores[out] = test(examples.features.mean[out])
     return scores
 

@@ -19,7 +19,7 @@ def folds(examples: Examples, most: int | None = None, among: Tensor | None = No
     """The images to hold out, fold by fold: one at a time, or dealt by class into `most` folds.
 
     Relatives leave together. With `among`, (S,), only those images leave, and their relatives. A
-    class is never emptied, so one with a single scene or group is in no fold.
+    class is never emptied, so a scene or group that holds all of one is in no fold.
     """
     labels, sizes = examples.labels, examples.labels.bincount()
     relatives = examples.relatives.tolist()
@@ -35,7 +35,8 @@ def folds(examples: Examples, most: int | None = None, among: Tensor | None = No
     for number in range(min(most, len(units))):
         out = torch.tensor([image for unit in units[number::most] for image in unit])
         emptied = labels[out].bincount(minlength=len(sizes)) == sizes
-        held.append(out[~emptied[labels[out]]])
+        needed = examples.relatives[out[emptied[labels[out]]]]
+        held.append(out[~torch.isin(examples.relatives[out], needed)])
     return [out for out in held if len(out)]
 
 
@@ -44,13 +45,6 @@ def splits(examples: Examples, held: list[Tensor]) -> Iterator[tuple[Tensor, Ten
     for number, out in enumerate(held):
         report("Testing the support set", number, len(held))
         yield torch.ones_like(examples.labels).index_fill(0, out, 0).nonzero()[:, 0], out
-
-
-def lone_classes(examples: Examples) -> Tensor:
-    """(C,): whether each class has a single scene or group, and so cannot be held out."""
-    count = len(examples.refs)
-    families = (examples.labels * count + examples.relatives).unique()
-    return (families // count).bincount() == 1
 
 
 def one_shot_splits(examples: Examples, count: int) -> Iterator[tuple[Tensor, Tensor]]:
@@ -67,7 +61,7 @@ def held_out_logits(methods: Sequence[Method], examples: Examples, held: list[Te
     """(methods, S, C), with NaN for images in no fold. Each fold estimates its own masks."""
     logits = torch.full((len(methods), len(examples.refs), len(examples.classes)), torch.nan)
     for kept, out in splits(examples, held):
-        logits[:, out] = logits_of(methods, *examples.to_fit(kept), examples.features.mean[out])
+        logits[:, out] = logits_of(methods, *examples.part(kept), examples.features.mean[out])
     return logits
 
 

@@ -50,8 +50,12 @@ class Mask:
         return self.kind != "none"
 
     def __str__(self) -> str:
-        options = ":base" * self.base + ":prototypes" * self.prototypes_only
-        return f"{self.kind}:{self.value:g}{options}" if self else "none"
+        parts = [self.kind, f"{self.value:g}"]
+        if self.base:
+            parts.append("base")
+        if self.prototypes_only:
+            parts.append("prototypes")
+        return ":".join(parts) if self else "none"
 
     def require_unseen(self, split: str) -> None:
         if self.base and split in ("train", "all"):

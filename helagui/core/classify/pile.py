@@ -133,6 +133,6 @@ def episode_scene(
     encoder: Encoder, method: Method, support: Mapping[str, Sequence[str]], truth: Mapping[str, str]
 ) -> Scene:
     queries = RefTable().add(sorted(truth))  # Their order says nothing of their classes.
-    examples = replace(Examples.encode(encoder, support), is_episode=True)
+    examples = Examples.encode(encoder, support)
     *_, scene = Pile(encoder, queries.table).classify(examples, method, queries)
     return replace(scene, classifier=scene.classifier.keeping(1), truth=dict(truth))

@@ -1,15 +1,15 @@
 """What a classifier says about some images, and what follows from it."""
 
-import os
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from helagui.core.data.layouts.folders import DOUBTFUL, UNKNOWN
 from helagui.core.images.identity import digests
+from helagui.core.images.refs import real_places
 
 DOUBTFUL_BELOW = 0.7
 KEEP = 0.95
@@ -80,12 +80,7 @@ class Predictions:
         """With a person's labels in place of these, by whatever path a file was reached."""
         if not given:
             return self
-        real_folder = cache(os.path.realpath)
-
-        def place(ref: str) -> tuple[str, str]:
-            folder, name = os.path.split(ref)
-            return real_folder(folder), name
-
+        place = real_places()
         columns = {name: column for column, name in enumerate(self.classes)}
         places = {place(ref): said for ref, said in given.items() if said.label in ("", *columns)}
         labelled = {file: places[place(file)] for file in self.files if place(file) in places}

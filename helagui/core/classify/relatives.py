@@ -17,6 +17,7 @@ in features, which are blind to small shifts, and in pixels, which are blind to 
 UNIFORM, VARIED = 0.3, 0.45
 """How far apart classmates often are. From one to the other, the limit grows to NEAR."""
 WORTH_A_LOOK = 0.5
+"""Images that are further apart than this in either way are two scenes."""
 NEIGHBOURS, SAMPLED_PAIRS = 8, 128
 EXACT_UP_TO, PROJECTED_TO, BLOCK = 1000, 192, 1000
 
@@ -56,17 +57,23 @@ class Neighbours(NamedTuple):
 class Scenes(NamedTuple):
     numbers: Tensor
     """(S,): shared by the images that show the same scene."""
-    may_be_bursts: bool = False
-    """Whether classmates are all so alike that each class may be one scene after all."""
+    bursts: Tensor | None = None
+    """The same with wider scenes, if classmates are all so alike that a class may be one burst."""
 
 
 def near_duplicates(
-    refs: Sequence[str], hashes: Sequence[str], labels: Tensor, neighbours: Neighbours
+    refs: Sequence[str],
+    hashes: Sequence[str],
+    labels: Tensor,
+    groups: Sequence[str],
+    neighbours: Neighbours,
 ) -> Scenes:
-    """Mere nearness adds to a scene but never joins two, or a large class would be one chain."""
     classmates, strangers = sample_pairs(labels.numpy())
     usual = neighbours.apart(strangers).mean() + 1e-12
-    images, ranks = (neighbours.distances < WORTH_A_LOOK * usual).nonzero().T
+    # Only classmates can be frames of one scene, and not if the user has put them in two groups.
+    kinds = joined(list(zip(labels.tolist(), groups or [""] * len(refs), strict=True)))
+    may_be = kinds[neighbours.positions] == kinds[:, None]
+    images, ranks = (may_be & (neighbours.distances < WORTH_A_LOOK * usual)).nonzero().T
     if not len(images):
         return Scenes(joined(hashes))
     close = torch.stack([images, neighbours.positions[images, ranks]], dim=1).numpy()
@@ -75,21 +82,28 @@ def near_duplicates(
     in_pixels = _pixel_distances(refs, hashes, np.concatenate([close, classmates, strangers]))
     in_pixels /= in_pixels[-len(strangers) :].mean() + 1e-12
     apart = np.sqrt(in_features * in_pixels[: len(close)])
+    apart[in_pixels[: len(close)] > WORTH_A_LOOK] = 1
     in_class = np.sqrt(
         neighbours.apart(classmates) / usual * in_pixels[len(close) : -len(strangers)]
     )
     often = float(np.quantile(in_class, 0.6)) if len(in_class) else 0
-    near = apart < np.interp(often, [UNIFORM, VARIED], [SAME_SCENE, NEAR])
+    close, apart = close[apart.argsort()], np.sort(apart)
+    sure = _components(len(refs), close[apart < SAME_SCENE]).tolist()
+    limit = np.interp(often, [UNIFORM, VARIED], [SAME_SCENE, NEAR])
+    numbers, wide = (joined(_widened(sure, close[apart < most]), hashes) for most in (limit, NEAR))
+    return Scenes(numbers, wide if often < UNIFORM else None)
 
-    scenes = _components(len(refs), close[apart < SAME_SCENE]).tolist()
+
+def _widened(scenes: list[int], near: np.ndarray) -> list[int]:
+    """Nearness adds to a scene but never joins two, or a large class would be one chain."""
     leaders: dict[int, int] = {}
-    for one, other in close[near][apart[near].argsort()].tolist():
+    for one, other in near.tolist():
         one, other = scenes[one], scenes[other]
         if other in leaders:
             one, other = other, one
         if other not in leaders:
             leaders[other] = leaders.setdefault(one, one)
-    return Scenes(joined([leaders.get(scene, scene) for scene in scenes], hashes), often < UNIFORM)
+    return [leaders.get(scene, scene) for scene in scenes]
 
 
 def sample_pairs(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -65,6 +65,12 @@ class Ranked:
     scores: Scores
     threshold: float
     given: Mapping[str, str]
+
+    def at(self, threshold: float) -> "Ranked":
+        """Under another threshold, without looking up the user's labels again."""
+        moved = replace(self, threshold=threshold)
+        vars(moved)["_given"] = self._given
+        return moved
 
     def guess(self, ref: str) -> Guess | None:
         """The model's own, whatever the user said."""

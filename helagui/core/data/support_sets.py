@@ -4,7 +4,6 @@ import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
 from pathlib import Path
 
 from helagui.core.base.errors import UserError, listing
@@ -20,6 +19,7 @@ from helagui.core.data.layouts.folders import (
 from helagui.core.data.layouts.label_tables import TABLE_SUFFIXES
 from helagui.core.data.layouts.recognition import Unlabelled, read_folder, read_layout
 from helagui.core.images.identity import digests
+from helagui.core.images.refs import real_places
 
 
 @dataclass(frozen=True)
@@ -157,12 +157,7 @@ def _without_query_folders(dataset: Dataset, asked: Collection[str]) -> Dataset:
 
 def _among(queries: Sequence[str], refs: Sequence[str]) -> set[str]:
     """The `refs` that are queries too, by whatever path either was reached."""
-    real_folder = cache(os.path.realpath)
-
-    def place(ref: str) -> tuple[str, str]:
-        folder, name = os.path.split(ref)
-        return real_folder(folder), name
-
+    place = real_places()
     places = set(map(place, queries))
     return {ref for ref in refs if place(ref) in places} if places else set()
 

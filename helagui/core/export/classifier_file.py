@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import Field
+from torch import Tensor
 
 from helagui.core.base.errors import UserError
 from helagui.core.classify.calibration import Calibration
@@ -28,15 +29,17 @@ class Description(Calibration):
 def is_storable(classifier: Classifier) -> bool:
     """A head may score with any function, and a file holds no code."""
     kind = type(classifier.scorer)
-    return kind is Linear or (
-        is_dataclass(kind) and kind is head_named(classifier.head).scorer_type
-    )
+    if not is_dataclass(kind):
+        return False
+    if not all(isinstance(value, Tensor | None) for value in vars(classifier.scorer).values()):
+        return False
+    return kind is Linear or kind is head_named(classifier.head).scorer_type
 
 
 def write_classifier(classifier: Classifier, path: Path) -> None:
     if not is_storable(classifier):
         raise UserError(
-            f"The head {classifier.head} does not return a Linear or the scorer that it declares, "
+            f"The head {classifier.head} does not return a Linear or its declared tensors, "
             "so it cannot be saved as .safetensors. Export to .onnx instead."
         )
     tensors = {

@@ -66,7 +66,7 @@ class Encoder:
     @property
     def aggregation(self) -> Aggregation | None:
         """A HELA-VFA run's own head, copied to the CPU. None for any other encoder."""
-        if self.gaussian and (aggregation := self.network.aggregation()):
+        if self.family.has_own_head and (aggregation := self.network.aggregation()):
             return aggregation.on_cpu()
         return None
 
@@ -110,6 +110,13 @@ class Encoder:
 
         Cached images come by the thousand, and others in small parts so that results show early.
         """
+        for readable, features, _ in self.stream_with_digests(refs, problems):
+            yield readable, features
+
+    def stream_with_digests(
+        self, refs: Sequence[str], problems: Problems
+    ) -> Iterator[tuple[list[str], Features, list[str]]]:
+        """`stream`, and the hash of the content that each row was made from."""
         done = 0
         for batch in batches(refs, CACHED_A_PART):
             keys = _keys(batch)
@@ -121,8 +128,9 @@ class Encoder:
                 problems |= failed
                 done += len(part)
                 if readable := [ref for ref in part if ref not in failed]:
-                    rows = _stacked([found[keys[ref]] for ref in readable])
-                    yield readable, Features.of(rows, self.gaussian)
+                    hashes = [keys[ref] for ref in readable]
+                    rows = _stacked([found[key] for key in hashes])
+                    yield readable, Features.of(rows, self.gaussian), hashes
 
     @torch.no_grad()
     def run(self, pixels: np.ndarray) -> Tensor:

@@ -40,11 +40,11 @@ class FeatureMatrix:
     def encode(self, refs: Refs) -> Iterator[Refs]:
         """Those that are new, a part at a time. The ones that cannot be read go in `problems`."""
         new = refs[~self.has(refs)].without(self.problems)
-        for files, features in self.encoder.stream(list(new), self.problems):
+        for files, features, hashes in self.encoder.stream_with_digests(list(new), self.problems):
             part = self.table.find(files)
             self._make_room(features.mean.shape[1])
             self._rows[part.rows] = features.mean.to(self._rows.dtype)
-            self._hashes[part.rows] = digests(files)
+            self._hashes[part.rows] = hashes
             yield part
 
     def forget_changed(self, refs: Refs) -> Refs:

@@ -1,7 +1,8 @@
 """Long lists of refs that are quick to filter, search and compare."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, cached_property
 from typing import Any, overload
 
 import numpy as np
@@ -90,3 +91,14 @@ class Refs(Sequence[str]):
         positions = np.full(len(self.table), -1)
         positions[self.rows] = np.arange(len(self.rows))
         return positions
+
+
+def real_places() -> Callable[[str], tuple[str, str]]:
+    """A function that gives one answer for a file, by whatever path its folder was reached."""
+    real_folder = cache(os.path.realpath)
+
+    def place(ref: str) -> tuple[str, str]:
+        folder, name = os.path.split(ref)
+        return real_folder(folder), name
+
+    return place

@@ -81,7 +81,7 @@ class Contents:
 
     @property
     def given(self) -> dict[str, Given]:
-        """Every query that the user has labelled, in any way."""
+        """Every query that the user has labelled, in any way, unless that class has no examples."""
         labels, listed = self.labels, self.listed_queries
         named = labels.answers | dict.fromkeys(labels.rejected, NONE_OF_THESE)
         given = {
@@ -89,7 +89,8 @@ class Contents:
             for file, label in named.items()
         }
         given |= {ref: Given(name, example.key) for ref, (name, example) in self.origins.items()}
-        return {ref: label for ref, label in given.items() if ref in listed}
+        usable = {NONE_OF_THESE, *(name for name, own in labels.classes.items() if own)}
+        return {ref: said for ref, said in given.items() if ref in listed and said.label in usable}
 
     def to_sort(self) -> tuple[list[str], dict[str, Given]]:
         """Every query, and the user's labels. A copy stands in for a labelled one that has gone."""

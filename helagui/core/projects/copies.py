@@ -18,12 +18,16 @@ class Copies:
     def __init__(self, project: Path) -> None:
         self.project = project
 
-    def of(self, ref: str, digest: str) -> Path:
-        """A copy of an image whose content has this hash, made unless there is one."""
+    def of(self, ref: str, digest: str, twins: int = 0) -> Path:
+        """A copy of an image whose content has this hash, made unless there is one.
+
+        So many `twins` come before it, each of which has a copy of its own.
+        """
         folder = self.project / "images" / digest[:KEY_LENGTH]
-        for file in folder.glob("[!.]*"):
-            if file.is_file() and (pack_row(ref) or file_digest(file) == digest):
-                return file
+        files = (file for file in sorted(folder.glob("[!.]*")) if file.is_file())
+        same = [file for file in files if pack_row(ref) or file_digest(file) == digest]
+        if len(same) > twins:
+            return same[twins]
         file = copy_image(ref, folder)
         with self._ledger.open("a") as ledger:
             entry = [file.relative_to(self.project).as_posix(), made := file_digest(file)]

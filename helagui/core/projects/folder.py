@@ -1,6 +1,7 @@
 """A project's folder, held open: its lock, its state on disk, its copies and its history."""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -70,19 +71,26 @@ class ProjectFolder(Contents):
 
     # Slow preparation, which changes nothing that is shown and so can run on any thread
 
-    def copy_in(self, refs: Sequence[str]) -> tuple[dict[str, Example], list[Remark]]:
-        """Copies of the images that can be read, and remarks on the others."""
-        examples, remarks = {}, []
+    def copy_in(
+        self, refs: Sequence[str], each_apart: bool = False
+    ) -> tuple[dict[str, Example], list[Remark]]:
+        """Copies of the images that can be read, and remarks on the others.
+
+        Identical images share a copy, unless they are to be counted `each_apart`.
+        """
+        examples, remarks, seen = {}, [], Counter[str]()
         for number, (ref, found) in enumerate(zip(refs, check_images(refs), strict=True)):
             report("Copying images", number, len(refs))
             if found.problem:
                 remarks.append(Remark(ref, found.problem))
                 continue
             try:
-                file = self.stored(str(self._copies.of(ref, found.digest)))
+                file = self.stored(str(self._copies.of(ref, found.digest, seen[found.digest])))
             except UnreadableImage as error:
                 remarks.append(Remark(ref, error.reason))
                 continue
+            if each_apart:
+                seen[found.digest] += 1
             if found.pages > 1:
                 remarks.append(Remark(ref, first_page_only(found.pages)))
             examples[ref] = Example(file=file, origins=(self.stored(ref),))
@@ -91,7 +99,7 @@ class ProjectFolder(Contents):
     def lasting(self, refs: Sequence[str], scratch: str) -> list[str]:
         """Images are referred to where they are, unless that is the cache or `scratch`."""
         passing = (f"{cache_folder()}{os.sep}", scratch)
-        copies = self.copy_in([ref for ref in refs if ref.startswith(passing)])[0]
+        copies = self.copy_in([ref for ref in refs if ref.startswith(passing)], True)[0]
         return [self.resolve(copies[ref].file) if ref in copies else ref for ref in refs]
 
     # Changing

@@ -26,7 +26,8 @@ def find_moved(project: Project, folder: Path) -> dict[str, str]:
     places = {old: new for old, new in places.items() if claims[new] == 1}
     if not places:
         raise UserError(f"The missing images are not in {folder}. Choose the folder that moved.")
-    hashes = {ref: given.key for ref, given in project.given.items()}
+    hashes = {project.resolve(file): key for file, key in project.labels.landmarks.items()}
+    hashes |= {ref: example.key for ref, (_, example) in project.origins.items()}
     for old, key in hashes.items():
         if (new := places.get(old)) and not digests([new])[0].startswith(key):
             raise UserError(f"{new} has the right name but is another picture. Choose again.")

@@ -1,6 +1,6 @@
 """The changes that a user can make to a project's classes and queries. Each can be undone."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from typing import Any
 
 from helagui.core.base.errors import UserError
@@ -11,6 +11,7 @@ from helagui.core.images.identity import digests
 from helagui.core.projects.folder import ProjectFolder
 from helagui.core.projects.state import KEY_LENGTH, NONE_OF_THESE, Example
 
+MEASURES = "left out, as it measures the accuracy"
 MOST_LANDMARKS = 200
 """Of one batch of rejected queries. Each has to be read."""
 
@@ -22,17 +23,13 @@ class Project(ProjectFolder):
         Among other images, examples keep their class, and what measures the accuracy stays out.
         """
         refs = [ref for own in classes.values() for ref in own]
-        held_back = self._held_back()
-        spared = {
-            ref: "left out, as it measures the accuracy"
-            for ref, key in zip(refs, _keys(refs), strict=True)
-            if key in held_back
-        }
+        keys, held_back = dict(zip(refs, _keys(refs), strict=True)), self._held_back()
+        spared = {ref: MEASURES for ref, key in keys.items() if key in held_back}
         listed, support = self.listed_queries, {e.file for _, e in self.examples()}
         homes = {
             ref: name
-            for ref, (name, _) in self.origins.items()
-            if ref in listed or self.stored(ref) in support
+            for ref, (name, example) in self.origins.items()
+            if keys.get(ref) == example.key and (ref in listed or self.stored(ref) in support)
         }
         spared |= {ref: f"left in {name}" for ref, name in homes.items()}
         if all(ref in spared for ref in refs):
@@ -52,9 +49,9 @@ class Project(ProjectFolder):
 
         `tests` are labelled images to measure the accuracy with.
         """
-        labels = self.labels
         arriving = [(_named(name), example) for name, own in examples.items() for example in own]
-        held_back = self._held_back()
+        self._forget_replaced([self.resolve(file) for _, e in arriving for file in e.origins])
+        labels, held_back = self.labels, self._held_back()
         if any(example.key in held_back for _, example in arriving):
             raise UserError(
                 "Images that measure the accuracy, and copies of them, must stay out of the "
@@ -67,10 +64,7 @@ class Project(ProjectFolder):
             homes[example.key] = name
             known[example.key] = _merged(earlier, example) if earlier else self._new(name, example)
         joined = {file for _, example in arriving for file in example.origins}
-        classes = {
-            name: tuple(_unlinked(example, joined) for example in own)
-            for name, own in self._without(homes).items()
-        }
+        classes = self._without(homes)
         for name in map(_named, examples):
             own = tuple(known[key] for key, home in homes.items() if home == name)
             classes[name] = classes.get(name, ()) + own
@@ -126,14 +120,11 @@ class Project(ProjectFolder):
             rejected=tuple(file for file in self.labels.rejected if self.resolve(file) not in gone),
         )
 
-    def add_queries(self, refs: Iterable[str]) -> None:
-        """A support image that is added here leaves its class."""
-        refs = self.lists.enter(refs)
-        listed, examples = (
-            self.listed_queries,
-            {self.resolve(e.file): e for _, e in self.examples()},
-        )
-        leaving = {ref: example for ref, example in examples.items() if ref in refs}
+    def add_queries(self, refs: Iterable[str], dragged: Container[str] = ()) -> None:
+        """An example that was `dragged` here leaves its class."""
+        refs, listed = self.lists.enter(refs), self.listed_queries
+        examples = {self.resolve(example.file): example for _, example in self.examples()}
+        leaving = {ref: example for ref, example in examples.items() if ref in dragged}
         returning = {
             ref
             for ref, example in leaving.items()
@@ -171,10 +162,12 @@ class Project(ProjectFolder):
 
         Among other images, those that the user has labelled keep their labels.
         """
-        listed, given = self.listed_queries, self.given
+        listed = self.listed_queries
         refs = [ref for ref in refs if ref in listed]
+        self._forget_replaced(refs)
+        given = self.given
         refs = [ref for ref in refs if ref not in given] or refs
-        if any(self.stored(ref) in self.labels.answers for ref in refs):
+        if any(ref in given and self.stored(ref) in self.labels.answers for ref in refs):
             raise UserError("A blind answer cannot be changed once its prediction has been seen.")
         self._change(
             "Label as none of these",
@@ -185,6 +178,7 @@ class Project(ProjectFolder):
 
     def answer(self, ref: str, label: str, drawn: bool = False) -> None:
         """`drawn` says that the blind check chose this query."""
+        self._forget_replaced([ref])
         file, labels = self.stored(ref), self.labels
         self._change(
             "Answer",
@@ -209,6 +203,25 @@ class Project(ProjectFolder):
         was_query = any(self.resolve(file) in listed for file in example.origins)
         return example.but(picked=was_predicted and was_query)
 
+    def _forget_replaced(self, refs: Sequence[str]) -> None:
+        """Cameras reuse names. What was said of the picture that had one is not said of the next."""
+        labels, origins = self.labels, self.origins
+        before = {ref: labels.landmarks.get(self.stored(ref), "") for ref in refs}
+        before |= {ref: origins[ref][1].key for ref in refs if ref in origins}
+        known = [ref for ref, key in before.items() if key]
+        pairs = zip(known, _keys(known), strict=True)
+        if gone := {self.stored(ref) for ref, now in pairs if now not in ("", before[ref])}:
+            forgotten = labels.but(
+                classes={
+                    n: tuple(_unlinked(e, gone) for e in own) for n, own in labels.classes.items()
+                },
+                answers={file: said for file, said in labels.answers.items() if file not in gone},
+                drawn=tuple(file for file in labels.drawn if file not in gone),
+                rejected=tuple(file for file in labels.rejected if file not in gone),
+                landmarks={f: key for f, key in labels.landmarks.items() if f not in gone},
+            )
+            self._save(self.state.but(labels=forgotten))
+
     def _held_back(self) -> set[str]:
         """The keys of the images that measure the accuracy."""
         labels = self.labels
@@ -232,11 +245,8 @@ class Project(ProjectFolder):
         return self.labels.landmarks | dict(zip(map(self.stored, refs), _keys(refs), strict=True))
 
     def _example_keys(self, refs: Iterable[str]) -> set[str]:
-        """Not of an origin that has since become another picture."""
         origins = self.origins
-        refs = [ref for ref in refs if ref in origins]
-        pairs = zip((origins[ref][1].key for ref in refs), _keys(refs), strict=True)
-        return {key for key, now in pairs if now in (key, "")}
+        return {origins[ref][1].key for ref in refs if ref in origins}
 
     def _without(self, keys: Collection[str]) -> dict[str, tuple[Example, ...]]:
         return {
@@ -250,9 +260,6 @@ def _keys(refs: Sequence[str]) -> list[str]:
 
 
 def _unlinked(example: Example, files: set[str]) -> Example:
-    """These files now hold other pictures."""
-    if files.isdisjoint(example.origins):
-        return example
     return example.but(origins=tuple(file for file in example.origins if file not in files))
 
 

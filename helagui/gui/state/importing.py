@@ -64,7 +64,7 @@ class Importing(QObject):
 
         def add(found: tuple[Refs, list[Remark]]) -> None:
             self.queries_added.emit(found[0])
-            self.session.edit(lambda project: project.add_queries(found[0]))
+            self.session.edit(lambda project: project.add_queries(found[0], set(dropped.refs)))
             self._tell(found[1])
 
         self.worker.enqueue(gather, add)

@@ -130,7 +130,7 @@ class Session(QObject):
     @property
     def heads(self) -> dict[str, Head]:
         """Those that the encoder can take."""
-        is_run = self.encoder is not None and self.encoder.gaussian
+        is_run = self.encoder is not None and self.encoder.family.has_own_head
         return {name: head for name, head in self._heads.items() if is_run or not head.needs_run}
 
     @property

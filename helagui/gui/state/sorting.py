@@ -90,8 +90,13 @@ class Sorting(QObject):
         self._classify(pipeline)
 
     def _follow_threshold(self) -> None:
-        if self._latest and self._latest.classifier.keep != self.session.project.choices.keep:
-            self._show()
+        keep = self.session.project.choices.keep
+        if self._latest and self.ranked and self._latest.classifier.keep != keep:
+            classifier = self._latest.classifier.keeping(keep)
+            self._latest = replace(self._latest, classifier=classifier)
+            self.scene = self.scene and replace(self.scene, classifier=classifier)
+            self.ranked = self.ranked.at(classifier.threshold)
+            self.changed.emit()
 
     def _classify(self, pipeline: Pipeline | None) -> None:
         self.predictor.cancel()
@@ -119,6 +124,8 @@ class Sorting(QObject):
         self._show()
 
     def _classified(self, scene: "Scene") -> None:
+        keep = self.session.project.choices.keep
+        scene = replace(scene, classifier=scene.classifier.keeping(keep))
         self._latest, self.scene = scene, None if scene.is_draft else scene
         self._show()
 
@@ -140,10 +147,6 @@ class Sorting(QObject):
         }
         self.ranked = None
         if latest:
-            if latest.classifier.keep != project.choices.keep:
-                classifier = latest.classifier.keeping(project.choices.keep)
-                self._latest = latest = replace(latest, classifier=classifier)
-                self.scene = self.scene and replace(self.scene, classifier=classifier)
             scores = latest.scores.grown(len(self.queries.table))
             self.ranked = Ranked(self.queries, scores, latest.classifier.threshold, self.given)
         self.changed.emit()

@@ -6,6 +6,7 @@ from torch.nn.functional import normalize
 
 from helagui.core import HEADS, UserError
 from helagui.core.classify.covariance import Precision, strongest
+from helagui.core.classify.heads.declaration import Head, Parameter
 from helagui.core.classify.masks import Mask
 from helagui.core.classify.method import Method
 from helagui.core.features.network import Features
@@ -149,3 +150,8 @@ def test_one_image_a_class_allows_no_mask():
 def test_a_wrong_parameter_is_named(head, words):
     with pytest.raises(UserError, match=words):
         logits(head, *episode(0))
+
+
+def test_a_plug_in_s_parameter_is_named_in_any_case():
+    head = Head("Mine", lambda support, C: C, {"C": Parameter(1.0)})
+    assert [head.with_settings(text).fit(None) for text in ("C=2", "c=3")] == [2, 3]

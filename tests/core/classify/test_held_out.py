@@ -113,7 +113,32 @@ def test_folds_keep_relatives_together_and_never_empty_a_class(hard, tmp_path):
     images = {"ant": [ant[0], twin, *ant[1:3]], "bee": bee[:2], "cow": cow[:1]}
     groups = dict.fromkeys([ant[1], bee[0], cow[0]], "one patient")
     held = folds(Examples.encode(load_encoder("pixels"), images, groups))
+    assert [fold.tolist() for fold in held] == [[0, 1], [3], [5]]
+    del groups[cow[0]]
+    held = folds(Examples.encode(load_encoder("pixels"), images, groups))
     assert [fold.tolist() for fold in held] == [[0, 1], [2, 4], [3], [5]]
+
+
+def test_flat_images_of_one_colour_are_not_one_scene(tmp_path):
+    rng = np.random.default_rng(0)
+    for name, colour in (("forest", (20, 90, 30)), ("sea", (20, 40, 160))):
+        (tmp_path / name).mkdir()
+        for number in range(8):
+            pixels = colour + rng.integers(-9, 9, (24, 24, 3))
+            Image.fromarray(pixels.astype("u1")).save(tmp_path / name / f"{number}.png")
+    assert examine(fit_classifier(tmp_path, "pixels"), HEAD).independent == 16
+
+
+def test_one_group_a_class_is_no_surer_than_its_own_images_allow(tmp_path, write_classes):
+    data, encoder = (
+        open_dataset(write_classes(tmp_path, NAMES, 40, noise=600)),
+        load_encoder("pixels"),
+    )
+    support = {name: refs[:20] for name, refs in data.refs.items()}
+    classifier = Classifier.fit(encoder, Examples.encode(encoder, support, data.labels), HEAD)
+    queries = [ref for refs in data.refs.values() for ref in refs[20:]]
+    right, confidence, *_ = outcome(classifier, data, queries)
+    assert confidence == pytest.approx(right, abs=0.12)
 
 
 def test_picked_examples_teach_but_do_not_stand_for_the_queries(hard):

@@ -10,6 +10,7 @@ from helagui.core.classify.examples import Examples
 from helagui.core.classify.method import Method
 from helagui.core.classify.pile import Pile
 from helagui.core.classify.scores import Ranked, Scores
+from helagui.core.features.encoder import Encoder
 from helagui.core.images.refs import RefTable
 
 
@@ -22,7 +23,7 @@ def images(tmp_path, write_classes):
 def classify(images, monkeypatch):
     """Brings one pile up to date. Returns the scenes, and how many rows each step worked on."""
     pile, work = Pile(encoder := load_encoder("pixels"), table := RefTable()), {}
-    stream, assess = encoder.stream, Classifier.assess
+    stream, assess = encoder.stream_with_digests, Classifier.assess
 
     def counted_stream(refs, problems):
         work["encoded"] += len(refs)
@@ -32,7 +33,7 @@ def classify(images, monkeypatch):
         work["scored"] += len(features)
         return assess(classifier, features)
 
-    monkeypatch.setattr(encoder, "stream", counted_stream)
+    monkeypatch.setattr(encoder, "stream_with_digests", counted_stream)
     monkeypatch.setattr(Classifier, "assess", counted_assess)
 
     def classify(shots, queries, first=()):
@@ -114,3 +115,18 @@ def test_a_first_look_names_the_classes_that_the_finished_classifier_does(images
     assert (draft.is_draft, whole.is_draft, whole.complete) == (True, False, True)
     rows = whole.queries[::4].rows
     assert draft.scores.best[rows].tolist() == whole.scores.best[rows].tolist()
+
+
+def test_a_file_overwritten_while_it_is_encoded_is_encoded_again(
+    images, classify, monkeypatch, home
+):
+    (query,), run = images["ant"][5:6], Encoder.run
+    classify(3, [])
+
+    def overwriting(encoder, pixels):
+        monkeypatch.setattr(Encoder, "run", run)
+        shutil.copy(images["cow"][0], query)
+        return run(encoder, pixels)
+
+    monkeypatch.setattr(Encoder, "run", overwriting)
+    assert classify(3, [query])[0][-1].predictions.labels == ["cow"]

@@ -1,6 +1,5 @@
 """What a head is given, and what it returns."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import torch
@@ -67,4 +66,3 @@ class Linear:
 
 
 Scorer = Linear | Likelihood
-Head = Callable[[Support], Scorer]

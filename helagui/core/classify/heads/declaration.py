@@ -46,7 +46,8 @@ class Head:
         """With the parameters that 'key=value,...' names set to those values."""
         parameters = dict(self.parameters)
         for setting in filter(str.strip, settings.split(",")):
-            key, _, text = (part.strip() for part in setting.lower().partition("="))
+            key, _, text = (part.strip() for part in setting.partition("="))
+            key = next((name for name in parameters if name.lower() == key.lower()), key)
             if key not in parameters:
                 known = f"It has {', '.join(parameters)}." if parameters else "It has none."
                 raise UserError(f"The head {self.title} has no parameter {key!r}. {known}")

@@ -26,6 +26,10 @@ class Family:
     """Whether it is only there to compare with."""
     has_variance = False
     """Whether each feature comes with a variance."""
+    has_own_head = False
+    """Whether it was trained with an aggregation, which the head `own` scores with."""
+    heat_is_attention = False
+    """Whether its heat map shows where it looks, rather than the evidence for a class."""
     has_text_tower = False
     """Whether it can place words among its features."""
     can_be_tuned = False

@@ -9,7 +9,7 @@ from helagui.core.images.preparation import Preparation
 
 class HelaFamily(Family):
     network = "helagui.core.features.hela_network:Hela"
-    has_variance = True
+    has_variance = has_own_head = heat_is_attention = True
 
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__(blueprint)

@@ -62,7 +62,12 @@ class Inspector(QWidget):
 
     def show_scene(self, scene: "Scene | None") -> None:
         before, self._scene = self._scene, scene
-        is_same = before and scene and before.classifier is scene.classifier
+        is_same = (
+            before
+            and scene
+            and before.classifier.scorer is scene.classifier.scorer
+            and before.classifier.keep == scene.classifier.keep
+        )
         if scene is not before and not (is_same and self.why.isVisible()):
             self.refresh()
 
@@ -99,7 +104,9 @@ class Inspector(QWidget):
         self.heat.setVisible(is_scored)
         if scene is None or not is_scored:
             return
-        self.heat.caption = "Attention" if scene.classifier.encoder.gaussian else "Evidence"
+        self.heat.caption = (
+            "Attention" if scene.classifier.encoder.family.heat_is_attention else "Evidence"
+        )
 
         self.bars.show_shares({})
         self.worker.submit(lambda: scene.predict([ref]), self._show_scores)
@@ -119,7 +126,7 @@ class Inspector(QWidget):
         if not said.known[0]:
             self.name.setText(f"{self.name.text()}: unlike every class")
         about = f"Each patch's evidence for {said.labels[0]}"
-        if self._scene and self._scene.classifier.encoder.gaussian:
+        if self._scene and self._scene.classifier.encoder.family.heat_is_attention:
             about = "The network's spatial attention"
         self.heat.setToolTip(plain_tooltip(about))
 

@@ -67,6 +67,9 @@ class BlindCheck(QWidget):
             self.setFocus()
 
     def answer(self, name: str, ref: str | None = None) -> None:
+        """A class with no examples counts as none, and is asked about again once it has some."""
+        if not self.session.project.labels.classes.get(name):
+            name = NONE_OF_THESE
         if ref := ref or self.asking:
             self.session.edit(lambda project: project.answer(ref, name, drawn=True))
 

@@ -49,7 +49,8 @@ class SupportPane(QWidget):
 
     def refresh(self) -> None:
         sorting = self.sorting
-        self.export.disable_because("" if sorting.scene else sorting.waiting_for or "Classifying…")
+        reason = sorting.problem or sorting.waiting_for or "Classifying…"
+        self.export.disable_because("" if sorting.scene else reason)
         encoder = self.session.encoder
         if not (encoder and encoder.family.is_baseline):
             self.baseline.say()
