@@ -25,7 +25,7 @@ def predict(cli, tmp_path, write_classes, monkeypatch):
 def test_sorting_twice_below_the_queries(predict, cli):
     predict("photos", "--sort-into", "photos/first")
     assert len(predict("photos", "--sort-into", "photos/second")["predictions"]) == 3
-    assert "copies that helagui sorted" in cli.stderr
+    assert "skipped, as it holds sorted copies" in cli.stderr
 
 
 def test_the_table_can_go_in_the_sorted_folder(predict, tmp_path):

@@ -62,3 +62,11 @@ def test_a_copy_of_an_example_is_never_asked_about(tiles, tmp_path):
         project.add({"cat": list(project.copy_in([ref])[0].values())})
         project.add_queries([str(twin)])
         assert sample(project).question == ""
+
+
+def test_nor_do_answers_from_the_first_release(project):
+    for ref in list(project.queries[:30]):
+        project.answer(ref, "")
+    assert len(sample(project).answers) == 30
+    project.add_queries([f"/new/{number}.jpg" for number in range(600)])
+    assert len(sample(project).answers) < 3

@@ -303,3 +303,10 @@ def test_an_answer_waits_while_its_class_has_no_examples(project):
     assert not project.given
     label(project, "cat", other)
     assert project.given[answered].label == "cat"
+
+
+def test_one_replaced_file_does_not_keep_a_moved_folder_from_being_found(project, tmp_path):
+    first, second = project.queries
+    project.reject([first, second])
+    shutil.copy(first, second)
+    assert len(find_moved(project, (tmp_path / "images").rename(tmp_path / "moved"))) == 3

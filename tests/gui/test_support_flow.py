@@ -454,3 +454,60 @@ def test_a_dropped_test_split_measures_and_does_not_teach(
     ((subject, tally),) = pane.check.board.shown.items()
     assert ("test images" in subject, tally.right, len(tally.pairs)) == (True, 9, 9)
     assert sizes(space) == dict.fromkeys(NAMES, 4)
+
+
+def labels_in_order(space):
+    return [space.sorting.given.get(ref) for ref in space.pane("Support").queries.grid.refs[:3]]
+
+
+def test_enter_ends_a_number_and_undo_takes_it_back(
+    space, tmp_path, write_classes, drop, wait, qtbot
+):
+    pane, grid = space.pane("Support"), space.pane("Support").queries.grid
+    drop(pane.classes.zone, [write_classes(tmp_path / "more", list("stuvwxyz"), 1)])
+    wait(lambda: len(space.session.project.labels.classes) == 11 and space.sorting.scene)
+    grid.setFocus()
+    grid.select_row(8)  # A bee.
+    qtbot.keyClick(grid, Qt.Key.Key_1)
+    qtbot.keyClick(grid, Qt.Key.Key_Return)
+    wait(lambda: space.sorting.given)
+    qtbot.keyClick(grid, Qt.Key.Key_1)
+    qtbot.keyClick(grid, Qt.Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
+    pane.keys.finish()
+    wait(lambda: not space.sorting.importing.worker.busy)
+    assert space.sorting.given == {grid.refs[8]: "ant"}
+
+
+def test_undo_takes_back_the_last_key_and_returns_to_its_image(window, space, wait, qtbot):
+    grid = space.pane("Support").queries.grid
+    grid.setFocus()
+    grid.select_row(0)
+    qtbot.keyClicks(grid, "103")
+    window.menus.commands["Undo"].trigger()
+    wait(lambda: not space.sorting.importing.worker.busy)
+    assert labels_in_order(space) == ["ant", "", None]
+    qtbot.keyClick(grid, Qt.Key.Key_2)
+    wait(lambda: labels_in_order(space) == ["ant", "", "bee"])
+
+
+def test_a_picture_that_replaced_the_one_shown_is_not_labelled_unseen(space, wait):
+    pane, thumbnails = space.pane("Support"), space.session.thumbnails
+    ant, cow = pane.queries.grid.refs[0], pane.queries.grid.refs[16]
+    wait(lambda: thumbnails.get(ant) and not space.sorting.predictor.busy)
+    shown = thumbnails.get(ant).toImage()
+    shutil.copy(cow, ant)
+    pane.queries.label({"ant": [ant]})
+    wait(lambda: pane.queries.grid.mark(ant).caption == "cow" and thumbnails.get(ant))
+    assert thumbnails.get(ant).toImage() != shown
+    assert (sizes(space)["ant"], "Another picture" in pane.notice.text.text()) == (5, True)
+
+
+def test_a_key_on_a_highlighted_mistake_answers_no_other_image(space, wait, qtbot):
+    pane = space.pane("Support")
+    pane.tabs.setCurrentWidget(pane.check)
+    for _ in range(20):
+        pane.check.answer("ant")
+    wait(lambda: pane.check.mistakes.isVisible())
+    pane.check.mistakes.select_row(0)
+    qtbot.keyClick(QApplication.focusWidget(), Qt.Key.Key_2)
+    assert len(space.session.project.answers) == 20

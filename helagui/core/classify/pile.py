@@ -5,6 +5,7 @@ and the user's own labels touch nothing here: see `Ranked`.
 """
 
 import time
+from collections import deque
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -38,6 +39,8 @@ class Pile:
 
     def __init__(self, encoder: Encoder, table: RefTable) -> None:
         self.encoder, self.features = encoder, FeatureMatrix(encoder, table)
+        self.replaced: deque[Refs] = deque()
+        """Queries whose files were found changed, for whoever shows them to take."""
         self._fitted: Fitted | None = None
 
     @property
@@ -79,7 +82,7 @@ class Pile:
         classifier, scores = last.classifier, last.scores.grown(len(queries.table))
         self._fitted = last._replace(scores=scores)
 
-        if len(queries) > BLOCK and urgent:
+        if urgent and (scores.best[queries.rows] == UNSCORED).sum() > BLOCK:
             list(self._score(classifier, scores, urgent))
             yield scene(classifier, scores)
         due = time.monotonic() + UPDATE_SECONDS
@@ -97,7 +100,8 @@ class Pile:
 
     def forget_changed(self, refs: Refs) -> Refs:
         changed = self.features.forget_changed(refs)
-        if self._fitted:
+        if changed and self._fitted:
+            self.replaced.append(changed)
             best = self._fitted.scores.best
             best[changed.rows[changed.rows < len(best)]] = UNSCORED
         return changed

@@ -14,8 +14,8 @@ from helagui.core.projects.project import Project
 def find_moved(project: Project, folder: Path) -> dict[str, str]:
     """The new place below `folder` of each missing query that has exactly one.
 
-    Cameras reuse names, so a match must agree in its folders too, and in its contents where the
-    project knows them.
+    Cameras reuse names, so a match must agree in its folders too, and most of those whose
+    contents the project knows must agree in that.
     """
     index, listed, places = FileIndex(folder), project.listed_queries, {}
     for number, ref in enumerate(listed):
@@ -28,7 +28,13 @@ def find_moved(project: Project, folder: Path) -> dict[str, str]:
         raise UserError(f"The missing images are not in {folder}. Choose the folder that moved.")
     hashes = {project.resolve(file): key for file, key in project.labels.landmarks.items()}
     hashes |= {ref: example.key for ref, (_, example) in project.origins.items()}
-    for old, key in hashes.items():
-        if (new := places.get(old)) and not digests([new])[0].startswith(key):
-            raise UserError(f"{new} has the right name but is another picture. Choose again.")
+    checked = {places[old]: key for old, key in hashes.items() if old in places}
+    found_hashes = digests(list(checked))
+    others = [
+        new
+        for new, now in zip(checked, found_hashes, strict=True)
+        if not now.startswith(checked[new])
+    ]
+    if 2 * len(others) > len(checked):
+        raise UserError(f"{others[0]} has the right name but is another picture. Choose again.")
     return places

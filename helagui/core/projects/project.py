@@ -3,7 +3,7 @@
 from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from typing import Any
 
-from helagui.core.base.errors import UserError
+from helagui.core.base.errors import UserError, listing
 from helagui.core.data.dataset import Remark
 from helagui.core.data.imports import Classes
 from helagui.core.data.layouts.folders import UNSORTED, class_name
@@ -72,7 +72,7 @@ class Project(ProjectFolder):
         if any(own and not labels.classes.get(name) for name, own in classes.items()):
             changes |= self._without_answers(NONE_OF_THESE)  # They may be of the new class.
         self._change(
-            "Add images" if arriving else "Add class",
+            f"Add to {listing(list(examples), 3)}" if arriving else "Add class",
             classes=classes,
             rejected=tuple(file for file in labels.rejected if file not in joined),
             dismissed=tuple(key for key in labels.dismissed if key not in homes),
@@ -130,8 +130,14 @@ class Project(ProjectFolder):
             for ref, example in leaving.items()
             if any(self.resolve(file) in listed for file in example.origins)
         }
+        # Answers drawn in some other order no longer make a sample of a much larger pile.
+        is_many = len(refs.without(listed)) > len(listed) / 10
+        answered = (file for file in self.labels.answers if self.resolve(file) in listed)
         self._change(
             "Add queries",
+            drawn=tuple(dict.fromkeys([*self.labels.drawn, *answered]))
+            if is_many
+            else self.labels.drawn,
             queries=self.lists.adding(self.labels.queries, refs.without(returning)),
             classes=self._without({example.key for example in leaving.values()}),
         )
@@ -204,7 +210,7 @@ class Project(ProjectFolder):
         return example.but(picked=was_predicted and was_query)
 
     def _forget_replaced(self, refs: Sequence[str]) -> None:
-        """Cameras reuse names. What was said of the picture that had one is not said of the next."""
+        """Cameras reuse names. What was said of one picture is not said of the next."""
         labels, origins = self.labels, self.origins
         before = {ref: labels.landmarks.get(self.stored(ref), "") for ref in refs}
         before |= {ref: origins[ref][1].key for ref in refs if ref in origins}

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QMenuBar, QMessageBox
 
 from helagui import __version__
 from helagui.core.base.home import log_file
-from helagui.gui.widgets.basics import without_arguments
+from helagui.gui.widgets.basics import menu_text, without_arguments
 from helagui.gui.widgets.pickers import reveal
 
 if TYPE_CHECKING:
@@ -63,12 +63,8 @@ class Menus(QMenuBar):
                 ("&Quit", "Ctrl+Q", window.quit),
             ],
             "&Edit": [
-                ("&Undo", Keys.Undo, lambda: self._session.undo()),
-                (
-                    "&Redo",
-                    "Ctrl+Shift+Z",
-                    lambda: self._session.edit(lambda project: project.redo()),
-                ),
+                ("&Undo", Keys.Undo, lambda: self._in_turn(self._session.undo)),
+                ("&Redo", "Ctrl+Shift+Z", lambda: self._in_turn(self._session.redo)),
                 ("&Preferences…", "Ctrl+,", window.show_preferences),
             ],
             "&View": [],
@@ -114,13 +110,17 @@ class Menus(QMenuBar):
         for name, steps in history.items():
             self.commands[name].setEnabled(bool(steps))
             self.commands[name].setText(
-                f"&{name} {steps[-1].name.lower()}" if steps else f"&{name}"
+                f"&{name}: {menu_text(steps[-1].name)}" if steps else f"&{name}"
             )
 
     @property
     def _session(self) -> "Session":
         assert self._workspace
         return self._workspace.session
+
+    def _in_turn(self, action: Callable[[], object]) -> None:
+        assert self._workspace
+        self._workspace.sorting.importing.in_turn(action)
 
     def _export(self) -> None:
         assert self._workspace

@@ -1,7 +1,7 @@
 """Adding dropped images to a project, in the background and in order."""
 
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from helagui.core.base.errors import UserError, listing
 from helagui.core.data.dataset import Remark
 from helagui.core.data.imports import Classes, gather_images, gather_queries, with_more_pages
 from helagui.core.data.support_sets import SupportSet, gather_support
+from helagui.core.images.identity import digests
 from helagui.core.images.loading import display_name
 from helagui.core.images.refs import Refs
 from helagui.core.projects.moved import find_moved
@@ -32,7 +33,8 @@ class Copied(NamedTuple):
 
 class Importing(QObject):
     remarked = Signal(str)
-    queries_added = Signal(object)
+    files_suspected = Signal(object)
+    """Carries queries whose files may not be what they were."""
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -46,8 +48,26 @@ class Importing(QObject):
     def add_classes(self, dropped: Dropped) -> None:
         self._import(dropped, partial(gather_support, spare=self.spare_name()))
 
-    def label(self, classes: Classes) -> None:
-        self._import(Dropped(), lambda _: SupportSet(classes))
+    def label(self, classes: Classes, seen: Mapping[str, str] | None = None) -> None:
+        """`seen` holds the hashes of the pictures as the user saw them, where those are known."""
+
+        def unchanged(_paths: Sequence[str]) -> SupportSet:
+            hashes = {ref: key for ref, key in (seen or {}).items() if key}
+            pairs = zip(hashes.items(), digests(list(hashes)), strict=True)
+            if changed := [ref for (ref, before), now in pairs if now not in ("", before)]:
+                self.files_suspected.emit(changed)
+                names = listing([display_name(ref) for ref in changed], 3)
+                raise UserError(f"Another picture has replaced {names}. Look again, and label it.")
+            return SupportSet(classes)
+
+        self._import(Dropped(), unchanged)
+
+    def in_turn(self, action: Callable[[], object]) -> None:
+        """After the images that are on their way in, so that edits keep the order of the keys."""
+        if self.worker.busy:
+            self.worker.enqueue(lambda: None, lambda _: action())
+        else:
+            action()
 
     def add_queries(self, dropped: Dropped) -> None:
         project = self.session.project
@@ -63,7 +83,7 @@ class Importing(QObject):
             return entered, remarks
 
         def add(found: tuple[Refs, list[Remark]]) -> None:
-            self.queries_added.emit(found[0])
+            self.files_suspected.emit(found[0])
             self.session.edit(lambda project: project.add_queries(found[0], set(dropped.refs)))
             self._tell(found[1])
 
@@ -126,7 +146,13 @@ def _copied(project: Project, found: SupportSet, scratch: str) -> Copied:
     tests = dict(
         zip(project.lasting(list(found.tests), scratch), found.tests.values(), strict=True)
     )
-    remarks = [*found.skipped, *spared, *remarks, *_twins(examples)]
+    remarks = [
+        *found.skipped,
+        *spared,
+        *remarks,
+        *_twins(examples),
+        *_moved_twins(project, examples),
+    ]
     return Copied({name: own for name, own in examples.items() if own}, tests, remarks)
 
 
@@ -139,4 +165,17 @@ def _twins(classes: dict[str, list[Example]]) -> list[Remark]:
         for example in own
         for home, kept in [last[example.file]]
         if kept is not example
+    ]
+
+
+def _moved_twins(project: Project, classes: dict[str, list[Example]]) -> list[Remark]:
+    """Labelling a picture again, under another name, moves it."""
+    known = {example.file: (name, example) for name, example in project.examples()}
+    return [
+        Remark(example.origins[0], f"identical to {display_name(earlier.file)}, moved from {home}")
+        for name, own in classes.items()
+        for example in own
+        if example.file in known
+        for home, earlier in [known[example.file]]
+        if home != name and example.origins[0] not in (earlier.file, *earlier.origins)
     ]

@@ -56,6 +56,8 @@ class Session(QObject):
     """Predictions made before this are stale."""
     readiness_changed = Signal()
     labels_changed = Signal()
+    undone = Signal(object)
+    """Carries the queries' labels as they were before."""
     results_changed = Signal()
     failed = Signal(str)
     announced = Signal(str)
@@ -179,8 +181,13 @@ class Session(QObject):
 
     def undo(self) -> None:
         if self.project.undos:
-            self.announced.emit(f"Undone: {self.project.undos[-1].name.lower()}.")
-            self.edit(Project.undo)
+            name, given = self.project.undos[-1].name, self.project.given
+            if self.edit(Project.undo):
+                self.announced.emit(f"Undone: {name}.")
+                self.undone.emit(given)
+
+    def redo(self) -> None:
+        self.edit(Project.redo)
 
     def open_data(self) -> None:
         source = self.project.choices.data

@@ -1,7 +1,7 @@
 """The user's own classifier and what it makes of the queries, kept up with every change."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -42,7 +42,7 @@ class Sorting(QObject):
         self.predictor = Worker(self, "Classifying")
         self.predictor.failed.connect(lambda message, _: self._fail(message))
         self.predictor.stopped.connect(self._stop)
-        self.importing.queries_added.connect(self.look_again)
+        self.importing.files_suspected.connect(self.look_again)
         session.labels_changed.connect(self._follow)
         session.pipeline_changed.connect(self._follow)
         session.choices_changed.connect(self._follow_threshold)
@@ -69,11 +69,20 @@ class Sorting(QObject):
             return "Add two classes, each with at least one image."
         return self.session.awaiting_encoder
 
+    def hashes(self, refs: Iterable[str]) -> dict[str, str]:
+        """Of the pictures that are shown for some queries; empty where that is not known yet."""
+        return {ref: self._latest.features.hash_of(ref) for ref in refs} if self._latest else {}
+
     def look_again(self, refs: Sequence[str] | None = None) -> None:
         """Some queries' files, or all, may have changed or come back."""
         known = self.queries if refs is None else self.queries.table.find(refs)
         self._suspects.append(known)
         self._classify(self.session.pipeline)
+
+    def look_in_sight(self) -> None:
+        """The user may have moved or replaced files meanwhile. The rest get a spot check."""
+        if self.scene and not self.predictor.busy:
+            self.look_again(list(self.in_sight))
 
     def _follow(self) -> None:
         """Redo only what the change calls for. A blind answer calls for no work at all."""
@@ -101,7 +110,7 @@ class Sorting(QObject):
     def _classify(self, pipeline: Pipeline | None) -> None:
         self.predictor.cancel()
         self.problem = ""
-        if self.scene:
+        if self.scene and self.scene.queries is not self.queries:
             self.scene = replace(self.scene, complete=False)
         if pipeline and not self.waiting_for:
             project, first = self.session.project.snapshot(), list(self.in_sight)
@@ -124,6 +133,8 @@ class Sorting(QObject):
         self._show()
 
     def _classified(self, scene: "Scene") -> None:
+        while self._pile and self._pile.replaced:
+            self.session.thumbnails.forget(self._pile.replaced.popleft())
         keep = self.session.project.choices.keep
         scene = replace(scene, classifier=scene.classifier.keeping(keep))
         self._latest, self.scene = scene, None if scene.is_draft else scene

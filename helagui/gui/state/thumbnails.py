@@ -2,6 +2,7 @@
 
 import time
 from collections import OrderedDict
+from collections.abc import Iterable
 
 import numpy as np
 from PIL import Image
@@ -47,6 +48,12 @@ class Thumbnails(QObject):
         self._asked.append(ref)
         self._after_painting.start()
         return None
+
+    def forget(self, refs: Iterable[str]) -> None:
+        """Their files have changed."""
+        for ref in refs:
+            self._pictures.pop(ref, None)
+        self.loaded.emit()
 
     def _load(self) -> None:
         refs = dict.fromkeys(self._asked + self._wanted)

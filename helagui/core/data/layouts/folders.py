@@ -25,7 +25,7 @@ LEFT_UNSORTED = "it was left unsorted; move it to its class's folder"
 NO_CLASS_FOLDER = "it is not in a class folder"
 SORTED_MARK = ".helagui-sorted"
 """The file by which a folder of sorted copies is known."""
-SORTED_COPIES = "it holds copies that helagui sorted; to use them, open that folder itself"
+SORTED_COPIES = "skipped, as it holds sorted copies; to use them, open that folder itself"
 
 _CLUTTER = {"__macosx", "thumbs.db", "@eadir", "$recycle.bin", "__pycache__"}
 _NO_CLASS = ("images", "unknown", "unlabeled", "unlabelled")

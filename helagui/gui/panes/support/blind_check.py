@@ -87,14 +87,19 @@ class BlindCheck(QWidget):
         self.mistakes.hide()
         tallies = self._other_tallies(sample)
         # A running score would give away the prediction for each image just answered.
-        if len(sample.answers) < HANDFUL and sample.question:
-            self.figure.setText(f"Which class is this?  {len(sample.answers) + 1} of {HANDFUL}")
+        readable = len(sample.answers.keys() - sorting.unreadable)
+        if readable < HANDFUL and sample.question:
+            self.figure.setText(f"Which class is this?  {readable + 1} of {HANDFUL}")
             self.note.setText(
-                f"The queries have changed, so {sample.waiting} answers wait for a few more."
+                f"The queries or classes have changed. After a few more answers, your other "
+                f"{sample.waiting} count again."
                 if sample.waiting
                 else f"Label {HANDFUL} queries without seeing their predictions. They are drawn at "
                 "random, and stay out of the support set."
             )
+        elif readable < min(HANDFUL, len(sample.answers)):
+            self.figure.setText("No score")
+            self.note.setText("Too many of the images that you answered cannot be read now.")
         elif not self._is_ready:
             self.figure.setText(sorting.problem or self.examining.problem or "Classifying…")
         else:
@@ -113,8 +118,8 @@ class BlindCheck(QWidget):
                 self.session.project.tests, nearest
             )
         }
-        if len(sample.earlier) >= HANDFUL:
-            tallies["Queries that you have since removed"] = self._tally(sample.earlier)
+        if len((earlier := self._tally(sample.earlier)).pairs) >= HANDFUL:
+            tallies["Queries that you have since removed"] = earlier
         return tallies
 
     def _score(self, sample: Sample) -> dict[str, Tally]:
@@ -131,7 +136,7 @@ class BlindCheck(QWidget):
         )
         self.mistakes.show_images(left.wrong)
         self.mistakes.setVisible(bool(left.wrong))
-        if len(self.sorting.given) == len(sample.answers) + sample.waiting:
+        if not sample.labelled:
             self.note.setText(note if left.pairs else "")
             return {"These queries, and new images like them": left}
         self.note.setText(

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QObject, Qt, QTimer
+from PySide6.QtCore import QCoreApplication, QEvent, QObject, Qt, QTimer
+from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QWidget
 
 from helagui.core.projects.state import NONE_OF_THESE
@@ -11,6 +12,8 @@ from helagui.gui.state.session import Session
 from helagui.gui.widgets.basics import on_key
 
 PAUSE_MS = 700
+ENDING = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+RETRACTING = (Qt.Key.Key_Escape, Qt.Key.Key_Backspace, Qt.Key.Key_Delete)
 Take = Callable[[str], object]
 
 
@@ -36,16 +39,39 @@ class ClassKeys(QObject):
             return
         self._number = 10 * self._number + digit
         if 0 < 10 * self._number <= len(self.session.project.labels.classes):
-            self.session.announced.emit(f"Class {self._number}…")
+            self.session.announced.emit(f"Class {self._number}… Type another digit, or Enter.")
+            _application().installEventFilter(self)
             self._pause.start()
         else:
             self.finish()
 
+    def eventFilter(self, target: QObject, event: QEvent) -> bool:
+        """While a number waits, Enter and Undo are about that number and nothing else."""
+        if not isinstance(event, QKeyEvent) or event.type() == QEvent.Type.KeyRelease:
+            return False
+        retracts = event.key() in RETRACTING or event.matches(QKeySequence.StandardKey.Undo)
+        if not (retracts or event.key() in ENDING):
+            return False
+        event.accept()  # So that no shortcut gets it, and it comes again as a key press.
+        if event.type() == QEvent.Type.KeyPress:
+            if retracts:
+                self._take = None
+                self.session.announced.emit("")
+            self.finish()
+        return True
+
     def finish(self) -> None:
         take, self._take = self._take, None
         self._pause.stop()
+        _application().removeEventFilter(self)
         names = [NONE_OF_THESE, *self.session.project.labels.classes]
         if take and self._number < len(names):
             take(names[self._number])
         elif take:
             self.session.announced.emit(f"There is no class {self._number}.")
+
+
+def _application() -> QCoreApplication:
+    application = QCoreApplication.instance()
+    assert application
+    return application

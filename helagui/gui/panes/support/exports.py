@@ -84,6 +84,7 @@ class Exports(QObject):
     def _export(self, write: Callable[[], str], path: Path) -> None:
         """`write` returns anything that there is to add."""
         remedies = {"Show its folder": lambda: reveal(path.parent)}
+        self.sorting.look_in_sight()
         self.worker.enqueue(write, lambda note: self.notice.say(f"Saved {path}.{note}", remedies))
 
 

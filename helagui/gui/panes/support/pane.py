@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from helagui.core.features.names import DEFAULT_ENCODER
@@ -47,6 +48,11 @@ class SupportPane(QWidget):
         self.examining.changed.connect(self._count_flags)
         self.refresh()
 
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.WindowActivate:
+            self.sorting.look_in_sight()
+        return super().event(event)
+
     def refresh(self) -> None:
         sorting = self.sorting
         reason = sorting.problem or sorting.waiting_for or "Classifying…"
@@ -62,6 +68,10 @@ class SupportPane(QWidget):
 
     def _aim(self) -> Take | None:
         """A key acts only on what is highlighted on screen."""
+        if self.check.isVisible() and self.check.mistakes.selected():
+            self.session.announced.emit("A blind answer stands once its prediction has been seen.")
+            self.session.selection.clear()
+            return None
         if self.check.isVisible():
             return partial(self.check.answer, ref=self.check.asking)
         selection = self.session.selection

@@ -7,6 +7,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QApplication, QFrame, QInputDialog, QLineEdit, QMenu
 
+from helagui.core.classify.predictions import Given
 from helagui.core.images.loading import MISSING
 from helagui.core.projects.state import NONE_OF_THESE
 from helagui.gui.panes.support.query_views import (
@@ -105,7 +106,7 @@ class Queries(QFrame):
         )
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         DropTarget(self, sorting.importing.add_queries)
-        on_key(self, "F5", self.refill)
+        on_key(self, "F5", self.reload)
         on_key(self, QKeySequence.StandardKey.Paste, self.paste)
         for keys, action in (
             ("Return Enter", self.accept_selected),
@@ -114,6 +115,7 @@ class Queries(QFrame):
             for key in keys.split():
                 on_key(self.grid, key, action)
         sorting.changed.connect(self.refresh)
+        self.session.undone.connect(self._go_back)
         sorting.importing.worker.idle.connect(self.refresh)
         self.session.selection.changed.connect(self._update_buttons)
         self.refresh()
@@ -153,6 +155,10 @@ class Queries(QFrame):
         self.status.setVisible(any(notes))
         self._show_problem()
         self._update_buttons()
+
+    def reload(self) -> None:
+        self.sorting.look_in_sight()
+        self.refill()
 
     def refill(self) -> None:
         self.refresh(refill=True)
@@ -226,11 +232,14 @@ class Queries(QFrame):
 
     def label(self, classes: Mapping[str, Sequence[str]]) -> None:
         """The highlight moves on at once, so that the next key can only mean the next image."""
+        importing = self.sorting.importing
         self._move_on([ref for refs in classes.values() for ref in refs])
         if rejected := classes.get(NONE_OF_THESE):
-            self.session.edit(lambda project: project.reject(rejected))
+            importing.in_turn(lambda: self.session.edit(lambda project: project.reject(rejected)))
         if named := {name: list(refs) for name, refs in classes.items() if name and refs}:
-            self.sorting.importing.label(named)
+            importing.label(
+                named, self.sorting.hashes(ref for refs in named.values() for ref in refs)
+            )
 
     def remove_selected(self) -> None:
         refs, project = self.grid.selected(), self.session.project
@@ -257,10 +266,24 @@ class Queries(QFrame):
             self._page_is_done = self.view.key == NEXT
             selection.select([])
 
+    def _go_back(self, before: Mapping[str, Given]) -> None:
+        """To the image whose label was undone, so that the next key puts that right."""
+        now, refs = self.session.project.given, self.grid.refs
+        rows = [refs.index(ref) for ref in before if before[ref] != now.get(ref) and ref in refs]
+        if len(rows) == 1 and self.grid.isVisible():
+            self._page_is_done = False
+            self.grid.select_row(rows[0])
+
     def _mark(self, ref: str) -> Mark:
         sorting = self.sorting
         sorting.in_sight.append(ref)
-        return query_mark(sorting.ranked, sorting.given, sorting.unreadable, ref)
+        mark = query_mark(sorting.ranked, sorting.given, sorting.unreadable, ref)
+        project = self.session.project
+        if ref in sorting.given and project.stored(ref) in project.labels.answers:
+            return mark._replace(
+                figure="blind", note="Your blind answer, which measures the accuracy"
+            )
+        return mark
 
     def _update_buttons(self, *_: object) -> None:
         nothing = "" if self.grid.selectionModel().hasSelection() else "Select some queries first."
