@@ -52,7 +52,7 @@ class Inspector(QWidget):
         self.pages.addWidget(boxed(column(self.count, self.selected, grow=self.selected)))
         self.placeholder = Placeholder(self.pages, "cursor-default-click-outline")
         self.setLayout(column(self.placeholder))
-        self.worker = Worker(self)
+        self._scorer, self.worker = Worker(self), Worker(self)
         self._said: Predictions | None = None
         # A heat map takes the whole network, which can wait for the predictions and the next key.
         self.pause = QTimer(self, singleShot=True, interval=150)
@@ -78,6 +78,7 @@ class Inspector(QWidget):
         )
         if origin in (self.nearest, self.selected):
             return
+        self._scorer.cancel()
         self.worker.cancel()
         self.pause.stop()
         several = 1 < len(selection) <= MOST_SHOWN
@@ -108,8 +109,7 @@ class Inspector(QWidget):
             "Attention" if scene.classifier.encoder.family.heat_is_attention else "Evidence"
         )
 
-        self.bars.show_shares({})
-        self.worker.submit(lambda: scene.predict([ref]), self._show_scores)
+        self._scorer.submit(lambda: scene.predict([ref]), self._show_scores)
 
     def _explain(self) -> None:
         scene, said = self._scene, self._said
