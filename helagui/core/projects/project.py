@@ -130,14 +130,14 @@ class Project(ProjectFolder):
             for ref, example in leaving.items()
             if any(self.resolve(file) in listed for file in example.origins)
         }
-        # Answers drawn in some other order no longer make a sample of a much larger pile.
-        is_many = len(refs.without(listed)) > len(listed) / 10
-        answered = (file for file in self.labels.answers if self.resolve(file) in listed)
+        drawn = self.labels.drawn
+        if len(refs.without(listed)) > len(listed) / 10:
+            # Answers that were drawn in some other order are no sample of the new queries.
+            answered = (file for file in self.labels.answers if self.resolve(file) in listed)
+            drawn = tuple(dict.fromkeys([*drawn, *answered]))
         self._change(
             "Add queries",
-            drawn=tuple(dict.fromkeys([*self.labels.drawn, *answered]))
-            if is_many
-            else self.labels.drawn,
+            drawn=drawn,
             queries=self.lists.adding(self.labels.queries, refs.without(returning)),
             classes=self._without({example.key for example in leaving.values()}),
         )

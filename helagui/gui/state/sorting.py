@@ -59,6 +59,11 @@ class Sorting(QObject):
         return self._latest.skipped if self._latest else {}
 
     @property
+    def is_complete(self) -> bool:
+        """Whether today's classifier has scored every query."""
+        return bool(self.scene and self.scene.complete)
+
+    @property
     def is_encoding(self) -> bool:
         """Whether some queries have no features yet, so that scoring them all may take long."""
         return bool(self.scene and not self.scene.features.has(self.queries).all())

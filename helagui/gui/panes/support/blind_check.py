@@ -108,8 +108,8 @@ class BlindCheck(QWidget):
 
     @property
     def _is_ready(self) -> bool:
-        scene, examining = self.sorting.scene, self.examining
-        return bool(scene and scene.complete and examining.health and examining.others is not None)
+        is_examined = self.examining.health is not None and self.examining.others is not None
+        return self.sorting.is_complete and is_examined
 
     def _other_tallies(self, sample: Sample) -> dict[str, Tally]:
         nearest = {ref: verdict.label for ref, verdict in (self.examining.others or {}).items()}

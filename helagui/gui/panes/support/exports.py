@@ -75,7 +75,7 @@ class Exports(QObject):
         scene, project = self.sorting.scene, self.session.project.snapshot()
         if not self.sorting.queries:
             self.notice.say("Add some queries first.")
-        elif not (scene and scene.complete):
+        elif not (scene and self.sorting.is_complete):
             self.notice.say("Not every query has been classified yet.")
         else:
             return lambda: computing.predict_project(scene.classifier, project)

@@ -7,16 +7,10 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QApplication, QFrame, QInputDialog, QLineEdit, QMenu
 
-from helagui.core.classify.predictions import Given
 from helagui.core.images.loading import MISSING
 from helagui.core.projects.state import NONE_OF_THESE
-from helagui.gui.panes.support.query_views import (
-    ALL,
-    NEXT,
-    in_view,
-    query_mark,
-    view_titles,
-)
+from helagui.gui.panes.support.query_grid import QueryGrid
+from helagui.gui.panes.support.query_views import ALL, view_titles
 from helagui.gui.state.dropped import Dropped
 from helagui.gui.state.sorting import Sorting
 from helagui.gui.widgets.basics import (
@@ -30,11 +24,9 @@ from helagui.gui.widgets.basics import (
     slider,
 )
 from helagui.gui.widgets.drops import DropTarget
-from helagui.gui.widgets.grid import Grid
 from helagui.gui.widgets.layouts import column, row
 from helagui.gui.widgets.notices import Notice, Placeholder
 from helagui.gui.widgets.pickers import pick_files, pick_folder
-from helagui.gui.widgets.tiles import Mark
 
 KEEPS = (0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.93, 0.95, 0.97, 0.98, 0.99, 0.995, 0.999, 1.0)
 ROUGH = "With so few examples to hold out, confidences and “unknown” are rough guesses."
@@ -44,8 +36,6 @@ class Queries(QFrame):
     def __init__(self, sorting: Sorting) -> None:
         super().__init__()
         self.sorting, self.session = sorting, sorting.session
-        self._page_is_done = False
-        self._listed = sorting.queries
         self.view = ChoiceBox("Which queries to show", {}, self._change_view)
         self.view.setFixedWidth(170)
         self.view.view().setMinimumWidth(260)
@@ -59,14 +49,7 @@ class Queries(QFrame):
         )
         self.status = label(role="muted", wrap=True)
         self.notice = Notice()
-        self.grid = Grid(
-            self.session.selection,
-            self.session.thumbnails,
-            "Queries",
-            104,
-            self._mark,
-            captions=True,
-        )
+        self.grid = QueryGrid(sorting)
         self.placeholder = Placeholder(self.grid, "image-search-outline")
         self._sources = {"Add a folder…": self._add_folder, "Add images…": self._add_files}
         add = menu_button("Add", self._sources | {"Paste": self.paste}, symbol="plus")
@@ -115,7 +98,6 @@ class Queries(QFrame):
             for key in keys.split():
                 on_key(self.grid, key, action)
         sorting.changed.connect(self.refresh)
-        self.session.undone.connect(self._go_back)
         sorting.importing.worker.idle.connect(self.refresh)
         self.session.selection.changed.connect(self._update_buttons)
         self.refresh()
@@ -123,12 +105,12 @@ class Queries(QFrame):
     def refresh(self, refill: bool = False) -> None:
         sorting, project = self.sorting, self.session.project
         scene, queries, keep = sorting.scene, sorting.queries, project.choices.keep
-        is_whole = bool(scene and scene.complete)
         if not self.view.view().isVisible():
-            counted = sorting.ranked if is_whole else None
+            counted = sorting.ranked if sorting.is_complete else None
             self.view.offer(view_titles(counted, project.labels.classes, len(sorting.unreadable)))
         was_empty = not self.grid.refs
-        self._fill(refill, is_whole)
+        self.grid.fill(self.view.key, afresh=refill)
+        self.update_list.setVisible(self.grid.is_outdated)
         shown = self.grid.refs
         arrived = bool(shown) and was_empty
         self.placeholder.say(
@@ -163,42 +145,9 @@ class Queries(QFrame):
     def refill(self) -> None:
         self.refresh(refill=True)
 
-    def _fill(self, refill: bool, is_whole: bool) -> None:
-        """A list stays as it is while the user works through it, whatever the predictions do."""
-        sorting, grid, view = self.sorting, self.grid, self.view.key
-        ranked, queries = sorting.ranked, sorting.queries
-        is_held = grid.current_row is not None or self._page_is_done
-        is_ready = is_whole and not sorting.importing.worker.busy
-        turns_page = self._page_is_done and is_ready
-        wanted: Sequence[str] = queries
-        if view != ALL and ranked and (is_whole or refill or not grid.refs or sorting.is_encoding):
-            wanted = in_view(ranked, view, sorting.unreadable)
-        elif view != ALL:
-            wanted = [] if refill else grid.refs
-        shown = wanted
-        if view != ALL and is_held and not (refill or turns_page):
-            shown = grid.refs
-        if shown is grid.refs and queries != self._listed:
-            shown = queries.table.find(shown)
-            shown = shown[shown.among(queries)]
-        self._listed = queries
-        self.update_list.setVisible(view != NEXT and shown is not wanted and shown != wanted)
-        grid.show_images(shown)
-        if self.session.selection.origin is grid and grid.isVisible():
-            self._publish()
-        if turns_page or refill:
-            self._page_is_done = False
-        if turns_page and shown and grid.isVisible():
-            grid.select_row(0)
-
-    def _publish(self) -> None:
-        """No key acts on what is out of sight."""
-        if (highlighted := self.grid.selected()) != self.session.selection.refs:
-            self.session.selection.select(highlighted, self.grid)
-
     def _change_view(self, _view: object) -> None:
         self.refill()
-        self._publish()
+        self.grid.publish_highlighted()
 
     def _show_problem(self) -> None:
         problem = self.sorting.problem
@@ -231,9 +180,8 @@ class Queries(QFrame):
                 self.label(classes)
 
     def label(self, classes: Mapping[str, Sequence[str]]) -> None:
-        """The highlight moves on at once, so that the next key can only mean the next image."""
         importing = self.sorting.importing
-        self._move_on([ref for refs in classes.values() for ref in refs])
+        self.grid.move_past(ref for refs in classes.values() for ref in refs)
         if rejected := classes.get(NONE_OF_THESE):
             importing.in_turn(lambda: self.session.edit(lambda project: project.reject(rejected)))
         if named := {name: list(refs) for name, refs in classes.items() if name and refs}:
@@ -250,40 +198,6 @@ class Queries(QFrame):
             if answered:
                 words += f" Your blind answers to {answered} of them are kept."
             self.session.announced.emit(words)
-
-    def _move_on(self, labelled: list[str]) -> None:
-        grid, selection = self.grid, self.session.selection
-        if set(selection.refs).isdisjoint(labelled):
-            return  # The user has gone on to something else already.
-        if grid.current_row is None or not grid.isVisible():
-            selection.clear()
-            return
-        after = 1 + max(grid.refs.index(ref) for ref in grid.selected())
-        free = (n for n in range(after, len(grid.refs)) if grid.refs[n] not in self.sorting.given)
-        if (place := next(free, None)) is not None:
-            grid.select_row(place)
-        else:
-            self._page_is_done = self.view.key == NEXT
-            selection.select([])
-
-    def _go_back(self, before: Mapping[str, Given]) -> None:
-        """To the image whose label was undone, so that the next key puts that right."""
-        now, refs = self.session.project.given, self.grid.refs
-        rows = [refs.index(ref) for ref in before if before[ref] != now.get(ref) and ref in refs]
-        if len(rows) == 1 and self.grid.isVisible():
-            self._page_is_done = False
-            self.grid.select_row(rows[0])
-
-    def _mark(self, ref: str) -> Mark:
-        sorting = self.sorting
-        sorting.in_sight.append(ref)
-        mark = query_mark(sorting.ranked, sorting.given, sorting.unreadable, ref)
-        project = self.session.project
-        if ref in sorting.given and project.stored(ref) in project.labels.answers:
-            return mark._replace(
-                figure="blind", note="Your blind answer, which measures the accuracy"
-            )
-        return mark
 
     def _update_buttons(self, *_: object) -> None:
         nothing = "" if self.grid.selectionModel().hasSelection() else "Select some queries first."
