@@ -42,11 +42,13 @@ def _part(dataset: Dataset, classes: list[list[int]]) -> Dataset:
     return replace(dataset, items=[dataset.items[i] for own in classes for i in own])
 
 
-def print_table(title: str, columns: list[str], rows: dict[str, list[float | str]]) -> None:
+def print_table(
+    title: str, columns: list[str], rows: dict[str, list[float | str]], fractions: bool = True
+) -> None:
     print(f"\n| {' | '.join([title, *columns])} |\n|{'---|' * (len(columns) + 1)}")
     for name, cells in rows.items():
         texts = [
-            cell if isinstance(cell, str) else f"{cell:.{1 if cell > 1.5 else 3}f}"
+            cell if isinstance(cell, str) else f"{cell:.{1 if cell > 1.5 or not fractions else 3}f}"
             for cell in cells
         ]
         print(f"| {' | '.join([name, *texts])} |", flush=True)

@@ -166,20 +166,22 @@ def main(folder: str, half: str = "reporting", count: str = "30") -> None:
     columns = ["Right with 5", "Right with 35", "Confidence", "Sorted wrongly", "Known kept"]
     for ways in (5, 2):
         rows = {name: lopsided(data, encoder, int(count), ways) for name, data in sets.items()}
-        print_table(f"One large class, and {ways - 1} of one image", columns, rows)
+        print_table(f"One large class, and {ways - 1} of one image", columns, rows, fractions=False)
     with tempfile.TemporaryDirectory() as scratch:
         columns = ["Right", "Health", "Confidence", "Known kept", "With a group column"]
         rows = {
             n: bursts(data, encoder, int(count) // 3, Path(scratch)) for n, data in sets.items()
         }
-        print_table("Three scenes of four frames", columns, rows)
+        print_table("Three scenes of four frames", columns, rows, fractions=False)
         for name, data in field.items():
             each = enumerate(draws(data, int(count) // 6, None))
             runs = [advised(data, encoder, own, Path(scratch, f"{name}{n}")) for n, own in each]
             rows[name] = list(np.mean(runs, 0))
     columns = ["Labels", "Left", "Blind: left", "New", "Blind: new"]
     columns += ["New, nearest class", "Confidence", "Health", "Flags"]
-    print_table("After following the advice", columns, {name: rows[name] for name in field})
+    print_table(
+        "After following the advice", columns, {name: rows[name] for name in field}, fractions=False
+    )
 
 
 if __name__ == "__main__":

@@ -7,6 +7,8 @@ from torch import Tensor
 
 RIDGE = 0.15
 """As a share of the within-class variance summed over all features."""
+LONE_RIVAL = 40
+"""How many more ridges are added where one of two classes supplies all the scatter."""
 
 
 @dataclass(frozen=True)
@@ -48,13 +50,18 @@ def ridge_for(residuals: Tensor, sizes: Tensor, share: float) -> Tensor:
     """(..., S, D) and each class's size (C,) -> (..., 1).
 
     A scatter that comes from a few of the classes says less of the rest, so it is shrunk more.
+    With few rivals it also hides much of what tells them apart, and is shrunk more again.
     """
     spare = sizes - 1
     if not spare.any():
         return torch.ones(1)
     lopsidedness = len(sizes) * spare.square().sum() / spare.sum().square()
     variance = squared_lengths(residuals).sum(-1, keepdim=True) / spare.sum()
-    return share * lopsidedness * variance + 1e-7
+    rivals = max(len(sizes) - 1, 1)
+    return (
+        share * (lopsidedness + LONE_RIVAL * ((lopsidedness - 1) / rivals**2) ** 2) * variance
+        + 1e-7
+    )
 
 
 def strongest(residuals: Tensor, count: int) -> Tensor:

@@ -183,3 +183,17 @@ def test_tuning_takes_a_mask_only_when_it_helps(signal, wants_mask):
     patients = replace(examples, groups=[f"patient {label}" for label in labels])
     with pytest.raises(UserError):
         tune_on_support(patients, Method("prototype"))
+
+
+def test_thirty_more_of_one_of_two_classes_do_no_harm():
+    """Each class varies most in directions of its own."""
+    torch.manual_seed(0)
+    labels, truth, right = torch.tensor([1] + [0] * 35), torch.arange(2).repeat(20), []
+    spreads = 2 / (1 + torch.rand(600, 2, 300).argsort(-1)) ** 0.6
+    centres = 0.1 * torch.randn(600, 2, 300) + 1
+    images = centres[:, labels] + spreads[:, labels] * torch.randn(600, 36, 300)
+    queries = centres[:, truth] + spreads[:, truth] * torch.randn(600, 40, 300)
+    for many in (5, 35):
+        scorer = HEAD.fit(Features(images[:, : many + 1]), labels[: many + 1])
+        right.append((scorer(queries).argmax(-1) == truth).float().mean())
+    assert right[0] < right[1]
