@@ -97,7 +97,8 @@ def labelling(encoder: Encoder, table: FeatureTable, guided: bool, count: int) -
                 RefTable().add(list(map(str, pool))),
                 Scores(classifier.classes, len(pool)),
             )
-            marks.fill(queries.rows, *map(np.array, classifier.assess(table[np.array(pool)].mean)))
+            shares, novelty = classifier.assess(table[np.array(pool)].mean)
+            marks.fill(queries.rows, shares.numpy(), novelty.numpy())
             said = Ranked(queries, marks, classifier.threshold, {})
             asked = list(map(int, said.label_next(5))) if guided else pool[:5]
             labelled, pool = labelled + asked, [image for image in pool if image not in asked]
@@ -119,7 +120,9 @@ def main(folder: str, half: str = "reporting", episodes: str = "600") -> None:
     means = {case: list(np.mean(list(own.values()), 0)) for case, own in scores.items()}
     print_table("Mean over the suite", columns, means)
     rows = {name: flags(encoder, table, count // 3) for name, table in tables.items()}
-    print_table("Percent flagged", ["Good images", "In the wrong class", "In no class"], rows)
+    print_table(
+        "Percent flagged", ["Good images", "In the wrong class", "In no class"], rows, False
+    )
     rows = {}
     for name, guided in (("At random", False), ("Label these next", True)):
         own = [labelling(encoder, table, guided, count // 3) for table in tables.values()]

@@ -27,8 +27,8 @@ CLASS_WORTH = 15
 USUAL_SPREAD, USUAL_SPREAD_WORTH = 0.33, 8
 """Of known images' novelty, and how many images that belief counts for."""
 ONE_SHOT_MARGIN = 0.65
-WIDTH_WORTH = 20
-"""How many of its own images it takes for a class's width to count as much as the usual one."""
+WIDTH_FROM = 10
+"""A class with more held-out images than this begins to have a width of its own."""
 
 
 class Calibration(Record):
@@ -160,7 +160,8 @@ def usual_range(
     excess = (usual.novelty - middle).clamp(-2 * spread, 2 * spread)
     excess = usual.worth * (excess - excess @ usual.worth / count)
     evidence = usual.labels.bincount(usual.worth, classes)
-    widths = usual.labels.bincount(excess, classes) / (evidence + WIDTH_WORTH)
+    trust = (evidence - WIDTH_FROM).clamp(min=0) / (evidence + WIDTH_FROM)
+    widths = trust * usual.labels.bincount(excess, classes) / evidence.clamp(min=1)
     if len(alone.worth):
         widths[lone] = max(0, min(guess, _quantile(alone, 0.5)) - middle)
     return middle, spread, widths.exp().float()
@@ -173,5 +174,5 @@ def _finite(logits: Tensor) -> Tensor:
 
 def _quantile(trial: Trial, share: float) -> float:
     scores, order = trial.novelty.sort()
-    below = trial.worth[order].cumsum(0) - trial.worth[order] / 2
-    return float(np.interp(share * float(trial.worth.sum()), below, scores))
+    below = trial.worth[order].cumsum(0) - trial.worth[order]
+    return float(np.interp(share * float(below[-1]), below, scores))
