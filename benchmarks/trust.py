@@ -31,12 +31,24 @@ CASES = {  # The size of each class, and whether one label is wrong.
 
 
 def fit(
-    encoder: Encoder, table: FeatureTable, positions: np.ndarray, labels: np.ndarray
+    encoder: Encoder,
+    table: FeatureTable,
+    positions: np.ndarray,
+    labels: np.ndarray,
+    picked: int = 0,
 ) -> Classifier:
+    """The last `picked` images were labelled by the app's advice."""
     items = [table.dataset.items[position] for position in positions]
     refs, hashes = [item.ref for item in items], [item.digest for item in items]
     classes = [str(label) for label in range(labels.max() + 1)]
-    examples = Examples(classes, refs, torch.from_numpy(labels), table[positions], hashes)
+    examples = Examples(
+        classes,
+        refs,
+        torch.from_numpy(labels),
+        table[positions],
+        hashes,
+        picked=refs[len(refs) - picked :],
+    )
     return Classifier.fit(encoder, examples, Method(encoder.card.head))
 
 
@@ -92,7 +104,8 @@ def labelling(encoder: Encoder, table: FeatureTable, guided: bool, count: int) -
         labelled, pool = images[:, 0].tolist(), rng.permutation(images[:, 1:].ravel()).tolist()
         for _ in range(5):
             labels = np.array([label_of[image] for image in labelled])
-            classifier = fit(encoder, table, np.array(labelled), labels)
+            picked = len(labelled) - len(images) if guided else 0
+            classifier = fit(encoder, table, np.array(labelled), labels, picked)
             queries, marks = (
                 RefTable().add(list(map(str, pool))),
                 Scores(classifier.classes, len(pool)),

@@ -107,7 +107,7 @@ def _trial(examples: Examples, method: Method, parts: Iterable[tuple[Tensor, Ten
         out = out[examples.typical[out]]
         images.append(out[:: len(out) // MOST_IMAGES + 1])
         queries = examples.features.mean[images[-1]]
-        logits.append(_finite(logits_of([method], *examples.part(kept), queries)[0]))
+        logits.append(_finite(logits_of([method], examples, kept, queries)[0]))
         scores.append(Novelty.fit(*examples.by_scene(kept))(queries))
     scenes, labels = examples.scenes[torch.cat(images)], examples.labels[torch.cat(images)]
     worth = 1 / scenes.bincount()[scenes].float()

@@ -64,7 +64,9 @@ class Classifier:
         cls, encoder: Encoder, examples: Examples, method: Method, unlabelled: Tensor | None = None
     ) -> "Classifier":
         """The quick part of fitting. It names the right classes, but is not calibrated yet."""
-        scorer = method.fit(examples.features, examples.labels, unlabelled)
+        scorer = method.fit(
+            examples.features, examples.labels, unlabelled, picked=~examples.typical
+        )
         novelty = Novelty.fit(*examples.by_scene())
         names = tuple(examples.classes), method.head, str(method.mask)
         return cls(encoder, *names, scorer, novelty, UNCALIBRATED, examples=examples)

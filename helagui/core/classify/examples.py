@@ -96,10 +96,6 @@ class Examples:
         """(S,): a number that the images of one scene or one group share."""
         return joined(self.scenes.tolist(), self.groups) if self.groups else self.scenes
 
-    def part(self, kept: Tensor) -> tuple[Features, Tensor]:
-        """The features and labels of some of the images."""
-        return self.features[kept], self.labels[kept]
-
     def by_scene(self, kept: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """The mean features of each scene among some images, or all, and its label.
 

@@ -9,7 +9,6 @@ from helagui.core.base.errors import UserError
 from helagui.core.base.progress import report
 from helagui.core.classify.examples import Examples
 from helagui.core.classify.method import Method
-from helagui.core.features.network import Features
 
 LEAVE_ONE_OUT_UP_TO, MANY_FOLDS_UP_TO = 200, 2000
 ONE_SHOT_QUERIES = 100
@@ -61,19 +60,23 @@ def held_out_logits(methods: Sequence[Method], examples: Examples, held: list[Te
     """(methods, S, C), with NaN for images in no fold. Each fold estimates its own masks."""
     logits = torch.full((len(methods), len(examples.refs), len(examples.classes)), torch.nan)
     for kept, out in splits(examples, held):
-        logits[:, out] = logits_of(methods, *examples.part(kept), examples.features.mean[out])
+        logits[:, out] = logits_of(methods, examples, kept, examples.features.mean[out])
     return logits
 
 
 def logits_of(
-    methods: Sequence[Method], features: Features, labels: Tensor, queries: Tensor
+    methods: Sequence[Method], examples: Examples, kept: Tensor, queries: Tensor
 ) -> Tensor:
-    """(methods, Q, C), or NaN if the images are too few to estimate a mask from."""
+    """By fits to the `kept` images: (methods, Q, C), or NaN if they are too few for a mask."""
+    features, labels, picked = (
+        examples.features[kept],
+        examples.labels[kept],
+        ~examples.typical[kept],
+    )
     masked = next((method for method in methods if method.mask), None)
     try:
         information = masked.information(features.mean, labels) if masked else None
     except UserError:
-        return torch.full((len(methods), len(queries), int(labels.max()) + 1), torch.nan)
-    return torch.stack(
-        [method.fit(features, labels, information=information)(queries) for method in methods]
-    )
+        return torch.full((len(methods), len(queries), len(examples.classes)), torch.nan)
+    scorers = [method.fit(features, labels, None, information, picked) for method in methods]
+    return torch.stack([scorer(queries) for scorer in scorers])

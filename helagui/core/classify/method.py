@@ -73,6 +73,7 @@ class Method:
         labels: Tensor,
         unlabelled: Tensor | None = None,
         information: np.ndarray | None = None,
+        picked: Tensor | None = None,
     ) -> Scorer:
         """Features of (..., S, D), labelled 0 to C - 1. `information` saves estimating it."""
         weights = torch.ones(1, features.mean.shape[-1])
@@ -93,5 +94,6 @@ class Method:
             features.variance,
             self.aggregation,
             unlabelled if self.declared.sees_queries else None,
+            picked,
         )
         return self.declared.fit(support)

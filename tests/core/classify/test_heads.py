@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 import torch
 from sklearn.linear_model import LogisticRegression
-from torch.nn.functional import normalize
+from torch.nn.functional import normalize, one_hot
 
 from helagui.core import HEADS, UserError
 from helagui.core.classify.covariance import Precision, strongest
+from helagui.core.classify.heads.base import Support
 from helagui.core.classify.heads.declaration import Head, Parameter
 from helagui.core.classify.masks import Mask
 from helagui.core.classify.method import Method
@@ -155,3 +156,17 @@ def test_a_wrong_parameter_is_named(head, words):
 def test_a_plug_in_s_parameter_is_named_in_any_case():
     head = Head("Mine", lambda support, C: C, {"C": Parameter(1.0)})
     assert [head.with_settings(text).fit(None) for text in ("C=2", "c=3")] == [2, 3]
+
+
+def test_a_class_is_not_charged_for_the_hard_images_that_were_picked_for_it():
+    labels = torch.tensor([0, 1, 2] + [0] * 6 + [1] * 2)
+    given = [
+        Support(torch.zeros(11, 4), one_hot(labels).float(), torch.ones(1, 4), picked=picked)
+        for picked in (None, torch.arange(11) >= 3, torch.arange(11) >= 9)
+    ]
+    assert [support.given_sizes.tolist() for support in given] == [[7, 3, 1], [1, 1, 1], [7, 1, 1]]
+    features = Features(torch.randn(11, 24, generator=torch.manual_seed(0)))
+    charged, spared = (
+        Method("hellinger").fit(features, labels, picked=s.picked) for s in given[:2]
+    )
+    assert spared.offsets[0, 0] > charged.offsets[0, 0]

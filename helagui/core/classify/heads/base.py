@@ -25,6 +25,8 @@ class Support:
     """With `variance`, what a HELA-VFA run adds."""
     unlabelled: Tensor | None = None
     """(..., Q, D), for a transductive head only."""
+    picked: Tensor | None = None
+    """(S,): whether each image was picked for being hard, if any was."""
 
     @property
     def query_weights(self) -> Tensor:
@@ -34,6 +36,17 @@ class Support:
     def sizes(self) -> Tensor:
         """(C,)"""
         return self.membership.sum(0)
+
+    @property
+    def given_sizes(self) -> Tensor:
+        """(C,): `sizes`, but with every class having as many picked images as the smallest.
+
+        A class that grew by hard images is a wide one, so its mean is no surer for them.
+        """
+        if self.picked is None:
+            return self.sizes
+        picked = self.picked.float() @ self.membership
+        return (self.sizes - picked + picked[self.sizes.argmin()]).clamp(min=1)
 
     def class_means(self, features: Tensor) -> Tensor:
         """(..., S, D) -> (..., C, D)"""

@@ -20,7 +20,9 @@ MOST_MEASURED = 1000
 def hellinger(support: Support, ridge: float) -> Linear:
     features = support.unit_features()
     precision, variances = shared_spread(support, features, ridge)
-    return discriminant(support, support.class_means(features), precision, variances, support.sizes)
+    return discriminant(
+        support, support.class_means(features), precision, variances, support.given_sizes
+    )
 
 
 def shared_spread(support: Support, features: Tensor, ridge: float) -> tuple[Precision, Tensor]:

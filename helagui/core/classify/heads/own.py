@@ -19,5 +19,5 @@ def own(support: Support) -> Likelihood:
     sizes = support.sizes
     residuals = support.features - support.membership @ support.class_means(support.features)
     variance = residuals.square().sum(-2, keepdim=True) / (sizes - 1).sum().clamp(min=1)
-    lacking = (variance @ scorer.square) * (1 / sizes.min() - 1 / sizes)
+    lacking = (variance @ scorer.square) * (1 / support.given_sizes.min() - 1 / support.given_sizes)
     return replace(scorer, offset=scorer.offset + lacking)

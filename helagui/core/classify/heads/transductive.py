@@ -15,7 +15,7 @@ SHARPNESS = 12.0
 def transductive(support: Support, ridge: float, rounds: int) -> Linear:
     features, membership = support.unit_features(), support.membership
     precision, variances = shared_spread(support, features, ridge)
-    means, sizes = support.class_means(features), support.sizes
+    means, sizes = support.class_means(features), support.given_sizes
     scorer = discriminant(support, means, precision, variances, sizes)
     if support.unlabelled is None:
         return scorer
@@ -23,6 +23,6 @@ def transductive(support: Support, ridge: float, rounds: int) -> Linear:
     for _ in range(rounds):
         beliefs = (SHARPNESS * scorer(support.unlabelled)).softmax(-1)
         totals = membership.T @ features + beliefs.mT @ queries
-        sizes = support.sizes + beliefs.sum(-2)
-        scorer = discriminant(support, totals / sizes.unsqueeze(-1), precision, variances, sizes)
+        means = totals / (support.sizes + beliefs.sum(-2)).unsqueeze(-1)
+        scorer = discriminant(support, means, precision, variances, sizes + beliefs.sum(-2))
     return scorer
