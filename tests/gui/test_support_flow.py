@@ -511,3 +511,13 @@ def test_a_key_on_a_highlighted_mistake_answers_no_other_image(space, wait, qtbo
     pane.check.mistakes.select_row(0)
     qtbot.keyClick(QApplication.focusWidget(), Qt.Key.Key_2)
     assert len(space.session.project.answers) == 20
+
+
+def test_undo_with_ctrl_still_held_highlights_one_image(space, wait, qtbot):
+    grid = space.pane("Support").queries.grid
+    grid.setFocus()
+    grid.select_row(0)
+    qtbot.keyClick(grid, Qt.Key.Key_2)
+    wait(lambda: space.sorting.given and not space.sorting.importing.worker.busy)
+    qtbot.keyClick(grid, Qt.Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
+    assert (space.sorting.given, list(grid.selected())) == ({}, [grid.refs[0]])

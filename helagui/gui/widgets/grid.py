@@ -100,8 +100,8 @@ class Grid(QListView):
         return max(self.currentIndex().row(), 0)
 
     def select_row(self, row: int) -> None:
-        """Highlight it alone and scroll to it, as a click does."""
-        self.setCurrentIndex(self._model.index(row))
+        """Highlight it alone and scroll to it, even while Ctrl or Shift is held."""
+        self.selectionModel().setCurrentIndex(self._model.index(row), Command.ClearAndSelect)
 
     def selected(self) -> Sequence[str]:
         """The refs that are highlighted in this grid."""
