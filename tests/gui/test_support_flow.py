@@ -497,8 +497,8 @@ def test_a_picture_that_replaced_the_one_shown_is_not_labelled_unseen(space, wai
     shown = thumbnails.get(ant).toImage()
     shutil.copy(cow, ant)
     pane.queries.label({"ant": [ant]})
-    wait(lambda: pane.queries.grid.mark(ant).caption == "cow" and thumbnails.get(ant))
-    assert thumbnails.get(ant).toImage() != shown
+    wait(lambda: pane.queries.grid.mark(ant).caption == "cow")
+    wait(lambda: (picture := thumbnails.get(ant)) and picture.toImage() != shown)
     assert (sizes(space)["ant"], "Another picture" in pane.notice.text.text()) == (5, True)
 
 
