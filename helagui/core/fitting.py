@@ -19,8 +19,8 @@ from helagui.core.evaluation.feature_table import FeatureTable
 from helagui.core.features.encoder import Encoder
 from helagui.core.features.loading import load_encoder
 from helagui.core.features.names import DEFAULT_ENCODER
+from helagui.core.projects.choices import Choices
 from helagui.core.projects.contents import Contents
-from helagui.core.projects.state import Choices
 
 
 def fit_classifier(

@@ -8,8 +8,9 @@ from typing import Self
 
 from helagui.core.classify.predictions import Given
 from helagui.core.images.refs import Refs
+from helagui.core.projects.choices import Choices
 from helagui.core.projects.query_lists import QueryLists
-from helagui.core.projects.state import FILE, NONE_OF_THESE, Choices, Example, Labels, State
+from helagui.core.projects.state import FILE, NONE_OF_THESE, Example, Labels, State
 
 
 class Contents:

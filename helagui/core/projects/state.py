@@ -6,8 +6,7 @@ from typing import Annotated, Any
 from pydantic import Field, field_validator
 
 from helagui.core.base.records import Record
-from helagui.core.classify.predictions import KEEP
-from helagui.core.data.sources import Source
+from helagui.core.projects.choices import Choices
 
 FILE = "project.json"
 NONE_OF_THESE = ""
@@ -55,21 +54,6 @@ class Labels(Record):
     """The keys of labelled images that are not examples, which tell them under any name."""
     dismissed: tuple[str, ...] = ()
     """The examples that the user has looked at and does not want flagged."""
-
-
-class Choices(Record):
-    data: Source | None = None
-    encoder: str = ""
-    head: str = ""
-    mask: str = "none"
-    keep: float = Field(KEEP, gt=0, le=1)
-    followed: tuple[str, ...] = ()
-    """Run and sweep folders elsewhere, shown with the project's own."""
-
-    def within(self, project: Path) -> "Choices":
-        """With the full path of the encoder, if that is one of the project's runs."""
-        own = self.encoder.startswith("runs/")
-        return self.but(encoder=str(project / self.encoder)) if own else self
 
 
 class State(Record):

@@ -16,7 +16,8 @@ from helagui.core.data.dataset import Dataset, Item
 from helagui.core.data.sources import Source
 from helagui.core.data.splits import SPLITS, seeded_splits
 from helagui.core.evaluation.results import Summary
-from helagui.core.projects.state import Choices, State
+from helagui.core.projects.choices import Choices
+from helagui.core.projects.state import State
 from helagui.core.runs.folder import Run
 from helagui.core.runs.planning import plan_run
 from helagui.core.training import loop
