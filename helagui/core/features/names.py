@@ -4,7 +4,8 @@ from collections import ChainMap
 from collections.abc import Iterator, Mapping
 
 from helagui.core.features.cards import Card
-from helagui.core.features.families import FAMILIES
+from helagui.core.features.families import FAMILIES, family_of
+from helagui.core.features.weights import HubFile
 
 
 class _Listed(Mapping[str, Card]):
@@ -32,3 +33,10 @@ def find_card(name: str) -> Card | None:
     """The card of a listed encoder, or of one that a family knows, such as timm:resnet50."""
     unlisted = (FAMILIES[kind].unlisted(name) for kind in FAMILIES.names())
     return ENCODERS.get(name) or next(filter(None, unlisted), None)
+
+
+def pending_download(name: str) -> HubFile | None:
+    """What loading this listed encoder would download first. Asking needs no network or torch."""
+    card = ENCODERS.get(name)
+    checkpoint = family_of(card.blueprint).checkpoint() if card else None
+    return checkpoint if checkpoint and not checkpoint.is_downloaded else None

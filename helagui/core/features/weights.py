@@ -2,6 +2,8 @@
 
 import contextvars
 import io
+import logging
+import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -11,7 +13,7 @@ from helagui.core.base.progress import report
 from helagui.core.images.identity import digests, read_with_digest
 
 T = TypeVar("T")
-FILE = "model.safetensors"
+log = logging.getLogger(__name__)
 
 
 class Weights(NamedTuple):
@@ -35,14 +37,30 @@ class Weights(NamedTuple):
         return loaded
 
 
-def pretrained_weights(repository: str) -> Path:
-    """The cached file if there is one, without touching the network."""
-    from huggingface_hub import try_to_load_from_cache
+class HubFile(NamedTuple):
+    """A file on huggingface.co. Only `fetch` touches the network."""
 
-    cached = try_to_load_from_cache(repository, FILE)
-    if isinstance(cached, str) and _is_whole(Path(cached)):
-        return Path(cached)
-    return _download(repository, again=isinstance(cached, str))
+    repository: str
+    name: str = "model.safetensors"
+    megabytes: int | None = None
+    """None where only the hub knows."""
+
+    @property
+    def is_downloaded(self) -> bool:
+        return self._cached() is not None
+
+    def fetch(self) -> Path:
+        """The cached file if there is one, without touching the network."""
+        cached = self._cached()
+        if cached and _is_whole(cached):
+            return cached
+        return _download(self, again=cached is not None)
+
+    def _cached(self) -> Path | None:
+        from huggingface_hub import try_to_load_from_cache
+
+        cached = try_to_load_from_cache(self.repository, self.name)
+        return Path(cached) if isinstance(cached, str) else None
 
 
 def _is_whole(path: Path) -> bool:
@@ -51,10 +69,11 @@ def _is_whole(path: Path) -> bool:
     return len(name) != 64 or name[:32] == Weights.at(path).digest
 
 
-def _download(repository: str, again: bool) -> Path:
+def _download(file: HubFile, again: bool) -> Path:
     from huggingface_hub import constants, errors, hf_hub_download
     from tqdm import tqdm
 
+    repository = file.repository
     stage = f"Downloading {repository.partition('/')[2]} (MB)"
     context = contextvars.copy_context()
 
@@ -64,14 +83,19 @@ def _download(repository: str, again: bool) -> Path:
 
         def update(self, n: float | None = 1) -> None:
             self.n += n or 0
-            context.run(report, stage, int(self.n) >> 20, int(self.total or 0) >> 20)
+            context.run(report, stage, _megabytes(self.n), _megabytes(self.total or 0))
 
     report(stage)
     constants.HF_HUB_DISABLE_XET = True  # Xet downloads in native code, which cannot be cancelled.
     try:
-        return Path(hf_hub_download(repository, FILE, tqdm_class=Reporter, force_download=again))
+        size = _megabytes(hf_hub_download(repository, file.name, dry_run=True).file_size)
+        log.warning("Downloading %s of %s from huggingface.co: %d MB.", file.name, repository, size)
+        report(stage, 0, size)
+        return Path(
+            hf_hub_download(repository, file.name, tqdm_class=Reporter, force_download=again)
+        )
     except (errors.RepositoryNotFoundError, errors.RemoteEntryNotFoundError) as error:
-        raise UserError(f"huggingface.co has no safetensors weights for {repository}.") from error
+        raise UserError(f"huggingface.co has no {file.name} for {repository}.") from error
     except Exception as error:
         if isinstance(error, OSError) and error.filename and explain(error):
             raise
@@ -80,3 +104,7 @@ def _download(repository: str, again: bool) -> Path:
             "network and try again. Encoders already downloaded, weights in a local file and your "
             "own runs work without it."
         ) from error
+
+
+def _megabytes(size: float) -> int:
+    return math.ceil(size / 1e6)

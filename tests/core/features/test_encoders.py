@@ -178,15 +178,17 @@ def test_a_damaged_model_file_says_so(trained, tmp_path, damage):
 DOWNLOAD = """
 import sys
 from helagui.core.base.progress import Cancelled, listening
-from helagui.core.features.weights import pretrained_weights
+from helagui.core.features.weights import HubFile
 
 def attempt(repository, cancel=False):
     def listen(stage, done, total):
+        if cancel and total and not done:
+            print(total, 'MB')
         if cancel and done:
             raise Cancelled
     try:
         with listening(listen):
-            print(pretrained_weights(repository).stat().st_size)
+            print(HubFile(repository).fetch().stat().st_size)
     except BaseException as error:
         print(type(error).__name__, error)
 
@@ -218,6 +220,21 @@ def test_weights_download_once_and_can_be_cancelled(tmp_path, serve, spawn):
         "HF_HOME": str(tmp_path),
     }
     lines = spawn("-c", DOWNLOAD, env=environment).communicate()[0].splitlines()
-    assert lines[:3] == ["Cancelled ", str(size), str(size)]
-    assert "Check the network" in lines[3]
+    assert lines[:4] == ["27 MB", "Cancelled ", str(size), str(size)]
+    assert "Check the network" in lines[4]
     assert sum("good" in path for path in fetched) == 2
+
+
+def test_what_would_be_downloaded_is_known_without_the_network_or_torch(tmp_path, spawn):
+    code = (
+        "import sys; from helagui.core.features.names import pending_download as pending;"
+        "found = [pending(name) for name in ('siglip', 'dinov2-small', 'pixels', 'a/run')];"
+        "print(*(file and file.megabytes for file in found), 'torch' in sys.modules)"
+    )
+    cached = tmp_path / "models--timm--vit_small_patch14_dinov2.lvd142m"
+    for path, text in (("refs/main", "abc"), ("snapshots/abc/model.safetensors", "weights")):
+        (cached / path).parent.mkdir(parents=True)
+        (cached / path).write_text(text)
+    environment = os.environ | {"HF_HUB_CACHE": str(tmp_path), "HF_HUB_OFFLINE": "1"}
+    said = spawn("-c", code, env=environment).communicate()[0]
+    assert said.split() == ["813", "None", "None", "None", "False"]

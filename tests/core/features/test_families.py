@@ -108,11 +108,12 @@ def test_a_family_from_outside_in_the_library(
 ):
     assert name not in ENCODERS
     install(source)
-    assert list(ENCODERS)[:6] == [
+    assert list(ENCODERS)[:7] == [
         *(
             f"dinov2-{end}"
             for end in ("small-layers", "small-fast", "base-layers", "small", "base")
         ),
+        "siglip",
         "pixels",
     ]
     assert name in list(ENCODERS)
@@ -217,7 +218,7 @@ def test_listing_the_encoders_imports_no_torch(spawn):
         "import sys; from helagui.core.features.names import ENCODERS;"
         "print(len(dict(ENCODERS)), 'torch' in sys.modules)"
     )
-    assert spawn("-c", code).communicate()[0].split() == ["6", "False"]
+    assert spawn("-c", code).communicate()[0].split() == ["7", "False"]
 
 
 def test_cache_keys_are_the_same_in_another_process(trained, vit_weights, spawn):

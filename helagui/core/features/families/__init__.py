@@ -12,6 +12,7 @@ FAMILIES: Registry[type[Family]] = Registry(
     {
         "layers": "layers:LayersFamily",
         "timm": "timm_models:TimmFamily",
+        "siglip": "siglip:SiglipFamily",
         "pixels": "pixels:PixelsFamily",
         "hela": "hela:HelaFamily",
     },

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from helagui.core.features.cards import Blueprint, Card
+from helagui.core.features.weights import HubFile
 from helagui.core.images.preparation import Preparation
 
 if TYPE_CHECKING:
@@ -46,9 +47,14 @@ class Family:
     def preparation(self) -> Preparation:
         return Preparation.checked({"size": self.blueprint.size})
 
+    def checkpoint(self) -> HubFile | None:
+        """Where its pretrained weights come from: their size, and whether they are here yet."""
+        return None
+
     def find_weights(self) -> Path | None:
         """Its pretrained checkpoint, downloaded if need be. None if it needs none."""
-        return None
+        checkpoint = self.checkpoint()
+        return checkpoint.fetch() if checkpoint else None
 
     def build(self, weights: Path | None = None) -> "Network":
         return self._network_class()(self.blueprint, weights)

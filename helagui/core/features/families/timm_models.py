@@ -1,13 +1,12 @@
 """Any pretrained model in timm, read out as its own pooled output."""
 
 import re
-from pathlib import Path
 from typing import ClassVar
 
 from helagui.core.features.cards import Blueprint, Card
 from helagui.core.features.families.base import Family
 from helagui.core.features.timm_configs import timm_config
-from helagui.core.features.weights import pretrained_weights
+from helagui.core.features.weights import HubFile
 from helagui.core.images.preparation import Preparation
 
 PREFIX = "timm:"
@@ -18,6 +17,7 @@ PRETRAINING = {
     "in22k": "ImageNet-22k",
     "lvd142m": "LVD-142M",
 }
+MEGABYTES = {"vit_small_patch14_dinov2.lvd142m": 89, "vit_base_patch14_dinov2.lvd142m": 347}
 CHEAPER_SIZES = {518: 224}
 """DINOv2's own 518 pixels cost seven times as much."""
 
@@ -60,8 +60,9 @@ class TimmFamily(Family):
         size = self.blueprint.size or timm_config(self.blueprint.model).input_size[-1]
         return Preparation(size=size)
 
-    def find_weights(self) -> Path:
-        return pretrained_weights(f"timm/{self.blueprint.model}")
+    def checkpoint(self) -> HubFile:
+        model = self.blueprint.model
+        return HubFile(f"timm/{model}", megabytes=MEGABYTES.get(model))
 
     def uses_bytes(self) -> bool:
         return self.blueprint.fast
