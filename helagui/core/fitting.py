@@ -19,6 +19,7 @@ from helagui.core.evaluation.feature_table import FeatureTable
 from helagui.core.features.encoder import Encoder
 from helagui.core.features.loading import load_encoder
 from helagui.core.features.names import DEFAULT_ENCODER
+from helagui.core.images.image_options import ImageOptions
 from helagui.core.projects.choices import Choices
 from helagui.core.projects.contents import Contents
 
@@ -31,12 +32,14 @@ def fit_classifier(
     keep: float | None = None,
     queries: Sequence[str] = (),
     base: str | Path | Dataset | None = None,
+    options: ImageOptions | None = None,
 ) -> Classifier:
     """`support` is class folders, a zip, a label table, a project, or each class's files by name.
 
     A project's own choices apply where none are given, and its labels overrule the predictions. A
     folder of `queries` in `support` is no class. Only a transductive head learns from them, or from
-    a project's own, and only a `:base` mask from the data set `base`.
+    a project's own, and only a `:base` mask from the data set `base`. The examples settle the
+    brightness scale and the channels, as far as `options` leave those open.
     """
     project = None
     if not isinstance(support, Mapping) and is_project(Path(support)):
@@ -50,9 +53,11 @@ def fit_classifier(
     choices = choices.but(**{key: value for key, value in given.items() if value is not None})
     if not isinstance(encoder, Encoder):
         encoder = load_encoder(encoder or choices.encoder or DEFAULT_ENCODER)
+    options = (options or encoder.options).over(choices.images)
+    encoder = encoder.prepared_for(images.examples, options)
     information = None
     if Mask.parse(choices.mask).base and (source := base or choices.data):
-        information = FeatureTable.of(_opened(source), encoder).base_information
+        information = FeatureTable.as_prepared(_opened(source), encoder).base_information
     method = Method.of(encoder, choices.head, choices.mask, information)
     picked, labels = (project.picked, project.given) if project else (set(), {})
     examples = Examples.encode(encoder, images.classes, images.groups, picked)

@@ -9,10 +9,12 @@ from typing import NamedTuple
 
 from helagui.core.base.errors import UserError, listing
 from helagui.core.base.files import digest
-from helagui.core.data.origins import Origin
+from helagui.core.data.origins import FIRST_READING, Origin
 from helagui.core.data.splits import SPLITS, Split, seeded_splits
 from helagui.core.images.identity import check_images
 from helagui.core.images.loading import display_name, pack_row
+from helagui.core.images.rasters import Planes
+from helagui.core.images.survey import Survey
 
 SPLITS_MERGED = "its splits share classes, so they were merged and the classes split afresh"
 
@@ -83,6 +85,16 @@ class Dataset:
     def split_fingerprint(self) -> str:
         """Changes with the class split too."""
         return digest(self.fingerprint, *(self.splits[name] for name in self.members))
+
+    @property
+    def is_first_reading(self) -> bool:
+        return self.source is not None and self.source.reading == FIRST_READING
+
+    def survey(self, planes: Planes = "blend") -> Survey:
+        """Of all its images. Any one row of a pack stands for the rest."""
+        refs = [item.ref for item in self.items]
+        is_packed = pack_row(refs[0]) and pack_row(refs[-1])
+        return Survey.of(refs[:1] if is_packed else refs, planes)
 
     def indexed(self) -> "Dataset":
         """Itself, with its look-ups made now rather than on first use."""

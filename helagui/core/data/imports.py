@@ -2,10 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
-
-from PIL import Image
 
 from helagui.core.base.errors import UserError
 from helagui.core.data.dataset import Remark, first_page_only
@@ -14,11 +11,12 @@ from helagui.core.data.layouts.folders import (
     refuse_project,
     search_folder,
 )
-from helagui.core.images.loading import FORMATS, pack_row
+from helagui.core.images.loading import count_pages, pack_row
+from helagui.core.images.rasters import Planes
 
 Classes = dict[str, list[str]]
 Paths = str | Path | Iterable[str | Path]
-_MAY_HAVE_PAGES = (".tif", ".tiff", ".gif", ".webp", ".avif", ".heic", ".heif", ".apng")
+_PAGED = (".tif", ".tiff", ".gif", ".webp", ".avif", ".heic", ".heif", ".apng")
 
 
 def gather_images(paths: Paths) -> list[str]:
@@ -39,6 +37,7 @@ def gather_queries(paths: Paths) -> tuple[list[str], list[Remark]]:
             refuse_project(path)
             found = search_folder(path)
             refs += [file for files in found.tree.values() for file in files]
+            refs += found.unread  # Reading them gives the reason.
             skipped += found.skipped
         elif path.exists() or path.is_symlink():
             refs.append(str(path.absolute()))
@@ -47,12 +46,7 @@ def gather_queries(paths: Paths) -> tuple[list[str], list[Remark]]:
     return list(dict.fromkeys(refs)), skipped
 
 
-def with_more_pages(refs: Iterable[str]) -> list[Remark]:
-    """The images of which only a first page will be used, told from their headers."""
-    remarks = []
-    for ref in refs:
-        if ref.lower().endswith(_MAY_HAVE_PAGES):
-            with suppress(Exception), Image.open(ref, formats=FORMATS) as image:  # Reported later.
-                if (pages := getattr(image, "n_frames", 1)) > 1:
-                    remarks.append(Remark(ref, first_page_only(pages)))
-    return remarks
+def with_more_pages(refs: Iterable[str], planes: Planes = "blend") -> list[Remark]:
+    """The images of which only a first page will be used. A stack's planes are not pages."""
+    counted = ((ref, count_pages(ref, planes)) for ref in refs if ref.lower().endswith(_PAGED))
+    return [Remark(ref, first_page_only(pages)) for ref, pages in counted if pages > 1]

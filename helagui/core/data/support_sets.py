@@ -33,6 +33,10 @@ class SupportSet:
     skipped: Sequence[Remark] = ()
     warnings: Sequence[Remark] = ()
 
+    @property
+    def examples(self) -> list[str]:
+        return [ref for refs in self.classes.values() for ref in refs]
+
 
 def support_set(dataset: Dataset, queries: Sequence[str] = ()) -> SupportSet:
     """A checked data set as examples. A folder in it that holds only `queries` is no class."""

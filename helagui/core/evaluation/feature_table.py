@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import torch
@@ -27,13 +27,14 @@ class FeatureTable:
 
     @classmethod
     def of(cls, dataset: Dataset, encoder: Encoder) -> "FeatureTable":
-        def fetch(positions: np.ndarray) -> Tensor:
-            items = [dataset.items[position] for position in positions]
-            rows, hashes = encoder.rows_with_digests([item.ref for item in items])
-            refuse_changed(items, hashes)
-            return rows
+        """On the data set's own brightness scale, which is measured when it is first needed."""
+        prepared = cache(lambda: prepared_for_data(encoder, dataset))
+        return cls(dataset, lambda at: _rows(dataset, prepared(), at), encoder.gaussian)
 
-        return cls(dataset, fetch, encoder.gaussian)
+    @classmethod
+    def as_prepared(cls, dataset: Dataset, encoder: Encoder) -> "FeatureTable":
+        """On the encoder's scale, to compare with the features of other images."""
+        return cls(dataset, lambda at: _rows(dataset, encoder, at), encoder.gaussian)
 
     def has(self, positions: np.ndarray) -> bool:
         return bool(self._slots[positions].min() >= 0)
@@ -74,3 +75,18 @@ class FeatureTable:
 
         positions, labels = self.base_images
         return mutual_information(self[positions].mean.numpy(), labels)
+
+
+def prepared_for_data(encoder: Encoder, dataset: Dataset) -> Encoder:
+    """With one scale for a whole data set, unless that is read as version 0.1.0 read it."""
+    if dataset.is_first_reading:
+        first = encoder.preparation.but(planes="first", rendering=None)
+        return encoder.with_preparation(first, encoder.options)
+    return encoder.prepared(dataset.survey(encoder.options.planes), encoder.options)
+
+
+def _rows(dataset: Dataset, encoder: Encoder, positions: np.ndarray) -> Tensor:
+    items = [dataset.items[position] for position in positions]
+    rows, hashes = encoder.rows_with_digests([item.ref for item in items])
+    refuse_changed(items, hashes)
+    return rows

@@ -1,9 +1,11 @@
 """Exporting models. Each is read back and compared with the original before it is put in place."""
 
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import tifffile
 
 from helagui.core.base.errors import UserError
 from helagui.core.base.files import replacing, require_free
@@ -16,6 +18,7 @@ from helagui.core.export.onnx_process import write_onnx_apart
 from helagui.core.features.encoder import Encoder
 from helagui.core.features.model_files import Contents, read_model, save_model
 from helagui.core.features.network import Features
+from helagui.core.images.loading import load_image
 
 MODEL_FORMATS = (".safetensors", ".onnx")
 CHECKED_IMAGES = 8
@@ -45,7 +48,24 @@ def export_classifier(
     check_model_target(path, overwrite)
     groups = (classifier.examples.refs if classifier.examples else (), queries)
     refs = [ref for group in groups for ref in group[:: len(group) // CHECKED_IMAGES + 1]]
-    refs = refs or [own[0] for own in open_sample("digits").refs.values()]  # A file keeps none.
+    with tempfile.TemporaryDirectory() as folder:
+        _export(classifier, path, refs or _stand_ins(classifier, Path(folder)), apart)
+
+
+def _stand_ins(classifier: Classifier, folder: Path) -> list[str]:
+    """Images to check with, for a classifier from a file, which keeps none."""
+    refs = [own[0] for own in open_sample("digits").refs.values()]
+    rendering = classifier.encoder.preparation.rendering
+    if rendering is None:
+        return refs
+    files = [str(folder / f"{number}.tif") for number in range(len(refs))]
+    for ref, file in zip(refs, files, strict=True):
+        planes = [np.asarray(load_image(ref))[..., 0]] * len(rendering.channels)
+        tifffile.imwrite(file, np.stack(planes), imagej=True, metadata={"axes": "CYX"})
+    return files
+
+
+def _export(classifier: Classifier, path: Path, refs: list[str], apart: bool) -> None:
     expected = classifier.predict_refs(refs)
     refs = expected.files
     _ = classifier.encoder.network  # Loading it reports a stage of its own.
@@ -60,7 +80,7 @@ def export_classifier(
             write_classifier(classifier, scratch)
             report("Checking the export")
             loaded = load_classifier(scratch)
-            pixels = np.stack([loaded.encoder.preparation.load(ref) for ref in refs])
+            pixels = np.stack([loaded.encoder.preparation.load_views(ref) for ref in refs])
             features = Features.of(loaded.encoder.run(pixels), loaded.encoder.gaussian).mean
             shares, known = (part.numpy() for part in loaded.score(features))
         close = np.abs(shares - expected.probabilities).max(1).mean() <= TOLERANCE

@@ -1,9 +1,12 @@
 """An encoder turns images into features, each image once."""
 
+import copy
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from itertools import pairwise
+from pathlib import Path
+from typing import Self
 
 import numpy as np
 import torch
@@ -18,7 +21,10 @@ from helagui.core.features.families import family_of, preparation_of
 from helagui.core.features.network import Features, Network
 from helagui.core.features.precision import Precision, precision_of
 from helagui.core.images.identity import digests, read_with_digest
+from helagui.core.images.image_options import ImageOptions
 from helagui.core.images.loading import UnreadableImage
+from helagui.core.images.preparation import Preparation
+from helagui.core.images.survey import Survey
 from helagui.core.model.aggregation import Aggregation
 from helagui.core.model.devices import keep_freed_memory, pick_device
 
@@ -45,6 +51,8 @@ class Encoder:
         self.name, self.card, self.fingerprint = name, card, fingerprint
         self.family = family_of(card.blueprint)
         self.preparation = preparation_of(card)
+        self.options = ImageOptions()
+        """What the user chose when it was last prepared for some images."""
         self.gaussian = self.family.has_variance
         self.device = pick_device()
         keep_freed_memory()
@@ -52,16 +60,47 @@ class Encoder:
         self._code = code_digest([*self.family.code(), *extra_code])
         self._network: Network | None = None
         self._lock = threading.RLock()
+        self._original = self
+        """As it was loaded. Encoders that are prepared from it share its network."""
+
+    def prepared_for(self, refs: Sequence[str | Path], options: ImageOptions | None = None) -> Self:
+        """This encoder, reading every image on the one brightness scale and channels of `refs`.
+
+        Give it the examples or the data set, never the queries. `options` default to those that it
+        was last given. For ordinary pictures, this is the encoder itself.
+        """
+        options = options or self.options
+        return self.prepared(Survey.of(list(map(str, refs)), options.planes), options)
+
+    def prepared(self, survey: Survey, options: ImageOptions) -> Self:
+        """The quick part of `prepared_for`. A run keeps its own scale for images like its own."""
+        own = self._original.preparation
+        if options == ImageOptions() and own.rendering and survey.suits(own.rendering):
+            return self.with_preparation(own, options)
+        # A head that was trained, or words, can be compared only with the features of one picture.
+        family = self.family
+        may_part = not (family.has_own_head or family.has_variance or family.has_text_tower)
+        rendering = survey.rendering(options, may_part)
+        return self.with_preparation(own.but(planes=options.planes, rendering=rendering), options)
+
+    def with_preparation(self, preparation: Preparation, options: ImageOptions) -> Self:
+        if (preparation, options) == (self.preparation, self.options):
+            return self
+        other = copy.copy(self)
+        other.preparation, other.options = preparation, options
+        other.card = self.card.but(preparation=preparation)
+        return other
 
     @property
     def network(self) -> Network:
         """Built on first use, which features from the cache never need."""
-        if self._network is None:
+        original = self._original
+        if original._network is None:
             report(f"Loading {self.card.title}")
         with self._lock:
-            if self._network is None:
-                self._network = self._build().eval().requires_grad_(False).to(self.device)
-            return self._network
+            if original._network is None:
+                original._network = self._build().eval().requires_grad_(False).to(self.device)
+            return original._network
 
     @property
     def aggregation(self) -> Aggregation | None:
@@ -134,19 +173,25 @@ class Encoder:
 
     @torch.no_grad()
     def run(self, pixels: np.ndarray) -> Tensor:
-        """Prepared bytes, (N, S, S, 3) -> (N, D), without the cache."""
+        """Prepared bytes, (N, S, S, 3) -> (N, D), or views, (N, V, S, S, 3) -> (N, V * D).
+
+        It does not use the cache.
+        """
         mixed = self.precision.layers == "bfloat16"
         with self._lock, torch.autocast(self.device.type, torch.bfloat16, enabled=mixed):
-            return self.network(self._images(pixels)).float().cpu()
+            rows = self.network(self._images(pixels.reshape(-1, *pixels.shape[-3:])))
+        return side_by_side(rows.float().cpu(), len(rows) // len(pixels))
 
     @torch.no_grad()
     def heat_map(self, ref: str, direction: Tensor) -> np.ndarray | None:
         """Where the encoder looks, or finds evidence for `direction`: (H, W) in [0, 1]."""
-        network, images = self.network, self._images(self.preparation.load(ref)[None])
+        network, views = self.network, self._images(self.preparation.load_views(ref))
+        pairs = zip(views.split(1), direction.to(self.device).chunk(len(views)), strict=True)
         with self._lock:
-            heat = network.heat(images, direction.to(self.device))
-        if heat is None:
+            heats = [heat for pair in pairs if (heat := network.heat(*pair)) is not None]
+        if not heats:
             return None
+        heat = torch.stack(heats).sum(0)
         return ((heat - heat.min()) / (heat.max() - heat.min() + 1e-12))[0].cpu().numpy()
 
     @property
@@ -173,7 +218,7 @@ class Encoder:
         problems: Problems = {}
         # A CPU is fastest on batches that fit in its cache.
         area = (6 if self.device.type == "cpu" else 64) * 224**2
-        count = min(256, max(1, area // self.preparation.size**2))
+        count = min(256, max(1, area // self.preparation.size**2 // self.preparation.view_count))
         with closing(ahead(self._decode, batches(missing, count))) as decoded:
             for pixels, decoded_keys, failed in decoded:
                 keys |= decoded_keys
@@ -190,7 +235,7 @@ class Encoder:
         pixels, keys, problems = {}, {}, {}
         for ref in refs:
             try:
-                image, keys[ref] = read_with_digest(ref, self.preparation.load)
+                image, keys[ref] = read_with_digest(ref, self.preparation.load_views)
                 pixels[keys[ref]] = image
             except UnreadableImage as error:
                 problems[ref] = error.reason
@@ -206,6 +251,11 @@ class Encoder:
                 store.put(fresh)
                 found |= fresh
             return found
+
+
+def side_by_side(rows: Tensor, views: int) -> Tensor:
+    """Each image's views as one row of their usual length: (N * V, D) -> (N, V * D)."""
+    return rows if views == 1 else rows.reshape(-1, views * rows.shape[1]) / views**0.5
 
 
 def _keys(refs: Sequence[str]) -> dict[str, str]:

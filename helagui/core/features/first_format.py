@@ -21,6 +21,7 @@ def fits_first_format(card: Card) -> bool:
 
 def fingerprint(card: Card, *weights: str) -> str:
     """Names an encoder in results, by the hash of any weights, as every release has named it."""
+    card = card.but(preparation=preparation_of(card).for_any_images)
     if fits_first_format(card):
         return digest(card.blueprint.text(), *weights)
     return digest(card.blueprint.text(), *weights, preparation_of(card).text())

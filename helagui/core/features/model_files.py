@@ -52,7 +52,10 @@ def read_model(path: Path) -> tuple[Encoder, Contents, dict[str, Tensor]]:
         family = family_of(card.blueprint)
     except UserError as error:
         raise UserError(f"{path} cannot be opened. {error}") from error
-    card = card.but(preparation=card.preparation or implied_preparation(card.blueprint))
+    if card.preparation is None:
+        # A classifier in format 1 was fitted to the first page of each file.
+        planes = "first" if contents.classifier else "blend"
+        card = card.but(preparation=implied_preparation(card.blueprint).but(planes=planes))
 
     def build() -> Network:
         network = family.build()

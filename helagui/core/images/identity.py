@@ -7,15 +7,19 @@ the stamp that the file had for the whole of the reading.
 import json
 import os
 import time
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import NamedTuple, TypeVar
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 
 from helagui.core.base.cache import Store
 from helagui.core.base.files import digest, file_digest
 from helagui.core.base.progress import ahead, batches, report
-from helagui.core.images.loading import UnreadableImage, load_image, pack_row
+from helagui.core.images.loading import UnreadableImage, decode, pack_row
 from helagui.core.images.packs import row_digests
+from helagui.core.images.ranges import Depth
+from helagui.core.images.rasters import Planes, Raster
 
 T = TypeVar("T")
 
@@ -29,6 +33,7 @@ class Check(NamedTuple):
     digest: str
     problem: str = ""
     pages: int = 1
+    depth: Depth = Depth()
 
 
 class StillChanging(UnreadableImage):
@@ -36,7 +41,7 @@ class StillChanging(UnreadableImage):
         super().__init__(ref, "it is still being written")
 
 
-_recent: dict[str, dict[str, Check]] = {"hashes": {}, "decodings": {}}
+_recent: dict[str, dict[str, Check]] = defaultdict(dict)
 
 
 def digests(refs: Sequence[str]) -> list[str]:
@@ -44,9 +49,11 @@ def digests(refs: Sequence[str]) -> list[str]:
     return [found.digest for found in _remembered(refs, "hashes", _hash, "Reading images")]
 
 
-def check_images(refs: Sequence[str]) -> list[Check]:
+def check_images(refs: Sequence[str], planes: Planes = "blend") -> list[Check]:
     """Decode each image, once for as long as its file stays the same."""
-    return _remembered(refs, "decodings", _check, "Checking images")
+    return _remembered(
+        refs, f"decodings-{planes}", partial(_check, planes=planes), "Checking images"
+    )
 
 
 def read_with_digest(ref: str, read: Callable[[str], T]) -> tuple[T, str]:
@@ -86,11 +93,13 @@ def _hash(ref: str) -> Check:
     return Check("")
 
 
-def _check(ref: str) -> Check:
+def _check(ref: str, planes: Planes) -> Check:
     try:
-        image, content = read_with_digest(ref, lambda ref: load_image(ref, at_least=32))
+        image, content = read_with_digest(ref, lambda ref: decode(ref, 32, planes))
     except UnreadableImage as error:
         return Check("", error.reason)
+    if isinstance(image, Raster):
+        return Check(content, pages=image.pages, depth=Depth.of(image))
     return Check(content, pages=image.info["pages"])
 
 
@@ -126,9 +135,17 @@ def _remembered(
                         fresh[after] = check
                 report(stage, len(found), len(refs))
         finally:
-            store.put({key: json.dumps(check).encode() for key, check in fresh.items()})
+            store.put({key: _dumped(check) for key, check in fresh.items()})
         recent |= stored | fresh
     return [found[ref] for ref in refs]
+
+
+def _dumped(check: Check) -> bytes:
+    return json.dumps(check[:3] if check.depth == Depth() else check).encode()
+
+
+def _parsed(values: list[Any]) -> Check:
+    return Check(*values[:3], *map(Depth._make, values[3:]))
 
 
 def _load(store: Store, keys: list[str]) -> dict[str, Check]:
@@ -136,4 +153,4 @@ def _load(store: Store, keys: list[str]) -> dict[str, Check]:
         return {}
     stored = store.get(keys)
     values = json.loads(b"[%b]" % b",".join(stored.values()))  # One parse is far quicker than many.
-    return dict(zip(stored, map(Check._make, values), strict=True))
+    return dict(zip(stored, map(_parsed, values), strict=True))

@@ -4,27 +4,27 @@ An image is named by a *ref*: the path of a file, or `.../packs/KEY/rows.npy#ROW
 pack in the cache.
 """
 
-import io
-import mimetypes
 import os
 import re
 import shutil
 import warnings
-from functools import cache, lru_cache
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 import pillow_heif
-from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from helagui.core.base.errors import UserError
 from helagui.core.base.files import free_name, replacing, safe_name
 from helagui.core.base.limits import MAX_PIXELS
-from helagui.core.images.deep import check_size, deep_image
+from helagui.core.images.colours import as_image, in_srgb
+from helagui.core.images.deep import deep_raster
+from helagui.core.images.kinds import FORMATS, VIDEO, is_video, unread_reason
+from helagui.core.images.rasters import Planes, Raster, Unsupported, check_size
 
-# Listed, because some of Pillow's other readers hand the file to an outside program.
-FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "GIF", "AVIF", "HEIF", "PPM", "JPEG2000")
-SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".tif", ".tiff", ".webp", ".avif", ".heic", ".heif")
 MISSING = "the file is missing"
 _TOO_LARGE = f"it has more than the limit of {MAX_PIXELS // 10**6} megapixels"
 
@@ -39,35 +39,60 @@ class UnreadableImage(UserError):
         self.ref, self.reason = ref, reason
 
 
-def load_image(path: str | Path, at_least: int | None = None) -> Image.Image:
+def load_image(
+    path: str | Path, at_least: int | None = None, planes: Planes = "blend"
+) -> Image.Image:
     """An upright 8-bit sRGB image, with any transparency laid on white.
 
-    With `at_least`, the image may come back smaller, though no side below that many pixels: far
-    quicker for large JPEGs. `image.info["pages"]` counts the pages, of which this is the first.
+    Its brightness is told from this file alone. With `at_least`, the image may come back smaller,
+    though no side below that many pixels: far quicker for large JPEGs. `image.info["pages"]`
+    counts the pages, of which this is the first.
     """
-    ref = str(path)
-    try:
+    found = decode(str(path), at_least, planes)
+    if isinstance(found, Image.Image):
+        return found
+    image = as_image((found.windowed or found).own_bytes())
+    if found.alpha is not None:
+        image.putalpha(Image.fromarray(found.alpha))
+    image.info = {"pages": found.pages, "icc_profile": found.profile}
+    return _finished(image, at_least)
+
+
+def load_raster(ref: str, at_least: int | None = None, planes: Planes = "blend") -> Raster:
+    """Any image as numbers. Only an ordinary picture may come back smaller."""
+    found = decode(ref, at_least, planes)
+    return found if isinstance(found, Raster) else Raster(np.asarray(found), is_colour=True)
+
+
+def decode(ref: str, at_least: int | None, planes: Planes) -> Image.Image | Raster:
+    """An ordinary picture, ready for use, or the numbers of any other image."""
+    with reading(ref):
         if row := pack_row(ref):
             return Image.fromarray(open_pack(row[0])[row[1]])
         with open(ref, "rb") as file:
-            return _decode(file, at_least)
-    except MemoryError:
+            if is_video(file.peek(12)):
+                raise Unsupported(VIDEO)
+            return deep_raster(file, planes) or _finished(Image.open(file, "r", FORMATS), at_least)
+
+
+@contextmanager
+def reading(ref: str) -> Iterator[None]:
+    """Any failure becomes an `UnreadableImage`, with a reason that a user can follow."""
+    try:
+        yield
+    except (MemoryError, UnreadableImage):
         raise
     except Exception as error:  # Decoders raise nearly every type on damaged bytes.
         raise UnreadableImage(ref, _reason(ref, error)) from error
 
 
-def looks_like_image(path: str) -> bool:
-    """By its extension or, where that says nothing, by its first bytes."""
-    if path.lower().endswith(SUFFIXES):
-        return True
-    if kind := mimetypes.guess_type(f"file{os.path.splitext(path)[1].lower()}")[0]:
-        return kind.startswith("image/")
-    try:
-        with Image.open(path, formats=FORMATS):
-            return True
-    except Exception:
-        return False
+def count_pages(ref: str, planes: Planes = "blend") -> int:
+    """Without decoding a file that has only one. A file that cannot be read has one."""
+    with suppress(Exception), Image.open(ref, formats=FORMATS) as image:
+        if getattr(image, "n_frames", 1) > 1:
+            found = decode(ref, 32, planes)
+            return found.pages if isinstance(found, Raster) else found.info["pages"]
+    return 1
 
 
 def pack_row(ref: str) -> tuple[str, int] | None:
@@ -127,8 +152,7 @@ def copy_image(ref: str, folder: Path) -> Path:
     return target
 
 
-def _decode(file: io.BufferedReader, at_least: int | None) -> Image.Image:
-    image = deep_image(file) or Image.open(file, formats=FORMATS)
+def _finished(image: Image.Image, at_least: int | None) -> Image.Image:
     check_size(*image.size)
     # A phone's JPEG may hold a preview or a depth map as a second frame; that is not a page.
     pages = 1 if image.format == "MPO" else image.info.get("pages", getattr(image, "n_frames", 1))
@@ -145,12 +169,7 @@ def _decode(file: io.BufferedReader, at_least: int | None) -> Image.Image:
     alpha = image.getchannel("A") if image.mode.endswith("A") else None
     if alpha:
         image = image.convert(image.mode[:-1])
-    if profile and (transform := _to_srgb(profile, image.mode)):
-        image = transform.apply(image)
-    if image.mode != "RGB":
-        image = image.convert("RGB")
-    if alpha:
-        image.paste("white", mask=ImageOps.invert(alpha))
+    image = in_srgb(image, profile, alpha)
     # These describe the pixels as they were. Pillow's readers still need the other keys.
     for key in ("icc_profile", "exif", "xmp", "transparency"):
         image.info.pop(key, None)
@@ -158,28 +177,17 @@ def _decode(file: io.BufferedReader, at_least: int | None) -> Image.Image:
     return image
 
 
-@cache
-def _to_srgb(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
-    """None for a profile that is damaged or meant for another mode, which viewers ignore too."""
-    try:
-        return ImageCms.buildTransform(
-            io.BytesIO(profile),
-            ImageCms.createProfile("sRGB"),
-            mode,
-            "RGB",
-            flags=ImageCms.Flags.NOCACHE,  # So that threads can share it.
-        )
-    except ImageCms.PyCMSError:
-        return None
-
-
 def _reason(ref: str, error: Exception) -> str:
+    if isinstance(error, Unsupported):
+        return str(error)
     if isinstance(error, Image.DecompressionBombError | Image.DecompressionBombWarning):
         return _TOO_LARGE
     if isinstance(error, FileNotFoundError):
         return MISSING
     if isinstance(error, OSError) and error.strerror:
         return error.strerror.lower()
+    if reason := unread_reason(ref):
+        return reason
     if isinstance(error, UnidentifiedImageError):
         empty = os.path.getsize(ref) == 0
         return "the file is empty" if empty else "it is not an image in a known format"

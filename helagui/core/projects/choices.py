@@ -7,6 +7,7 @@ from pydantic import Field
 from helagui.core.base.records import Record
 from helagui.core.classify.predictions import KEEP
 from helagui.core.data.sources import Source
+from helagui.core.images.image_options import ImageOptions
 
 
 class Choices(Record):
@@ -15,6 +16,7 @@ class Choices(Record):
     head: str = ""
     mask: str = "none"
     keep: float = Field(KEEP, gt=0, le=1)
+    images: ImageOptions = ImageOptions()
     followed: tuple[str, ...] = ()
     """Run and sweep folders elsewhere, shown with the project's own."""
 

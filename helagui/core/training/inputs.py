@@ -1,7 +1,7 @@
 """The training and validation images, ready for the device."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -12,7 +12,8 @@ from helagui.core.base.progress import ahead, batches, listening
 from helagui.core.data.dataset import Dataset, refuse_changed
 from helagui.core.data.episodes import Sampler
 from helagui.core.features.encoder import Encoder
-from helagui.core.images.identity import read_with_digest
+from helagui.core.images.identity import check_images, read_with_digest
+from helagui.core.images.image_options import ImageOptions
 from helagui.core.images.loading import open_pack, pack_row
 from helagui.core.images.packs import Chunk, cached_pack
 from helagui.core.images.preparation import Preparation
@@ -54,6 +55,15 @@ def send(array: np.ndarray, device: torch.device) -> Tensor:
     if device.type == "cuda":
         return tensor.pin_memory().to(device, non_blocking=True)
     return tensor.to(device)
+
+
+def training_preparation(preparation: Preparation, dataset: Dataset) -> Preparation:
+    """With one scale, on which the test classes have no say, and all channels in one picture."""
+    seen = replace(dataset, items=[dataset.items[position] for position in _usable(dataset)])
+    if dataset.is_first_reading:
+        has_pages = any(check.pages > 1 for check in check_images(list(seen.labels), "first"))
+        return preparation.but(planes="first") if has_pages else preparation
+    return preparation.but(rendering=seen.survey().rendering(ImageOptions(), may_part=False))
 
 
 def image_inputs(dataset: Dataset, preparation: Preparation, device: torch.device) -> Inputs:

@@ -16,13 +16,14 @@ from helagui.core.features.families import family_of, preparation_of
 from helagui.core.features.hela_network import Hela, WithPatches
 from helagui.core.features.loading import Named, find_named
 from helagui.core.features.names import ENCODERS
+from helagui.core.images.image_options import ImageOptions
 from helagui.core.model.adapter import Adapter
 from helagui.core.model.devices import pick_device
 from helagui.core.model.hela_vfa import BACKBONES
 from helagui.core.runs.planning import training_protocol
 from helagui.core.runs.settings import Settings
 from helagui.core.training.distributed import agreed
-from helagui.core.training.inputs import Feed, feature_inputs, image_inputs
+from helagui.core.training.inputs import Feed, feature_inputs, image_inputs, training_preparation
 from helagui.core.training.learner import Learner
 from helagui.core.training.objective import active_losses
 from helagui.core.training.timing import time_steps
@@ -68,9 +69,14 @@ class Setup:
                 pretrained_on=base.pretrained_on,
                 preparation=base.preparation,
             )
-            inputs = feature_inputs(self.dataset, _with_patches(self._frozen), self.device)
+        preparation = training_preparation(preparation_of(self.card), self.dataset)
+        if preparation != preparation_of(self.card):
+            self.card = self.card.but(preparation=preparation)
+        if self._frozen:
+            frozen = _with_patches(self._frozen).with_preparation(preparation, ImageOptions())
+            inputs = feature_inputs(self.dataset, frozen, self.device)
         else:
-            inputs = image_inputs(self.dataset, preparation_of(self.card), self.device)
+            inputs = image_inputs(self.dataset, preparation, self.device)
         sampler = Sampler(self.dataset, training_protocol(settings))
         self.feed = Feed(inputs, sampler, settings.seed, self.rank)
         self.validate = Validation(self.dataset, inputs, settings)

@@ -83,7 +83,7 @@ def test_an_image_that_keeps_changing_is_reported(tmp_path, age):
 
 def test_a_check_describes_the_content_whose_hash_it_gives(tmp_path, age, monkeypatch):
     ref = paint(tmp_path / "a.bmp", "black")
-    once(monkeypatch, identity, "load_image", after=lambda: Path(ref).write_text("no image"))
+    once(monkeypatch, identity, "decode", after=lambda: Path(ref).write_text("no image"))
     assert "not an image" in check_images([ref])[0].problem
 
 
@@ -103,7 +103,7 @@ def test_a_settled_file_is_hashed_and_decoded_once(tmp_path, home, monkeypatch):
     monkeypatch.setattr(identity, "SETTLING_NANOSECONDS", 0)
     ref = paint(tmp_path / "a.bmp", "black")
     expected = digests([ref]), check_images([ref])
-    for name in ("file_digest", "load_image"):
+    for name in ("file_digest", "decode"):
         monkeypatch.delattr(identity, name)
     assert (digests([ref]), check_images([ref])) == expected
 

@@ -14,7 +14,7 @@ from helagui.core.base.limits import MAX_FILES
 from helagui.core.base.progress import report
 from helagui.core.data.dataset import Dataset, Item, Remark
 from helagui.core.data.splits import Split
-from helagui.core.images.loading import looks_like_image
+from helagui.core.images.kinds import SUFFIXES, looks_like_image, unread_reason
 
 Tree = dict[tuple[str, ...], list[str]]
 """The images directly inside each folder, by the folder's names from the top down."""
@@ -27,7 +27,7 @@ SORTED_MARK = ".helagui-sorted"
 """The file by which a folder of sorted copies is known."""
 SORTED_COPIES = "skipped, as it holds sorted copies; to use them, open that folder itself"
 
-_CLUTTER = {"__macosx", "thumbs.db", "@eadir", "$recycle.bin", "__pycache__"}
+_CLUTTER = {"__macosx", "thumbs.db", "@eadir", "$recycle.bin", "__pycache__", "dicomdir"}
 _NO_CLASS = ("images", "unknown", "unlabeled", "unlabelled")
 _SPLIT_WORDS: dict[Split, str] = {
     "train": "train(ing)?",
@@ -80,6 +80,12 @@ class Found(NamedTuple):
     tree: Tree
     skipped: list[Remark]
     """The folders of sorted copies that were passed over."""
+    unread: list[str]
+    """Videos, RAW files and the like. They have no say in what the classes are."""
+
+    @property
+    def remarks(self) -> list[Remark]:
+        return [*self.skipped, *(Remark(file, unread_reason(file)) for file in self.unread)]
 
 
 def find_images(root: Path, enough: float = math.inf) -> Tree:
@@ -95,36 +101,46 @@ def search_folder(root: Path, enough: float = math.inf) -> Found:
     """
     passed: list[str] = []
     top = str(root.absolute())
-    tree = _collect(root, _walk(top, (), (), passed), enough)
+    tree, unread = _collect(root, _walk(top, (), (), passed), enough)
     if not tree and len(passed) == 1:
         names = tuple(map(class_name, Path(passed[0]).relative_to(top).parts))
         inner = search_folder(Path(passed[0]), enough)
-        return Found({names + rest: files for rest, files in inner.tree.items()}, inner.skipped)
-    return Found(tree, [Remark(folder, SORTED_COPIES) for folder in passed])
+        return inner._replace(tree={names + rest: files for rest, files in inner.tree.items()})
+    return Found(tree, [Remark(folder, SORTED_COPIES) for folder in passed], unread)
 
 
 def no_images(place: str, passed: list[Remark]) -> UserError:
-    copies = listing([remark.file for remark in passed])
-    but = f", but for the sorted copies in {copies}. Open one of those" if passed else ""
-    return UserError(f"There are no images in {place}{but}.")
+    copies = listing([remark.file for remark in passed if remark.reason == SORTED_COPIES])
+    if copies:
+        return UserError(
+            f"There are no images in {place}, but for the sorted copies in {copies}. "
+            "Open one of those."
+        )
+    if passed:
+        file, reason = passed[0]
+        return UserError(f"No image in {place} can be read. For one, {file}: {reason}.")
+    return UserError(f"There are no images in {place}.")
 
 
 def _collect(
     root: Path, folders: Iterator[tuple[tuple[str, ...], list[str]]], enough: float
-) -> Tree:
+) -> tuple[Tree, list[str]]:
     tree: Tree = {}
+    unread: list[str] = []
     seen = found = 0
     for names, files in folders:
         seen += len(files)
         if seen > MAX_FILES:
             raise UserError(f"{root} holds more than the limit of {MAX_FILES:,} files.")
         report("Looking for images", seen)
-        if images := list(filter(looks_like_image, files)):
+        others = {f for f in files if not f.lower().endswith(SUFFIXES) and unread_reason(f)}
+        unread += sorted(others)
+        if images := [file for file in files if file not in others and looks_like_image(file)]:
             tree.setdefault(names, []).extend(images)
             found += len(images)
         if found > enough and len(tree.keys() - {()}) > 1:
             break
-    return tree
+    return tree, unread
 
 
 def _was_sorted(folder: str, entries: list[os.DirEntry[str]]) -> bool:

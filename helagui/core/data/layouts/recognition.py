@@ -62,7 +62,8 @@ def find_benchmark(
 
 def read_folder(folder: Path, without: Collection[str] = (), reading: Reading = CURRENT) -> Dataset:
     """Class folders, or else a label table. The images directly in `without` are passed over."""
-    found, passed = search_folder(folder)
+    search = search_folder(folder)
+    found, passed = search.tree, search.remarks
     tree = {
         names: files for names, files in found.items() if os.path.dirname(files[0]) not in without
     }
