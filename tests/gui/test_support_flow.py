@@ -438,7 +438,7 @@ def test_last_week_s_queries_leave_with_their_labels_and_keep_the_blind_check(
     assert (len(table.read_text().splitlines()), sizes(space)["ant"]) == (7, 8)
     pane.tabs.setCurrentWidget(pane.check)
     wait(lambda: pane.check.board.shown)
-    assert len(pane.check.board.shown["Queries that you have since removed"].pairs) >= 20
+    assert len(pane.check.board.shown["Queries of other batches, or since removed"].pairs) >= 20
 
 
 def test_a_dropped_test_split_measures_and_does_not_teach(

@@ -16,9 +16,9 @@ from helagui.core.base.progress import batches, report
 from helagui.core.classify.classifier import Classifier, thinned
 from helagui.core.classify.examples import Examples
 from helagui.core.classify.method import Method
-from helagui.core.classify.scene import Scene
+from helagui.core.classify.scene import Encoded, Scene
 from helagui.core.classify.scores import UNSCORED, Scores
-from helagui.core.features.encoder import Encoder
+from helagui.core.features.encoder import Encoder, Problems
 from helagui.core.features.matrix import FeatureMatrix
 from helagui.core.images.refs import Refs, RefTable
 
@@ -48,6 +48,17 @@ class Pile:
         """Those that it last fitted to."""
         return self._fitted.classifier.examples if self._fitted else None
 
+    def encode(self, queries: Refs) -> Iterator[Encoded]:
+        """More and more of a pile that has no classes yet."""
+        due = time.monotonic()
+        for _ in self.features.encode(queries):
+            if time.monotonic() >= due:
+                yield Encoded(queries, self.features, False, self._skipped(queries))
+                due = time.monotonic() + UPDATE_SECONDS
+        yield Encoded(queries, self.features, True, self._skipped(queries))
+        if self._spot_check(queries):
+            yield from self.encode(queries)
+
     def classify(
         self,
         examples: Examples,
@@ -65,9 +76,8 @@ class Pile:
 
         def scene(classifier: Classifier, scores: Scores, complete: bool = False) -> Scene:
             assert classifier.examples is not None
-            skipped = {ref: why for ref, why in self.features.problems.items() if ref in queries}
             parts = (classifier, classifier.examples, method, queries, self.features, scores)
-            return Scene(*parts, complete, skipped)
+            return Scene(*parts, complete, self._skipped(queries))
 
         inputs, last = (examples.identity, method.identity, shown), self._fitted
         if last is None or last.inputs != inputs:
@@ -90,21 +100,28 @@ class Pile:
             if time.monotonic() > due:
                 yield scene(classifier, scores)
                 due = time.monotonic() + UPDATE_SECONDS
-        yield (whole := scene(classifier, scores, complete=True))
-
-        # Files move and change behind our back. If any of a sample has, look at them all.
-        sample = queries[:: len(queries) // SPOT_CHECKED + 1].without(whole.skipped)
-        if self.forget_changed(sample):
-            self.forget_changed(queries)
+        yield scene(classifier, scores, complete=True)
+        if self._spot_check(queries):
             yield from self.classify(examples, method, queries, first, labelled)
 
     def forget_changed(self, refs: Refs) -> Refs:
         changed = self.features.forget_changed(refs)
-        if changed and self._fitted:
+        if changed:
             self.replaced.append(changed)
+        if changed and self._fitted:
             best = self._fitted.scores.best
             best[changed.rows[changed.rows < len(best)]] = UNSCORED
         return changed
+
+    def _spot_check(self, queries: Refs) -> bool:
+        """Files move and change behind our back. If any of a sample has, look at them all."""
+        sample = queries[:: len(queries) // SPOT_CHECKED + 1].without(self.features.problems)
+        if has_changed := bool(self.forget_changed(sample)):
+            self.forget_changed(queries)
+        return has_changed
+
+    def _skipped(self, queries: Refs) -> Problems:
+        return {ref: why for ref, why in self.features.problems.items() if ref in queries}
 
     def _unlabelled(self, refs: Refs) -> Tensor | None:
         list(self.features.encode(refs))

@@ -16,6 +16,16 @@ from helagui.core.images.refs import Refs
 
 
 @dataclass(frozen=True, eq=False)
+class Encoded:
+    """Queries with their features. That needs no classes, and is enough to map and compare them."""
+
+    queries: Refs
+    features: FeatureMatrix
+    complete: bool
+    skipped: Problems
+
+
+@dataclass(frozen=True, eq=False)
 class Scene:
     classifier: Classifier
     examples: Examples
@@ -33,6 +43,10 @@ class Scene:
     @cached_property
     def predictions(self) -> Predictions:
         return self.predict(self.queries)
+
+    @cached_property
+    def encoded(self) -> Encoded:
+        return Encoded(self.queries, self.features, self.complete, self.skipped)
 
     def shows_the_same_as(self, other: "Scene") -> bool:
         """Whether they differ at most in their unknown threshold."""

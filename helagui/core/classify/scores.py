@@ -65,6 +65,7 @@ class Ranked:
     scores: Scores
     threshold: float
     given: Mapping[str, str]
+    doubtful_below: float = DOUBTFUL_BELOW
 
     def at(self, threshold: float) -> "Ranked":
         """Under another threshold, without looking up the user's labels again."""
@@ -107,6 +108,12 @@ class Ranked:
             return self.queries[:0]
         return self._ordered(self._labels == self.scores.classes.index(name), self._confidence)
 
+    def unchecked(self) -> Refs:
+        """Those with no label, class by class so that an odd one stands out, the surest first."""
+        is_free = (self._labels != UNSCORED) & ~self.queries.among(self.given)
+        order = np.where(self._labels == NO_CLASS, len(self.scores.classes), self._labels)
+        return self._ordered(is_free, 2.0 * order - self._confidence)
+
     def label_next(self, count: int = 12) -> list[str]:
         """The closest calls, spread over the pairs of classes that they fall between.
 
@@ -148,7 +155,7 @@ class Ranked:
 
     @cached_property
     def _doubtful(self) -> np.ndarray:
-        return (self._labels >= 0) & (self._confidence < DOUBTFUL_BELOW)
+        return (self._labels >= 0) & (self._confidence < self.doubtful_below)
 
     def _ordered(self, chosen: np.ndarray, values: np.ndarray) -> Refs:
         return self.queries[chosen][values[chosen].argsort()]

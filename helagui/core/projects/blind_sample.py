@@ -3,6 +3,9 @@
 Every query has a lot, and the check asks about them in the order of their lots. The sample is all
 queries up to the first that nobody has labelled. So it stays a fair one however queries come and
 go, and it holds its share of those that the user has made examples of, which are the hard ones.
+
+Confirming a page changes nothing here. It only repeats the classifier's answers, so those queries
+are asked about like any others.
 """
 
 from collections.abc import Container, Mapping
@@ -54,6 +57,8 @@ def blind_sample(
 ) -> Sample:
     """`labels` is all that the user has said of the queries, as far as that still holds."""
     listed, answers = project.listed_queries, project.answers
+    confirmed = project.confirmed
+    labels = {ref: said for ref, said in labels.items() if ref not in confirmed}
     drawn = set(map(project.resolve, project.labels.drawn))
     lot = project.lists.lot
     question = _next_question(project, labels, unreadable)

@@ -10,7 +10,7 @@ from helagui.core.classify.predictions import Given
 from helagui.core.images.refs import Refs
 from helagui.core.projects.choices import Choices
 from helagui.core.projects.query_lists import QueryLists
-from helagui.core.projects.state import FILE, NONE_OF_THESE, Example, Labels, State
+from helagui.core.projects.state import FILE, NONE_OF_THESE, Example, Labels, Review, State
 
 
 class Contents:
@@ -21,6 +21,7 @@ class Contents:
         self.lists = QueryLists(self.folder)
         self.resolve, self.stored = self.lists.resolve, self.lists.stored
         self.state = State.read(self.folder / FILE) if (self.folder / FILE).exists() else State()
+        self._given: tuple[Labels | None, dict[str, Given]] = (None, {})
         self._settle_picked()
 
     def snapshot(self) -> Self:
@@ -34,6 +35,10 @@ class Contents:
     @property
     def labels(self) -> Labels:
         return self.state.labels
+
+    @property
+    def review(self) -> Review:
+        return self.state.review
 
     def examples(self) -> Iterator[tuple[str, Example]]:
         """Each with its class."""
@@ -81,17 +86,16 @@ class Contents:
         return {self.resolve(file): label for file, label in self.labels.tests.items()}
 
     @property
+    def confirmed(self) -> set[str]:
+        """The queries that were confirmed with their page, and have no blind answer over that."""
+        return set(map(self.resolve, self.labels.confirmed.keys() - self.labels.answers.keys()))
+
+    @property
     def given(self) -> dict[str, Given]:
         """Every query that the user has labelled, in any way, unless that class has no examples."""
-        labels, listed = self.labels, self.listed_queries
-        named = labels.answers | dict.fromkeys(labels.rejected, NONE_OF_THESE)
-        given = {
-            self.resolve(file): Given(label, labels.landmarks.get(file, ""))
-            for file, label in named.items()
-        }
-        given |= {ref: Given(name, example.key) for ref, (name, example) in self.origins.items()}
-        usable = {NONE_OF_THESE, *(name for name, own in labels.classes.items() if own)}
-        return {ref: said for ref, said in given.items() if ref in listed and said.label in usable}
+        if self._given[0] is not self.labels:
+            self._given = (self.labels, self._gather_given())
+        return self._given[1]
 
     def to_sort(self) -> tuple[list[str], dict[str, Given]]:
         """Every query, and the user's labels. A copy stands in for a labelled one that has gone."""
@@ -100,6 +104,17 @@ class Contents:
         copies = {ref: self.resolve(origins[ref][1].file) for ref in gone}
         refs = list(dict.fromkeys(copies.get(ref, ref) for ref in self.listed_queries))
         return refs, {copies.get(ref, ref): label for ref, label in given.items()}
+
+    def _gather_given(self) -> dict[str, Given]:
+        labels, listed = self.labels, self.listed_queries
+        named = labels.confirmed | labels.answers | dict.fromkeys(labels.rejected, NONE_OF_THESE)
+        given = {
+            self.resolve(file): Given(label, labels.landmarks.get(file, ""))
+            for file, label in named.items()
+        }
+        given |= {ref: Given(name, example.key) for ref, (name, example) in self.origins.items()}
+        usable = {NONE_OF_THESE, *(name for name, own in labels.classes.items() if own)}
+        return {ref: said for ref, said in given.items() if ref in listed and said.label in usable}
 
     def _settle_picked(self) -> None:
         """Where that was not recorded, an example that came from the queries counts as picked."""

@@ -64,10 +64,11 @@ class ProjectFolder(Contents):
         """Delete what only undo could have brought back."""
         labels = self.labels
         used = {example.file for _, example in self.examples()}
-        used.update(map(self.stored, self.listed_queries), labels.answers, labels.tests)
+        parts = tuple(key for batch in labels.batches for key in batch)
+        used.update(map(self.stored, self.lists.joined(parts)), labels.answers, labels.tests)
         self.undos, self.redos = [], []
         self._copies.tidy(used)
-        self.lists.tidy(labels.queries)
+        self.lists.tidy(parts)
 
     # Slow preparation, which changes nothing that is shown and so can run on any thread
 
@@ -106,6 +107,9 @@ class ProjectFolder(Contents):
 
     def choose(self, **changes: Any) -> None:
         self._save(self.state.but(choices=self.choices.but(**changes)))
+
+    def set_review(self, **changes: Any) -> None:
+        self._save(self.state.but(review=self.review.but(**changes)))
 
     def undo(self) -> None:
         self._travel(self.undos, self.redos)

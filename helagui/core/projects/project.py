@@ -4,11 +4,12 @@ from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from typing import Any
 
 from helagui.core.base.errors import UserError, listing
+from helagui.core.classify.predictions import Given
 from helagui.core.data.dataset import Remark
 from helagui.core.data.imports import Classes
 from helagui.core.data.layouts.folders import UNSORTED, class_name
 from helagui.core.images.identity import digests
-from helagui.core.projects.folder import ProjectFolder
+from helagui.core.projects.batches import BatchedProject
 from helagui.core.projects.state import KEY_LENGTH, NONE_OF_THESE, Example
 
 MEASURES = "left out, as it measures the accuracy"
@@ -16,7 +17,7 @@ MOST_LANDMARKS = 200
 """Of one batch of rejected queries. Each has to be read."""
 
 
-class Project(ProjectFolder):
+class Project(BatchedProject):
     def to_add(self, classes: Classes) -> tuple[Classes, list[Remark]]:
         """Without what a sweeping selection catches by the way, and remarks on that.
 
@@ -75,6 +76,7 @@ class Project(ProjectFolder):
             f"Add to {listing(list(examples), 3)}" if arriving else "Add class",
             classes=classes,
             rejected=tuple(file for file in labels.rejected if file not in joined),
+            confirmed=_apart_from(labels.confirmed, joined),
             dismissed=tuple(key for key in labels.dismissed if key not in homes),
             **changes,
         )
@@ -93,6 +95,7 @@ class Project(ProjectFolder):
             "Merge classes" if len(classes) < len(labels.classes) else "Rename class",
             classes=classes,
             answers={file: renamed(label) for file, label in labels.answers.items()},
+            confirmed={file: renamed(label) for file, label in labels.confirmed.items()},
             tests={file: renamed(label) for file, label in labels.tests.items()},
         )
 
@@ -102,6 +105,7 @@ class Project(ProjectFolder):
             "Remove class",
             classes={other: own for other, own in self.labels.classes.items() if other != name},
             tests={file: label for file, label in self.labels.tests.items() if label != name},
+            confirmed={file: said for file, said in self.labels.confirmed.items() if said != name},
             **self._without_answers(name),
         )
 
@@ -113,11 +117,12 @@ class Project(ProjectFolder):
 
     def remove_queries(self, refs: Sequence[str]) -> None:
         """What was learnt from them stays: their examples, and their blind answers."""
-        gone = self.lists.table.find(refs)
+        gone, confirmed = self.lists.table.find(refs), self.labels.confirmed
         self._change(
             "Remove queries",
             queries=self.lists.removing(self.labels.queries, gone),
             rejected=tuple(file for file in self.labels.rejected if self.resolve(file) not in gone),
+            confirmed={f: said for f, said in confirmed.items() if self.resolve(f) not in gone},
         )
 
     def add_queries(self, refs: Iterable[str], dragged: Container[str] = ()) -> None:
@@ -160,6 +165,7 @@ class Project(ProjectFolder):
             answers={moved(file): label for file, label in labels.answers.items()},
             drawn=tuple(file for file in labels.drawn if moved(file) == file),  # Lots follow paths.
             rejected=tuple(map(moved, labels.rejected)),
+            confirmed={moved(file): label for file, label in labels.confirmed.items()},
             landmarks={moved(file): key for file, key in labels.landmarks.items()},
         )
 
@@ -171,7 +177,7 @@ class Project(ProjectFolder):
         listed = self.listed_queries
         refs = [ref for ref in refs if ref in listed]
         self._forget_replaced(refs)
-        given = self.given
+        given = self.given.keys() - self.confirmed
         refs = [ref for ref in refs if ref not in given] or refs
         if any(ref in given and self.stored(ref) in self.labels.answers for ref in refs):
             raise UserError("A blind answer cannot be changed once its prediction has been seen.")
@@ -179,7 +185,26 @@ class Project(ProjectFolder):
             "Label as none of these",
             classes=self._without(self._example_keys(refs)),
             rejected=tuple(dict.fromkeys([*self.labels.rejected, *map(self.stored, refs)])),
+            confirmed=_apart_from(self.labels.confirmed, set(map(self.stored, refs))),
             landmarks=self._with_landmarks(refs[:MOST_LANDMARKS]),
+        )
+
+    def confirm(self, seen: Mapping[str, Given]) -> None:
+        """Pass some queries' predictions as they were shown. Those with a label keep it.
+
+        They count as the user's own labels, but none becomes an example.
+        """
+        self._forget_replaced(list(seen))
+        labels, given, listed = self.labels, self.given, self.listed_queries
+        free = {
+            self.stored(ref): said
+            for ref, said in seen.items()
+            if ref in listed and ref not in given
+        }
+        self._change(
+            "Confirm a page",
+            confirmed=labels.confirmed | {file: said.label for file, said in free.items()},
+            landmarks=labels.landmarks | {f: said.key[:KEY_LENGTH] for f, said in free.items()},
         )
 
     def answer(self, ref: str, label: str, drawn: bool = False) -> None:
@@ -195,7 +220,12 @@ class Project(ProjectFolder):
         )
 
     def forget_answers(self) -> None:
-        self._change("Forget answers", answers={}, drawn=())
+        """Those of other batches stay."""
+        labels, listed = self.labels, self.listed_queries
+        others = self.lists.joined(sum(labels.other_batches, ())).without(listed)
+        kept = {file: said for file, said in labels.answers.items() if self.resolve(file) in others}
+        drawn = tuple(file for file in labels.drawn if file in kept)
+        self._change("Forget answers", answers=kept, drawn=drawn)
 
     def dismiss_flags(self, refs: Iterable[str]) -> None:
         """Until they are put in a class again."""
@@ -221,10 +251,11 @@ class Project(ProjectFolder):
                 classes={
                     n: tuple(_unlinked(e, gone) for e in own) for n, own in labels.classes.items()
                 },
-                answers={file: said for file, said in labels.answers.items() if file not in gone},
+                answers=_apart_from(labels.answers, gone),
+                confirmed=_apart_from(labels.confirmed, gone),
                 drawn=tuple(file for file in labels.drawn if file not in gone),
                 rejected=tuple(file for file in labels.rejected if file not in gone),
-                landmarks={f: key for f, key in labels.landmarks.items() if f not in gone},
+                landmarks=_apart_from(labels.landmarks, gone),
             )
             self._save(self.state.but(labels=forgotten))
 
@@ -263,6 +294,10 @@ class Project(ProjectFolder):
 
 def _keys(refs: Sequence[str]) -> list[str]:
     return [found[:KEY_LENGTH] for found in digests(refs)]
+
+
+def _apart_from(said: Mapping[str, str], files: Container[str]) -> dict[str, str]:
+    return {file: words for file, words in said.items() if file not in files}
 
 
 def _unlinked(example: Example, files: set[str]) -> Example:

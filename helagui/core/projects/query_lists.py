@@ -13,10 +13,10 @@ from helagui.core.base.errors import UserError
 from helagui.core.base.files import digest
 from helagui.core.base.records import Record
 from helagui.core.images.refs import Refs, RefTable
-from helagui.core.projects.state import KEY_LENGTH
+from helagui.core.projects.query_folders import QueryFolders
+from helagui.core.projects.state import KEY_LENGTH, Keys
 
 PART, SMALL_PART = 5000, 500
-Keys = tuple[str, ...]
 
 
 class Part(Record):
@@ -34,6 +34,7 @@ class QueryLists:
         self.project, self.table = project, RefTable()
         self.lots = np.empty(0)
         """For each row of the table, a number in [0, 1) that is random, and fixed by its path."""
+        self.folders = QueryFolders(str(project / "images"))
         self._inside = os.path.join(project, "")
         self._parts: dict[str, Refs] = {}
         self._keys: dict[bytes, str] = {}
@@ -53,9 +54,13 @@ class QueryLists:
     def refs(self, keys: Keys) -> Refs:
         latest_keys, refs = self._latest
         if keys != latest_keys:
-            rows = np.concatenate([np.empty(0, np.intp), *(self._part(key).rows for key in keys)])
-            self._latest = (keys, refs := Refs(self.table, rows))
+            self._latest = (keys, refs := self.joined(keys))
         return refs
+
+    def joined(self, keys: Keys) -> Refs:
+        """Made afresh, where `refs` gives the same object for as long as the list stays."""
+        rows = np.concatenate([np.empty(0, np.intp), *(self._part(key).rows for key in keys)])
+        return Refs(self.table, rows)
 
     def adding(self, keys: Keys, refs: Iterable[str]) -> Keys:
         """Any thread may call this first, which leaves little to do when it is called again."""
@@ -103,8 +108,9 @@ class QueryLists:
             return refs
         with self._lock:
             entered = self.table.add(list(dict.fromkeys(refs)))
-            lots = [self.lot(ref) for ref in self.table.refs[len(self.lots) :]]
-            self.lots = np.concatenate([self.lots, lots])
+            new = self.table.refs[len(self.lots) :]
+            self.lots = np.concatenate([self.lots, [self.lot(ref) for ref in new]])
+            self.folders.extend(new)
             return entered
 
     def lot(self, ref: str) -> float:

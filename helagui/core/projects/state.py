@@ -6,12 +6,15 @@ from typing import Annotated, Any
 from pydantic import Field, field_validator
 
 from helagui.core.base.records import Record
+from helagui.core.classify.predictions import DOUBTFUL_BELOW
 from helagui.core.projects.choices import Choices
 
 FILE = "project.json"
 NONE_OF_THESE = ""
 KEY_LENGTH = 16
 """How much of a content hash names a picture, or a part of the list of queries."""
+Keys = tuple[Annotated[str, Field(pattern="^[0-9a-f]+$")], ...]
+"""Names the parts of a list of queries, each of which has a file of its own."""
 
 
 class Example(Record):
@@ -40,8 +43,11 @@ class Labels(Record):
     """What undo and redo move between."""
 
     classes: dict[str, tuple[Example, ...]] = Field(default_factory=dict)
-    queries: tuple[Annotated[str, Field(pattern="^[0-9a-f]+$")], ...] = ()
-    """Names the parts of the list of queries, each of which has a file of its own."""
+    queries: Keys = ()
+    """The batch that is open."""
+    other_batches: tuple[Keys, ...] = ()
+    open_batch: int = Field(0, ge=0)
+    """How many of the other batches came before it."""
     answers: dict[str, str] = Field(default_factory=dict)
     """Blind labels of random queries, for measuring accuracy. They never join the support set."""
     drawn: tuple[str, ...] = ()
@@ -50,16 +56,33 @@ class Labels(Record):
     """The images that a dropped folder or table set aside for testing, with their classes."""
     rejected: tuple[str, ...] = ()
     """Queries that the user has said are in none of the classes."""
+    confirmed: dict[str, str] = Field(default_factory=dict)
+    """Predictions that the user passed a page at a time. They neither teach nor measure."""
     landmarks: dict[str, str] = Field(default_factory=dict)
     """The keys of labelled images that are not examples, which tell them under any name."""
     dismissed: tuple[str, ...] = ()
     """The examples that the user has looked at and does not want flagged."""
+
+    @property
+    def batches(self) -> tuple[Keys, ...]:
+        others, place = self.other_batches, self.open_batch
+        return (*others[:place], self.queries, *others[place:])
+
+
+class Review(Record):
+    """How the user looks over the queries."""
+
+    doubtful_below: float = Field(DOUBTFUL_BELOW, ge=0, le=1)
+    """The confidence under which an image is set aside; 0 sorts everything."""
+    thumbnail: int = Field(104, ge=16, le=512)
+    """Pixels a side."""
 
 
 class State(Record):
     FORMAT = 2
     choices: Choices = Choices()
     labels: Labels = Labels()
+    review: Review = Review()
 
     @classmethod
     def upgraded(cls, values: dict[str, Any], version: int) -> dict[str, Any]:

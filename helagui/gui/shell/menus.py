@@ -27,10 +27,19 @@ SHORTCUTS = {
     "Alt+Left, Alt+Right": "The previous or next episode",
     "Enter": "Accept the selected queries as predicted",
     "A class's number": "Put the selected images in that class",
+    "Part of a name": "Find a class for the selected images, or make one",
     "0": "The selected queries are in none of the classes",
     "Space": "Enlarge the selected image",
     "Delete": "Remove the selected images",
+    "F3": "Find queries like the selected images",
+    "F4": "Review the queries one at a time; there, Backspace takes a label back",
     "F5": "Update a filtered list of queries",
+    "F6, F7": "Choose which queries to show, or which folder",
+    "F8, Shift+Enter": "Confirm the predictions in sight, and turn the page",
+    "F11": "Fill the window with the map",
+    "+, −": "Zoom the image, the map or the thumbnails",
+    "Ctrl+B": "Take a folder as a new batch of queries",
+    "Ctrl+Tab": "The next tab",
     "F2": "Rename the class",
     "Ctrl+V": "Paste images into a class or the queries",
     "Ctrl+Z, Ctrl+Shift+Z": "Undo or redo a change to classes or queries",
@@ -65,6 +74,7 @@ class Menus(QMenuBar):
             "&Edit": [
                 ("&Undo", Keys.Undo, lambda: self._in_turn(self._session.undo)),
                 ("&Redo", "Ctrl+Shift+Z", lambda: self._in_turn(self._session.redo)),
+                ("&Find similar", "F3", lambda: self._session.selection.similar_wanted.emit()),
                 ("&Preferences…", "Ctrl+,", window.show_preferences),
             ],
             "&View": [],
@@ -92,7 +102,9 @@ class Menus(QMenuBar):
     def follow(self, workspace: "Workspace | None") -> None:
         self._workspace = workspace
         if workspace:
-            self.view.addActions([*workspace.switches.values(), workspace.side_switch])
+            self.view.addActions(
+                [*workspace.switches.values(), workspace.side_switch, workspace.fill_switch]
+            )
             workspace.session.labels_changed.connect(self.refresh)
         self.refresh()
 
@@ -101,6 +113,7 @@ class Menus(QMenuBar):
         self.view.menuAction().setVisible(project is not None)
         for name in (
             "Export…",
+            "Find similar",
             "Rename the project…",
             "Show the project's folder",
             "Close the project",

@@ -13,6 +13,7 @@ from helagui.gui.state.dropped import Dropped
 from helagui.gui.widgets.basics import Button, label
 from helagui.gui.widgets.drops import DropTarget
 from helagui.gui.widgets.layouts import boxed, column, row
+from helagui.gui.widgets.pickers import pick_folder
 from helagui.gui.widgets.theme import resource
 
 RECENT_SHOWN = 4
@@ -20,6 +21,7 @@ RECENT_SHOWN = 4
 
 class Welcome(QWidget):
     dropped = Signal(object)
+    pile_dropped = Signal(object)
     sample_chosen = Signal(str)
 
     def __init__(
@@ -35,25 +37,25 @@ class Welcome(QWidget):
             label("Image classifiers from a few examples, and a bench for HELA-VFA", "muted"),
         )
         words.setSpacing(0)
-        self.zone = QFrame()
-        self.zone.setMinimumHeight(190)
-        self.zone.setProperty("role", "drop")
-        lines = [
-            label("Drop a folder of images here", "figure"),
-            label(
-                "With a folder for each class inside. A zip or a table of labels works too.",
-                "muted",
-            ),
-        ]
-        for line in lines:
-            line.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.open = Button("Open a folder…", browse, "folder-open-outline", "primary")
         self.empty = Button("Start with no images", new_project, "plus")
-        self.zone.setLayout(
-            column(None, *lines, label(), row(None, self.open, self.empty, None), None)
+        self.zone = _zone(
+            "Drop labelled images",
+            "A folder for each class, a zip, or a table of labels. A project opens here too.",
+            [self.open, self.empty],
+        )
+        self.open_pile = Button("Open a pile…", self._browse_pile, "image-multiple-outline")
+        self.pile_zone = _zone(
+            "Drop a pile to sort",
+            "No labels needed. Its folders may be patients, sites or days.",
+            [self.open_pile],
         )
         for target in (self, self.zone):
             DropTarget(target, self.dropped.emit)
+        DropTarget(self.pile_zone, self.pile_dropped.emit)
+        zones = row(self.zone, label(" "), self.pile_zone)
+        zones.setStretch(0, 1)
+        zones.setStretch(2, 1)
 
         self.samples = {
             "shapes": Button(
@@ -79,7 +81,7 @@ class Welcome(QWidget):
         lists = row(boxed(samples), label(" "), boxed(recent))
         lists.setStretch(0, 1)
         lists.setStretch(2, 1)
-        page = boxed(column(row(logo, words, None), label(), self.zone, label(), lists))
+        page = boxed(column(row(logo, words, None), label(), zones, label(), lists))
         page.setFixedWidth(700)
         self.setLayout(column(None, row(None, page, None), None))
 
@@ -100,3 +102,18 @@ class Welcome(QWidget):
         for button in self.recent:
             self._recent.addWidget(button)
         self._none.setVisible(not folders)
+
+    def _browse_pile(self) -> None:
+        if folder := pick_folder(self, "A folder of images to sort"):
+            self.pile_dropped.emit(Dropped([str(folder)]))
+
+
+def _zone(title: str, words: str, buttons: list[Button]) -> QFrame:
+    zone = QFrame()
+    zone.setMinimumHeight(190)
+    zone.setProperty("role", "drop")
+    lines = [label(title, "figure"), label(words, "muted", wrap=True)]
+    for line in lines:
+        line.setAlignment(Qt.AlignmentFlag.AlignCenter)
+    zone.setLayout(column(None, *lines, label(), row(None, *buttons, None), None, margin=12))
+    return zone

@@ -43,6 +43,7 @@ class Window(QMainWindow):
         self.workspace: Workspace | None = None
         self.welcome = Welcome(self.browse, self.new_project, self.choose_data)
         self.welcome.dropped.connect(self.open_dropped)
+        self.welcome.pile_dropped.connect(self.open_pile)
         self.welcome.sample_chosen.connect(self.open_sample)
         self.notice = Notice()
         self.views = QStackedWidget()
@@ -83,6 +84,19 @@ class Window(QMainWindow):
             self.open_dropped(Dropped([str(folder)]))
 
     def open_dropped(self, dropped: Dropped) -> None:
+        self._open_or_reopen(dropped, lambda: starting.start_from_paths(dropped.refs))
+
+    def open_pile(self, dropped: Dropped) -> None:
+        """As queries, whatever folders they are in."""
+
+        def start() -> "Start":
+            first = Path(dropped.refs[0])
+            name = first.name if first.is_dir() and len(dropped.refs) == 1 else first.parent.name
+            return starting.Start(starting.Project.new(name), queries=dropped.refs)
+
+        self._open_or_reopen(dropped, start)
+
+    def _open_or_reopen(self, dropped: Dropped, start: Callable[[], "Start"]) -> None:
         """Its work would seem lost if a folder that was opened before began a new project."""
 
         def go_on(earlier: Path | None) -> None:
@@ -90,9 +104,10 @@ class Window(QMainWindow):
             if earlier:
                 question = f"The project “{earlier.name}” already has images from this folder."
                 answer = ask(self, question, [REOPEN, AFRESH])
-            if answer:
-                paths = [str(earlier)] if answer == REOPEN else dropped.refs
-                self._open(lambda: starting.start_from_paths(paths))
+            if answer == REOPEN:
+                self._open(lambda: starting.start_from_paths([str(earlier)]))
+            elif answer:
+                self._open(start)
 
         if dropped.refs:
             self.opener.enqueue(lambda: starting.made_from(dropped.refs[0]), go_on)
@@ -135,6 +150,7 @@ class Window(QMainWindow):
             )
         if answer is None:
             return False
+        workspace.fill_switch.setChecked(False)  # That is no layout to remember.
         for splitter in workspace.findChildren(QSplitter):
             self._layout.setValue(splitter.objectName(), splitter.saveState())
         self.workspace = self.status.run.jobs = None

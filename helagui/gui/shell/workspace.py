@@ -10,13 +10,14 @@ from PySide6.QtWidgets import QStackedWidget, QToolBar, QWidget
 from helagui.core.projects.project import Project
 from helagui.core.runs.folder import Run
 from helagui.gui.panes.data.pane import DataPane
-from helagui.gui.panes.latents.inspector import Inspector
-from helagui.gui.panes.latents.panel import LatentsPanel
+from helagui.gui.panes.latents.scene_mapper import Subject
+from helagui.gui.panes.latents.side import SidePanel
 from helagui.gui.panes.masks.pane import MasksPane
 from helagui.gui.panes.results.pane import ResultsPane
 from helagui.gui.panes.support.pane import SupportPane
 from helagui.gui.panes.train.pane import TrainPane
 from helagui.gui.shell.choices_bar import ChoicesBar
+from helagui.gui.state.browsing import Browsing
 from helagui.gui.state.dropped import Dropped
 from helagui.gui.state.episodes import EpisodeState
 from helagui.gui.state.jobs import Jobs
@@ -52,33 +53,34 @@ class Workspace(QWidget):
         self.jobs = Jobs(session)
         self.episodes = EpisodeState(session)
         self.sorting = Sorting(session)
+        self.browsing = Browsing(self.sorting)
         self.trials = MaskTrials(self.episodes, self.sorting)
         self.current = ""
         self._panes: dict[str, QWidget] = {}
         self._makers: dict[str, Callable[[], QWidget]] = {
             "Data": lambda: DataPane(session, self.episodes),
             "Train": self._make_train,
-            "Support": lambda: SupportPane(self.sorting),
+            "Support": lambda: SupportPane(self.browsing),
             "Masks": lambda: MasksPane(self.trials),
             "Results": lambda: ResultsPane(session),
         }
         self.choices = ChoicesBar(session, self.jobs)
         self.notice = Notice()
         self.stack = QStackedWidget()
-        self.latents = LatentsPanel(session)
-        self.inspector = Inspector(session)
-        side = boxed(column(split("side", {self.latents: 310, self.inspector: 320}, vertical=True)))
-        side.setContentsMargins(0, 10, 10, 10)
-        side.setMinimumWidth(285)
+        side = SidePanel(session)
+        self.latents, self.inspector = side.latents, side.inspector
         self.notice.setProperty("role", "banner")
-        body = split(
-            "body", {boxed(column(self.notice, self.stack, grow=self.stack)): 910, side: 290}
-        )
+        self._main = boxed(column(self.notice, self.stack, grow=self.stack))
+        body = split("body", {self._main: 910, side: 290})
         self.side_switch = QAction(
             "Latents and the selected image", self, checkable=True, checked=True
         )
         self.side_switch.setShortcut("Ctrl+L")
         self.side_switch.toggled.connect(side.setVisible)
+        self.fill_switch = QAction("Fill the window with the map", self, checkable=True)
+        self.fill_switch.setShortcut("F11")
+        self.fill_switch.toggled.connect(self.latents.fill.setChecked)
+        self.latents.fill.toggled.connect(self._fill_with_map)
         self.switches: dict[str, QAction] = {}
         below = row(self._switcher(), body, grow=body)
         below.setSpacing(0)
@@ -92,6 +94,7 @@ class Workspace(QWidget):
         session.examples_offered.connect(self._take_examples)
         session.queries_offered.connect(self._take_queries)
         session.selection.enlargement_wanted.connect(self._enlarge)
+        session.selection.similar_wanted.connect(self.find_similar)
         self.notice.follow(session.encoder_worker)
         session.encoder_worker.failed.connect(self._no_encoder)
         session.encoder_worker.stopped.connect(
@@ -115,6 +118,7 @@ class Workspace(QWidget):
         return self._panes[name]
 
     def show_pane(self, name: str) -> None:
+        self.latents.fill.setChecked(False)
         self.current = name
         self.stack.setCurrentWidget(self.pane(name))
         self.switches[name].setChecked(True)
@@ -132,6 +136,19 @@ class Workspace(QWidget):
             button.click()
         else:
             self.session.announced.emit("There is nothing to export yet.")
+
+    def find_similar(self) -> None:
+        """To the selected images, wherever they are from, among the queries."""
+        refs = self.session.selection.refs
+        if not refs:
+            self.session.announced.emit("Select an image first, to find others like it.")
+        elif not self.sorting.queries:
+            self.session.announced.emit(
+                "Similar images are looked for among the queries. Add some."
+            )
+        else:
+            self.show_pane("Support")
+            self.browsing.find_similar(refs)
 
     def shut(self, stop_runs: bool) -> None:
         self.jobs.close(stop_runs)
@@ -165,6 +182,13 @@ class Workspace(QWidget):
         self.show_pane(name)
         self.pane(name).setFocus()  # So that Tab goes on from there.
 
+    def _fill_with_map(self, is_filling: bool) -> None:
+        self.fill_switch.setChecked(is_filling)
+        self.side_switch.setChecked(True)
+        self.side_switch.setEnabled(not is_filling)
+        self._main.setHidden(is_filling)
+        (self.latents.map if is_filling else self.pane(self.current)).setFocus()
+
     def _enlarge(self, ref: str) -> None:
         Viewer(self, self.session.thumbnails, ref).open()
 
@@ -189,12 +213,21 @@ class Workspace(QWidget):
         self.episodes.set_active(not on_support and self.current != "Train")
         if self.current == "Train":
             return
+        sorting, episodes = self.sorting, self.episodes
         if on_support:
-            scene, reason = self.sorting.scene, self.sorting.problem or self.sorting.waiting_for
+            scene, pile, given = sorting.scene, sorting.encoded, sorting.given
+            reason = sorting.problem or self.session.awaiting_encoder
+            if not (sorting.queries or sorting.has_classes):
+                reason = "Add some images, and they are mapped here."
         else:
-            scene = self.episodes.scene
-            reason = self.episodes.problem or self.episodes.waiting_for
-        self.latents.show_scene(scene, reason)
+            scene, given = episodes.scene, {}
+            pile, reason = (
+                scene.encoded if scene else None,
+                episodes.problem or episodes.waiting_for,
+            )
+        self.latents.show_subject(
+            Subject(pile, scene, given) if pile and not reason else None, reason
+        )
         self.inspector.show_scene(scene)
 
     def _evaluate(self, runs: list[Run]) -> None:

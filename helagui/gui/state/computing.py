@@ -9,6 +9,7 @@ is first used, so use them only inside work given to a `Worker`.
 from helagui.core.classify.examples import Examples
 from helagui.core.classify.explanation import explain_image
 from helagui.core.classify.health import examine, judge
+from helagui.core.classify.likeness import candidates, most_alike
 from helagui.core.classify.mask_tuning import tune_on_support
 from helagui.core.classify.method import Method
 from helagui.core.classify.pile import Pile, episode_scene
@@ -17,7 +18,6 @@ from helagui.core.evaluation.evaluate import evaluate
 from helagui.core.evaluation.feature_table import FeatureTable
 from helagui.core.evaluation.mask_study import tuned
 from helagui.core.evaluation.mask_sweep import try_masks
-from helagui.core.evaluation.points import scene_points
 from helagui.core.evaluation.ranking import Ranking
 from helagui.core.export.models import export_classifier, export_encoder
 from helagui.core.features.loading import load_encoder

@@ -9,6 +9,9 @@ class Selection(QObject):
     changed = Signal(object)
     """Carries the view in which the user made the selection, or None."""
     enlargement_wanted = Signal(str)
+    similar_wanted = Signal()
+    typed = Signal(str)
+    """A character was typed in a view of images, where it may start the name of a class."""
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)

@@ -1,6 +1,7 @@
 """Labels and controls in the app's style. All text is plain: a name is never markup."""
 
 import html
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -26,6 +27,11 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
 def plain_tooltip(text: str) -> str:
     """Qt guesses whether a tooltip is HTML, so make it HTML that says exactly `text`."""
     return f"<p style='white-space:pre-wrap'>{html.escape(text)}</p>" if text else ""
+
+
+def breakable(name: str) -> str:
+    """So that a long name with no spaces in it can still wrap."""
+    return re.sub(r"([_./\\]|[^\s_./\\]{20})", "\\1\u200b", name)
 
 
 def menu_text(text: str) -> str:
@@ -154,6 +160,8 @@ def on_key(
     keys: str | QKeySequence.StandardKey,
     action: Callable[[], object],
     reach: Qt.ShortcutContext = Qt.ShortcutContext.WidgetWithChildrenShortcut,
-) -> None:
+) -> QShortcut:
     """While the widget shows and, by default, the focus is in it."""
-    QShortcut(QKeySequence(keys), widget, action).setContext(reach)
+    shortcut = QShortcut(QKeySequence(keys), widget, action)
+    shortcut.setContext(reach)
+    return shortcut

@@ -1,10 +1,10 @@
 """The one thumbnail grid. It selects and drags images by ref, never by row."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from math import ceil
 
-from PySide6.QtCore import QEvent, QItemSelection, QPoint, QRect, Qt
+from PySide6.QtCore import QEvent, QItemSelection, QPoint, QRect, Qt, QTimer
 from PySide6.QtGui import QHelpEvent, QRegion, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QListView, QToolTip
 
@@ -14,8 +14,9 @@ from helagui.gui.state.thumbnails import Thumbnails
 from helagui.gui.widgets.basics import on_key, plain_tooltip
 from helagui.gui.widgets.drops import start_drag
 from helagui.gui.widgets.grid_rows import Command, RefModel, WatchedSelectionModel
-from helagui.gui.widgets.tiles import Mark, TileDelegate
+from helagui.gui.widgets.tiles import Mark, TileDelegate, wrapped
 
+MOST_LINES, TALLEST = 3, (1 << 24) - 1
 MANY = 1000
 """Qt is slow to hold more scattered rows than this, so it is then told only of those in sight."""
 
@@ -68,12 +69,42 @@ class Grid(QListView):
     def side(self) -> int:
         return self._tiles.side
 
-    def set_side(self, side: int) -> None:
-        self._tiles.side = side
+    def set_side(self, side: int, lines: int | None = None) -> None:
+        """`lines` is how many a caption may take."""
+        lines = self._tiles.lines if lines is None else lines
+        if (side, lines) == (self._tiles.side, self._tiles.lines):
+            return
+        self._tiles.side, self._tiles.lines = side, lines
         self.setGridSize(self._tiles.size)
         self.verticalScrollBar().setSingleStep(side // 3)
+        if not self.most_rows:
+            self.setMinimumHeight(0)
+            self.setMaximumHeight(TALLEST)
         self._fit_height()
         self._follow_in_sight()
+        self.keep_current_in_sight()
+
+    def lines_for(self, captions: Iterable[str], side: int) -> int:
+        """How many lines the longest needs, with a confidence after it."""
+        metrics = self.fontMetrics()
+        longest = sorted(captions, key=len)[-10:]
+        lines = (len(wrapped(text, metrics, side, "99%", MOST_LINES)) for text in longest)
+        return max(lines, default=1)
+
+    def keep_current_in_sight(self) -> None:
+        """Once the grid has been laid out again."""
+        if self.current_row is not None:
+            QTimer.singleShot(0, self, lambda: self.scrollTo(self.currentIndex()))
+
+    def page(self) -> range:
+        """The rows whose tiles are wholly in sight."""
+        sight = self.viewport().rect().adjusted(0, -2, 0, 2)
+        rows = [row for row in self._rows_in_sight() if row < len(self.refs)]
+        whole = [row for row in rows if sight.contains(self.visualRect(self._model.index(row)))]
+        return range(whole[0], whole[-1] + 1) if whole else range(0)
+
+    def scroll_row_to_top(self, row: int) -> None:
+        self.scrollTo(self._model.index(row), QListView.ScrollHint.PositionAtTop)
 
     def show_images(self, refs: Sequence[str]) -> None:
         """`refs` is kept and not copied, so do not change it afterwards.
@@ -145,6 +176,7 @@ class Grid(QListView):
 
     def keyboardSearch(self, search: str) -> None:
         """Typing would otherwise jump by file path."""
+        self.selection.typed.emit(search)
 
     def viewportEvent(self, event: QEvent) -> bool:
         if event.type() != QEvent.Type.ToolTip or not isinstance(event, QHelpEvent):

@@ -1,7 +1,7 @@
 """A picture with a heat map over it, and bars for class probabilities."""
 
 import numpy as np
-from PySide6.QtCore import QRect, Qt
+from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QImage, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import QWidget
 
@@ -44,13 +44,28 @@ class Picture(QWidget):
         thumbnails.loaded.connect(self.update)
 
     def show_image(self, ref: str, overlay: QPixmap | None = None) -> None:
-        if ref != self.ref and self._loader:
+        before, self.ref, self.overlay = self.ref, ref, overlay
+        if ref != before:
             self._large = None
-            self._loader.submit(
-                lambda: to_qimage(load_image(ref, at_least=self._detail)), self._sharpen
-            )
-        self.ref, self.overlay = ref, overlay
+            self._load()
         self.update()
+
+    def set_detail(self, detail: int) -> None:
+        before, self._detail = self._detail, detail
+        if detail > before:
+            self._load()
+
+    def place_of(self, shape: QSize) -> QRect:
+        """Where a picture of this shape is drawn."""
+        place = QRect()
+        place.setSize(shape.scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatio))
+        place.moveCenter(self.rect().center())
+        return place
+
+    def _load(self) -> None:
+        ref, detail = self.ref, self._detail
+        if self._loader:
+            self._loader.submit(lambda: to_qimage(load_image(ref, at_least=detail)), self._sharpen)
 
     def _sharpen(self, image: QImage) -> None:
         self._large = QPixmap.fromImage(image)
@@ -61,13 +76,12 @@ class Picture(QWidget):
         shape = picture if picture and not picture.isNull() else self.overlay
         if shape is None:
             return
-        place = QRect()
-        place.setSize(shape.size().scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatio))
-        place.moveCenter(self.rect().center())
+        place = self.place_of(shape.size())
         with QPainter(self) as painter:
             for layer in filter(None, (picture, self.overlay)):
                 draw_picture(painter, place, layer, crop=False)
             if self.caption:
+                place &= self.rect()
                 line = QRect(place.x(), place.bottom() - LINE + 1, place.width(), LINE)
                 painter.fillRect(line, faded(theme()["surface"], 200))
                 painter.setPen(theme()["text"])

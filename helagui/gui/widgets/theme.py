@@ -42,6 +42,10 @@ def faded(colour: QColor, alpha: int) -> QColor:
     return QColor(colour.red(), colour.green(), colour.blue(), alpha)
 
 
+def ink_on(colour: QColor) -> QColor:
+    return QColor("black" if colour.lightnessF() > 0.42 else "white")
+
+
 class Theme(QObject):
     changed = Signal()
 

@@ -1,10 +1,11 @@
 """How one thumbnail is drawn, with its colour, caption and badge."""
 
+import re
 from collections.abc import Callable
 from typing import NamedTuple
 
 from PySide6.QtCore import QRect, QSize, Qt
-from PySide6.QtGui import QColor, QPainter, QPen, QPixmap
+from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPen, QPixmap
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from helagui.gui.state.thumbnails import Thumbnails
@@ -13,6 +14,7 @@ from helagui.gui.widgets.grid_rows import RefModel
 from helagui.gui.widgets.theme import theme
 
 GAP, CAPTION = 4, 17
+TICK, CONFIRMED = "✓", "✓✓"
 
 
 class Mark(NamedTuple):
@@ -24,7 +26,7 @@ class Mark(NamedTuple):
     figure: str = ""
     """Follows the caption, and is never cut short."""
     badge: str = ""
-    """A sign in the corner: ✓ is quiet, and any other is a warning."""
+    """A sign in the corner: ticks are quiet, and any other is a warning."""
     note: str = ""
     """For the tooltip."""
 
@@ -43,19 +45,34 @@ def draw_picture(
     painter.drawPixmap(place, picture, source)
 
 
+def wrapped(text: str, metrics: QFontMetrics, width: int, figure: str, most: int) -> list[str]:
+    """At most so many lines, with room on the last for `figure`. Only that one is cut short."""
+    room, lines = width - (metrics.horizontalAdvance(f" {figure}") if figure else 0), list[str]()
+    while len(lines) < most - 1 and metrics.horizontalAdvance(text) > room:
+        end = len(metrics.elidedText(text + "…", Qt.TextElideMode.ElideRight, width)) - 1
+        end = max(end, 1)
+        if end < len(text) and (words := re.match(r".{4,}[ _./-]", text[:end])):
+            end = words.end()
+        lines.append(text[:end])
+        text = text[end:].lstrip()
+    return [*lines, metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, room)]
+
+
 class TileDelegate(QStyledItemDelegate):
     def __init__(
         self, model: RefModel, thumbnails: Thumbnails, mark: Callable[[str], Mark], captions: bool
     ) -> None:
         super().__init__(model)
         self.model = model
-        self.thumbnails, self.mark, self.captions = thumbnails, mark, captions
+        self.thumbnails, self.mark = thumbnails, mark
+        self.lines = 1 if captions else 0
+        """Of the caption."""
         self.side = 0
         """Of the picture, in pixels."""
 
     @property
     def size(self) -> QSize:
-        return QSize(self.side + GAP, self.side + GAP + (CAPTION if self.captions else 0))
+        return QSize(self.side + GAP, self.side + GAP + CAPTION * self.lines)
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
         return self.size
@@ -68,7 +85,7 @@ class TileDelegate(QStyledItemDelegate):
         draw_picture(painter, place, picture)
         if mark.label:
             painter.fillRect(place.adjusted(0, self.side - 4, 0, 0), colours.of_class(mark.label))
-        if self.captions:
+        if self.lines:
             self._caption(painter, QRect(place.x(), place.bottom() + 1, self.side, CAPTION), mark)
         unreadable = picture is not None and picture.isNull()
         if unreadable or mark.badge:
@@ -82,20 +99,22 @@ class TileDelegate(QStyledItemDelegate):
 
     def _caption(self, painter: QPainter, line: QRect, mark: Mark) -> None:
         metrics, middle = painter.fontMetrics(), Qt.AlignmentFlag.AlignVCenter
-        taken = metrics.horizontalAdvance(f" {mark.figure}") if mark.figure else 0
-        text = metrics.elidedText(mark.caption, Qt.TextElideMode.ElideMiddle, line.width() - taken)
         painter.setPen(theme()["text"])
-        painter.drawText(line, middle, text)
+        texts = wrapped(mark.caption, metrics, line.width(), mark.figure, self.lines)
+        for number, text in enumerate(texts):
+            painter.drawText(line.translated(0, number * metrics.height()), middle, text)
+        line.translate(0, (len(texts) - 1) * metrics.height())
         painter.setPen(theme()["muted"])
         painter.drawText(line, middle | Qt.AlignmentFlag.AlignRight, mark.figure)
 
     def _badge(self, painter: QPainter, place: QRect, sign: str) -> None:
-        size = 12 if sign == "✓" else 15
-        spot = QRect(place.right() - size, place.y() + 1, size, size)
+        size = 15
+        width = size + 8 * (len(sign) - 1)
+        spot = QRect(place.right() - width - 1, place.y() + 2, width, size)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QColor(0, 0, 0, 120) if sign == "✓" else QColor("#d12c2c"))
-        painter.drawEllipse(spot)
+        painter.setBrush(QColor(0, 0, 0, 150) if sign in (TICK, CONFIRMED) else QColor("#d12c2c"))
+        painter.drawRoundedRect(spot, size / 2, size / 2)
         font = painter.font()
         font.setPixelSize(size - 3)
         font.setBold(True)

@@ -9,7 +9,7 @@ from helagui.gui.state.thumbnails import Thumbnails
 from helagui.gui.state.workers import close_workers
 from helagui.gui.widgets.basics import label
 from helagui.gui.widgets.layouts import column
-from helagui.gui.widgets.pictures import Picture
+from helagui.gui.widgets.zooming import ZoomingPicture
 
 
 class Viewer(QDialog):
@@ -17,7 +17,8 @@ class Viewer(QDialog):
         super().__init__(parent)
         self.setWindowTitle(display_name(ref))
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.picture = Picture(thumbnails, "The image", detail=1400)
+        self.picture = ZoomingPicture(thumbnails, "The image")
+        self.picture.listen_to(self)
         self.picture.show_image(ref)
         place = label(describe_place(ref), "muted", wrap=True)
         self.setLayout(column(self.picture, place, margin=10, grow=self.picture))

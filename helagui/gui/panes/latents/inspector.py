@@ -10,7 +10,7 @@ from helagui.core.images.loading import describe_place, display_name
 from helagui.gui.state import computing
 from helagui.gui.state.session import Session
 from helagui.gui.state.workers import Worker
-from helagui.gui.widgets.basics import label, plain_tooltip
+from helagui.gui.widgets.basics import Button, breakable, label, plain_tooltip
 from helagui.gui.widgets.grid import Grid
 from helagui.gui.widgets.layouts import boxed, column, row
 from helagui.gui.widgets.notices import Placeholder
@@ -48,8 +48,10 @@ class Inspector(QWidget):
         self.count = label(role="muted", wrap=True)
         self.selected = Grid(session.selection, session.thumbnails, "Selected images", 62)
         self.pages = QStackedWidget()
-        self.pages.addWidget(boxed(column(self.name, pictures, self.why, grow=pictures)))
-        self.pages.addWidget(boxed(column(self.count, self.selected, grow=self.selected)))
+        heading = row(self.name, self._similar_button(), grow=self.name)
+        self.pages.addWidget(boxed(column(heading, pictures, self.why, grow=pictures)))
+        heading = row(self.count, self._similar_button(), grow=self.count)
+        self.pages.addWidget(boxed(column(heading, self.selected, grow=self.selected)))
         self.placeholder = Placeholder(self.pages, "cursor-default-click-outline")
         self.setLayout(column(self.placeholder))
         self._scorer, self.worker = Worker(self), Worker(self)
@@ -74,7 +76,7 @@ class Inspector(QWidget):
     def refresh(self, origin: object = None) -> None:
         selection, scene = self.session.selection.refs, self._scene
         self.count.setText(
-            f"{len(selection):,} selected. Ctrl+click to leave one out, and drag them to a class."
+            f"{len(selection):,} selected. Ctrl+click leaves one out. Type a class's name, or drag."
         )
         if origin in (self.nearest, self.selected):
             return
@@ -96,7 +98,7 @@ class Inspector(QWidget):
         (ref,) = selection
         is_scored = scene is not None and ref in scene.queries and bool(scene.features.hash_of(ref))
         self.placeholder.say()
-        self.name.setText(display_name(ref)[-40:])
+        self.name.setText(breakable(display_name(ref)[-40:]))
         self.name.setToolTip(plain_tooltip(describe_place(ref)))
         self.picture.show_image(ref)
         self.heat.show_image("")
@@ -110,6 +112,10 @@ class Inspector(QWidget):
         )
 
         self._scorer.submit(lambda: scene.predict([ref]), self._show_scores)
+
+    def _similar_button(self) -> Button:
+        wanted, hint = self.session.selection.similar_wanted, "Find similar queries (F3)"
+        return Button("Similar", wanted.emit, "image-search-outline", hint=hint)
 
     def _explain(self) -> None:
         scene, said = self._scene, self._said

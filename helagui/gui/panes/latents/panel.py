@@ -2,16 +2,15 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
-from PySide6.QtCore import QSignalBlocker, QTimer, Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from helagui.core.evaluation.points import Points, relabelled, snapshot_points
+from helagui.core.evaluation.points import Points, snapshot_points
 from helagui.core.evaluation.tsne import tsne
 from helagui.core.runs.snapshots import Snapshot
-from helagui.gui.state import computing
+from helagui.gui.panes.latents.scene_mapper import Map, SceneMapper, Subject
 from helagui.gui.state.session import Session
 from helagui.gui.state.workers import Worker
 from helagui.gui.widgets.basics import Button, NumberBox, label, slider
@@ -19,10 +18,7 @@ from helagui.gui.widgets.latent_map import LEGEND, LatentMap
 from helagui.gui.widgets.layouts import boxed, column, row
 from helagui.gui.widgets.notices import Placeholder
 
-if TYPE_CHECKING:
-    from helagui.core.classify.scene import Scene
-
-Map = tuple[Points, np.ndarray]
+KEYS = "+ − zoom  ·  arrows or Shift+drag move  ·  Ctrl+A selects all in sight  ·  Esc leaves"
 
 
 class LatentsPanel(QWidget):
@@ -31,11 +27,9 @@ class LatentsPanel(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
-        self._scene: Scene | None = None
         self._snapshots: list[Path] = []
         self._maps: dict[Path, Map] = {}
         self._following = True
-        self._drawn: Map | None = None
         self.map = LatentMap(session.selection, session.thumbnails)
         self.placeholder = Placeholder(self.map, "chart-bubble")
         self.seed = NumberBox("t-SNE seed", 0, 999, lambda _: self._draw_afresh())
@@ -47,20 +41,30 @@ class LatentsPanel(QWidget):
             "flat",
             "Save the map or its coordinates",
         )
+        self.pictures = Button("", None, "image-outline", "flat", "Show thumbnails for points")
+        self.fill = Button("", None, "arrow-expand", "flat", "Fill the window with the map (F11)")
+        for button in (self.pictures, self.fill):
+            button.setCheckable(True)
+        self.pictures.toggled.connect(self.map.show_pictures)
+        self.fill.toggled.connect(self._set_filling)
+        self._keys = label(KEYS, "muted")
+        self._keys.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._keys.setAlignment(Qt.AlignmentFlag.AlignRight)
+        self._keys.hide()
         self.slider = slider("Epoch", 0, 0, 0, self._slide)
         self.epoch = label()
         self.epochs = boxed(row(self.slider, self.epoch, grow=self.slider))
         legend = label(LEGEND, "muted")
-        for part in (legend, self.seed, save):
+        for part in (legend, self.seed, self.pictures, save):
             self.placeholder.currentChanged.connect(
                 lambda page, part=part: part.setEnabled(not page)
             )
         self.setLayout(
             column(
-                row(label("Latents", "heading"), None, self.seed, save),
+                row(label("Latents", "heading"), None, self.seed, save, self.pictures, self.fill),
                 self.placeholder,
                 self.epochs,
-                legend,
+                row(legend, self._keys, grow=self._keys),
                 grow=self.placeholder,
             )
         )
@@ -69,33 +73,24 @@ class LatentsPanel(QWidget):
         self.worker.stopped.connect(
             lambda: self.placeholder.say("The map was cancelled.", {"Draw it": self._draw_afresh})
         )
-        # Predictions come first: the map waits until they have stopped changing.
-        self._settle = QTimer(self, singleShot=True, interval=120)
-        self._settle.timeout.connect(self._map_scene)
-        self._recolour = QTimer(self, singleShot=True, interval=300)
-        self._recolour.timeout.connect(lambda: self._drawn and self._draw(self._drawn))
+        self.mapper = SceneMapper(self.worker)
+        self.mapper.drawn.connect(self._draw)
+        self.mapper.outdated.connect(self._fade)
         session.data_changed.connect(self._forget_epochs)
 
-    def show_scene(self, scene: "Scene | None", otherwise: str = "") -> None:
-        """With no scene and nothing to say, the last map stays, greyed, until the next is ready."""
-        if scene is not None and scene is self._scene:
-            return
-        if scene and self._scene and scene.shows_the_same_as(self._scene):
-            self._scene = scene
-            self._recolour.start()
-            return
-        self.worker.cancel()
-        self._drawn = None
+    def show_subject(self, subject: Subject | None, otherwise: str = "") -> None:
+        """With nothing to show or to say, the last map stays, greyed, until the next is ready."""
         if self._snapshots:
+            self.worker.cancel()
             self.map.show_map(None)
-        self._scene, self._snapshots = scene, []
+        self._snapshots = []
         self.epochs.hide()
-        self.map.set_stale(True)
-        if scene:
-            self._settle.start()
-        elif otherwise or self.map.points is None:
+        self.mapper.show(subject)
+        if subject is None and otherwise:
             self.map.show_map(None)
-            self.placeholder.say(otherwise or "The map appears once the images are encoded.")
+            self.placeholder.say(otherwise)
+        elif self.map.points is None and not (subject and subject.pile.complete):
+            self.placeholder.say("The map appears as the images are encoded.")
 
     def show_epochs(self, snapshots: list[Path]) -> None:
         """Each epoch's map starts from the one before, so that points move only as they learn."""
@@ -103,7 +98,8 @@ class LatentsPanel(QWidget):
         self._following = self._following or not same_run
         self._maps = {path: made for path, made in self._maps.items() if path.exists()}
         self.worker.cancel()
-        self._scene, self._drawn, self._snapshots = None, None, snapshots
+        self.mapper.show(None)
+        self._snapshots = snapshots
         self.epochs.setVisible(bool(snapshots))
         self.map.set_stale(not same_run)
         if not snapshots:
@@ -147,34 +143,27 @@ class LatentsPanel(QWidget):
             self.epoch.setText(f"Epoch {int(path.stem)}")
             self.epoch_shown.emit(path)
             if path in self._maps:
-                self._draw(self._maps[path])
+                self._draw(*self._maps[path])
 
-    def _map_scene(self) -> None:
-        scene, seed = self._scene, self.seed.value()
-
-        def place() -> Iterator[Map]:
-            assert scene
-            points = computing.scene_points(scene)
-            for step, made in enumerate(tsne(points.features, seed)):
-                if len(made) > 500 or step % 4 == 3:
-                    yield points, made
-            yield points, made
-
-        if scene and scene.complete:
-            self.worker.submit(place, self._draw)
-        elif scene:
-            self.placeholder.say("The map appears once the images are encoded.")
-
-    def _draw(self, made: Map) -> None:
-        self.placeholder.say()
+    def _draw(self, points: Points, plane: np.ndarray) -> None:
+        self.placeholder.say("" if points.refs else "There are no readable images to map.")
         self.map.set_stale(False)
-        self._drawn = points, plane = made
-        self.map.show_map(relabelled(points, self._scene) if self._scene else points, plane)
+        self.map.show_map(points, plane)
+
+    def _fade(self) -> None:
+        if not self._snapshots:
+            self.map.set_stale(True)
+            self.map.show_all()
+
+    def _set_filling(self, is_filling: bool) -> None:
+        self.pictures.setChecked(is_filling)
+        self._keys.setVisible(is_filling)
+        self.map.show_all()
 
     def _draw_afresh(self) -> None:
         self.map.show_map(None)
+        self.mapper.draw_afresh(self.seed.value())
         self._forget_epochs()
-        self._map_scene()
 
     def _forget_epochs(self) -> None:
         self._maps.clear()

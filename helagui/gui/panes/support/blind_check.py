@@ -3,7 +3,7 @@
 from math import ceil
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QGridLayout, QScrollArea, QTabBar, QWidget
 
 from helagui.core.projects.blind_sample import Sample, Tally, blind_sample
@@ -14,8 +14,8 @@ from helagui.gui.widgets.basics import Button, label, on_key
 from helagui.gui.widgets.grid import Grid
 from helagui.gui.widgets.layouts import boxed, column, row
 from helagui.gui.widgets.notices import Placeholder
-from helagui.gui.widgets.pictures import Picture
 from helagui.gui.widgets.tiles import Mark
+from helagui.gui.widgets.zooming import ZoomingPicture
 
 HANDFUL = 20
 
@@ -30,7 +30,8 @@ class BlindCheck(QWidget):
         self.figure = label(role="heading")
         self.board = Scoreboard()
         self.note = label(role="muted", wrap=True)
-        self.picture = Picture(self.session.thumbnails, "Which class is this?", detail=600)
+        self.picture = ZoomingPicture(self.session.thumbnails, "Which class is this?")
+        self.picture.listen_to(self)
         self._choices = QGridLayout()
         self.mistakes = Grid(
             self.session.selection,
@@ -66,6 +67,12 @@ class BlindCheck(QWidget):
         if not isinstance(QApplication.focusWidget(), QTabBar):
             self.setFocus()
 
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.text().isalpha():
+            self.session.selection.typed.emit(event.text())
+        else:
+            super().keyPressEvent(event)
+
     def answer(self, name: str, ref: str | None = None) -> None:
         """A class with no examples counts as none, and is asked about again once it has some."""
         if not self.session.project.labels.classes.get(name):
@@ -95,7 +102,7 @@ class BlindCheck(QWidget):
                 f"{sample.waiting} count again."
                 if sample.waiting
                 else f"Label {HANDFUL} queries without seeing their predictions. They are drawn at "
-                "random, and stay out of the support set."
+                "random, and stay out of the support set. Type a number, or part of a name."
             )
         elif readable < min(HANDFUL, len(sample.answers)):
             self.figure.setText("No score")
@@ -119,7 +126,7 @@ class BlindCheck(QWidget):
             )
         }
         if len((earlier := self._tally(sample.earlier)).pairs) >= HANDFUL:
-            tallies["Queries that you have since removed"] = earlier
+            tallies["Queries of other batches, or since removed"] = earlier
         return tallies
 
     def _score(self, sample: Sample) -> dict[str, Tally]:

@@ -3,18 +3,18 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QKeySequence
+from PySide6.QtGui import QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QFrame, QLineEdit, QMenu, QScrollArea, QWidget
 
 from helagui.gui.state.dropped import Dropped
 from helagui.gui.state.examining import Examining
 from helagui.gui.state.importing import Importing
-from helagui.gui.widgets.basics import Button, fill_menu, label, on_key, plain_tooltip
+from helagui.gui.widgets.basics import Button, breakable, fill_menu, label, on_key, plain_tooltip
 from helagui.gui.widgets.drops import DropTarget
 from helagui.gui.widgets.grid import Grid
 from helagui.gui.widgets.layouts import boxed, column, row
 from helagui.gui.widgets.pickers import pick_files, pick_folder
-from helagui.gui.widgets.theme import theme
+from helagui.gui.widgets.theme import ink_on, theme
 from helagui.gui.widgets.tiles import Mark
 
 CARDS_AT_ONCE = 3
@@ -42,6 +42,8 @@ class ClassCard(QFrame):
         self.title.returnPressed.connect(self.setFocus)
         self.title.setCursorPosition(0)
         self.title.editingFinished.connect(self._rename)
+        self.full_name = label(breakable(name), "muted", wrap=True)
+        """For a name that is too long for its field."""
         self.count = label(role="muted")
         self.grid = Grid(
             self.session.selection,
@@ -60,6 +62,7 @@ class ClassCard(QFrame):
         self.setLayout(
             column(
                 row(self.key, self.title, self.count, add, more, grow=self.title),
+                self.full_name,
                 self.grid,
                 self.hint,
                 margin=7,
@@ -76,7 +79,7 @@ class ClassCard(QFrame):
         self.key.setText(str(number))
         self.key.setToolTip(plain_tooltip(f"Type {number} to put the selected images here."))
         colour = theme().of_class(self.name)
-        ink = "black" if colour.lightnessF() > 0.42 else "white"
+        ink = ink_on(colour).name()
         style = f"QLabel {{ background: {colour.name()}; color: {ink}; border-radius: 10px; }}"
         if style != self.key.styleSheet():
             self.key.setStyleSheet(style)
@@ -84,6 +87,10 @@ class ClassCard(QFrame):
         self.grid.show_images(refs)
         self.grid.setVisible(bool(refs))
         self.hint.setVisible(not refs)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        needed = self.title.fontMetrics().horizontalAdvance(self.name)
+        self.full_name.setVisible(needed > self.title.width() - 10)
 
     def take(self, dropped: Dropped) -> None:
         if dropped:

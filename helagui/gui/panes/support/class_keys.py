@@ -20,10 +20,19 @@ Take = Callable[[str], object]
 class ClassKeys(QObject):
     """A number is taken at once unless it could be the start of another class's."""
 
-    def __init__(self, pane: QWidget, session: Session, aim: Callable[[], Take | None]) -> None:
-        """At a number's first digit, `aim` says what is to be done with the class, if anything."""
+    def __init__(
+        self,
+        pane: QWidget,
+        session: Session,
+        aim: Callable[[], Take | None],
+        numbered: Callable[[], list[str]],
+    ) -> None:
+        """At a number's first digit, `aim` says what is to be done with the class, if anything.
+
+        `numbered` gives the classes that 1, 2 and so on stand for.
+        """
         super().__init__(pane)
-        self.session, self._aim = session, aim
+        self.session, self._aim, self._numbered = session, aim, numbered
         self._number = 0
         self._take: Take | None = None
         self._pause = QTimer(self, singleShot=True, interval=PAUSE_MS)
@@ -38,7 +47,7 @@ class ClassKeys(QObject):
         if self._take is None:
             return
         self._number = 10 * self._number + digit
-        if 0 < 10 * self._number <= len(self.session.project.labels.classes):
+        if 0 < 10 * self._number <= len(self._numbered()):
             self.session.announced.emit(f"Class {self._number}… Type another digit, or Enter.")
             _application().installEventFilter(self)
             self._pause.start()
@@ -64,7 +73,7 @@ class ClassKeys(QObject):
         take, self._take = self._take, None
         self._pause.stop()
         _application().removeEventFilter(self)
-        names = [NONE_OF_THESE, *self.session.project.labels.classes]
+        names = [NONE_OF_THESE, *self._numbered()]
         if take and self._number < len(names):
             take(names[self._number])
         elif take:

@@ -3,30 +3,34 @@
 from functools import partial
 
 from PySide6.QtCore import QEvent
-from PySide6.QtWidgets import QTabWidget, QWidget
+from PySide6.QtWidgets import QApplication, QTabBar, QTabWidget, QWidget
 
 from helagui.core.features.names import DEFAULT_ENCODER
+from helagui.core.projects.state import NONE_OF_THESE
 from helagui.gui.panes.support.blind_check import BlindCheck
 from helagui.gui.panes.support.class_cards import ClassCards
 from helagui.gui.panes.support.class_keys import ClassKeys, Take
 from helagui.gui.panes.support.exports import Exports
 from helagui.gui.panes.support.health import HealthView
 from helagui.gui.panes.support.queries import Queries
+from helagui.gui.state.browsing import Browsing
 from helagui.gui.state.examining import Examining
-from helagui.gui.state.sorting import Sorting
 from helagui.gui.widgets.basics import menu_button
+from helagui.gui.widgets.finder import Entry, Finder
 from helagui.gui.widgets.layouts import boxed, column, row, split
 from helagui.gui.widgets.notices import Notice
+from helagui.gui.widgets.theme import theme
 
 
 class SupportPane(QWidget):
-    def __init__(self, sorting: Sorting) -> None:
+    def __init__(self, browsing: Browsing) -> None:
         super().__init__()
+        sorting = browsing.sorting
         self.sorting, self.session = sorting, sorting.session
         self.examining = Examining(sorting)
         self.notice, self.baseline = Notice(), Notice()
         self.classes = ClassCards(self.examining)
-        self.queries = Queries(sorting)
+        self.queries = Queries(browsing)
         self.health = HealthView(self.examining)
         self.check = BlindCheck(self.examining)
         self.tabs = QTabWidget()
@@ -37,12 +41,19 @@ class SupportPane(QWidget):
         self.export = menu_button(
             "Export", self.exports.menu, symbol="export-variant", role="primary"
         )
-        corner = boxed(row(self.export))
+        self.corner = row(self.export)
+        corner = boxed(self.corner)
         corner.setContentsMargins(0, 0, 0, 6)
         self.tabs.setCornerWidget(corner)
         content = split("support", {self.classes: 320, self.tabs: 580})
         self.setLayout(column(self.baseline, content, self.notice, margin=10, grow=content))
-        self.keys = ClassKeys(self, self.session, self._aim)
+        self.keys = ClassKeys(self, self.session, self._aim, lambda: self.queries.review.numbered)
+        self.queries.name_wanted.connect(self.ask_for_class)
+        self.queries.reviewing_changed.connect(self._make_room)
+        self.tabs.currentChanged.connect(self._change_tab)
+        self.session.selection.typed.connect(self._take_typing)
+        browsing.matched.connect(self.show_queries)
+        self.setFocusProxy(self.queries)
         sorting.importing.remarked.connect(self.notice.say)
         sorting.changed.connect(self.refresh)
         self.examining.changed.connect(self._count_flags)
@@ -65,6 +76,43 @@ class SupportPane(QWidget):
                 f"{encoder.card.title}: this encoder needs no download, but is only a baseline.",
                 {"Use DINOv2": lambda: self.session.choose(encoder=DEFAULT_ENCODER)},
             )
+
+    def show_queries(self) -> None:
+        self.tabs.setCurrentWidget(self.queries)
+        self.queries.setFocus()
+
+    def ask_for_class(self, typed: str = "") -> None:
+        """For whatever is highlighted. A new name makes a class, except in the blind check."""
+        if (take := self._aim()) is None:
+            self.session.announced.emit("Select some images first, and then type their class.")
+            return
+        names = self.session.project.labels.classes
+        entries = [Entry(name, name, colour=theme().of_class(name)) for name in names]
+        entries.append(Entry(NONE_OF_THESE, "None of these", colour=theme().of_class("")))
+        new = "" if self.check.isVisible() else "New class"
+        parent = self if self.isVisible() else self.window()
+        Finder(parent, "Which class?", entries, take, new).open(typed)
+
+    def _take_typing(self, text: str) -> None:
+        """While the map fills the window, this pane is out of sight but not itself hidden."""
+        if self.isHidden():
+            return
+        if text.isdecimal():
+            self.keys.press(int(text))
+        elif text.isalpha():
+            self.ask_for_class(text)
+
+    def _change_tab(self) -> None:
+        tab = self.tabs.currentWidget()
+        self.setFocusProxy(tab)
+        self._make_room()
+        if not isinstance(QApplication.focusWidget(), QTabBar):
+            tab.setFocus()
+
+    def _make_room(self) -> None:
+        """The review shows the classes that matter itself."""
+        is_showing = self.tabs.currentWidget() is self.queries
+        self.classes.setHidden(is_showing and self.queries.reviewing.isChecked())
 
     def _aim(self) -> Take | None:
         """A key acts only on what is highlighted on screen."""

@@ -1,141 +1,81 @@
 """The images to classify, each with its class and confidence, or with the user's own label."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QApplication, QFrame, QInputDialog, QLineEdit, QMenu
+from PySide6.QtWidgets import QApplication, QFrame, QLineEdit, QMenu
 
-from helagui.core.images.loading import MISSING
-from helagui.core.projects.state import NONE_OF_THESE
+from helagui.gui.panes.support.cuts import Cuts
+from helagui.gui.panes.support.intake import Intake
+from helagui.gui.panes.support.labelling import Labelling
+from helagui.gui.panes.support.query_filter import QueryFilter
 from helagui.gui.panes.support.query_grid import QueryGrid
-from helagui.gui.panes.support.query_views import ALL, view_titles
-from helagui.gui.state.dropped import Dropped
-from helagui.gui.state.sorting import Sorting
-from helagui.gui.widgets.basics import (
-    Button,
-    ChoiceBox,
-    fill_menu,
-    label,
-    menu_button,
-    on_key,
-    plain_tooltip,
-    slider,
-)
+from helagui.gui.panes.support.query_status import Problem, QueryStatus
+from helagui.gui.panes.support.query_views import ALL, MATCHES
+from helagui.gui.panes.support.review import Review
+from helagui.gui.state.browsing import Browsing
+from helagui.gui.widgets.basics import Button, fill_menu, label, menu_button, on_key, slider
 from helagui.gui.widgets.drops import DropTarget
-from helagui.gui.widgets.layouts import column, row
-from helagui.gui.widgets.notices import Notice, Placeholder
-from helagui.gui.widgets.pickers import pick_files, pick_folder
+from helagui.gui.widgets.layouts import boxed, column, row
+from helagui.gui.widgets.notices import Placeholder
 
-KEEPS = (0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.93, 0.95, 0.97, 0.98, 0.99, 0.995, 0.999, 1.0)
-ROUGH = "With so few examples to hold out, confidences and “unknown” are rough guesses."
+SIZE_STEP, SMALLEST, LARGEST = 16, 56, 200
+REVIEW_KEYS = "Enter or a digit labels  ·  type a name  ·  ← → skip  ·  + − zoom"
+ANYWHERE = Qt.ShortcutContext.WindowShortcut
 
 
 class Queries(QFrame):
-    def __init__(self, sorting: Sorting) -> None:
+    name_wanted = Signal()
+    """The user wants to choose a class for what is highlighted."""
+    reviewing_changed = Signal(bool)
+
+    def __init__(self, browsing: Browsing) -> None:
         super().__init__()
-        self.sorting, self.session = sorting, sorting.session
-        self.view = ChoiceBox("Which queries to show", {}, self._change_view)
-        self.view.setFixedWidth(170)
-        self.view.view().setMinimumWidth(260)
-        self.count = label(role="muted")
-        self.update_list = Button(
-            "",
-            self.refill,
-            "refresh",
-            "flat",
-            "The predictions have changed. Update this list (F5)",
-        )
-        self.status = label(role="muted", wrap=True)
-        self.notice = Notice()
-        self.grid = QueryGrid(sorting)
-        self.placeholder = Placeholder(self.grid, "image-search-outline")
-        self._sources = {"Add a folder…": self._add_folder, "Add images…": self._add_files}
-        add = menu_button("Add", self._sources | {"Paste": self.paste}, symbol="plus")
-        self.accept = Button(
-            "Accept",
-            self.accept_selected,
-            "check",
-            hint="Agree with the selected predictions, and learn from them (Enter)",
-        )
-        self.menu = QMenu(self)
-        self.menu.aboutToShow.connect(self._fill_menu)
-        self.correct = Button(
-            "Label as",
-            None,
-            "tag-outline",
-            hint="Put the selected images in a class (its number), or in none (0)",
-        )
-        self.correct.setMenu(self.menu)
+        self.browsing, self.sorting, self.session = browsing, browsing.sorting, browsing.session
+        self.grid = QueryGrid(browsing)
+        self.labelling = Labelling(self.grid)
+        self.label = self.labelling.label
+        self.review = Review(self.labelling)
+        self.filter = QueryFilter(browsing)
+        self.cuts = Cuts(self.sorting)
+        self.view, self.keep = self.filter.view, self.cuts.keep
+        self.intake = Intake(self, self.sorting)
+        self.notice, self.status = Problem(self.sorting), QueryStatus(browsing)
+        self._make_controls()
+        self._lay_out()
+        self._bind_keys()
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.setFocusProxy(self.grid)
+        DropTarget(self, self.intake.take)
         self.grid.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.grid.customContextMenuRequested.connect(self._open_menu)
-        keep = self.session.project.choices.keep
-        step = min(range(len(KEEPS)), key=lambda n: abs(KEEPS[n] - keep))
-        self.keep = slider("Unknown threshold", 0, len(KEEPS) - 1, step, self._set_keep)
-        self.keep.setToolTip(
-            plain_tooltip("Further left, more images are marked unknown; at the right, none.")
-        )
-        self.kept = label(role="muted")
-        self.setLayout(
-            column(
-                row(self.view, self.count, self.update_list, None, self.accept, self.correct, add),
-                self.notice,
-                self.placeholder,
-                self.status,
-                row("Unknown test", self.keep, self.kept, grow=self.keep),
-                grow=self.placeholder,
-            )
-        )
-        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        DropTarget(self, sorting.importing.add_queries)
-        on_key(self, "F5", self.reload)
-        on_key(self, QKeySequence.StandardKey.Paste, self.paste)
-        for keys, action in (
-            ("Return Enter", self.accept_selected),
-            ("Delete Backspace", self.remove_selected),
-        ):
-            for key in keys.split():
-                on_key(self.grid, key, action)
-        sorting.changed.connect(self.refresh)
-        sorting.importing.worker.idle.connect(self.refresh)
+        self.filter.changed.connect(self._change_list)
+        self.cuts.moved.connect(self.refill)
+        self.sorting.changed.connect(self.refresh)
+        self.sorting.importing.worker.idle.connect(self.refresh)
         self.session.selection.changed.connect(self._update_buttons)
-        self.refresh()
+        self._set_reviewing(False)
 
     def refresh(self, refill: bool = False) -> None:
-        sorting, project = self.sorting, self.session.project
-        scene, queries, keep = sorting.scene, sorting.queries, project.choices.keep
-        if not self.view.view().isVisible():
-            counted = sorting.ranked if sorting.is_complete else None
-            self.view.offer(view_titles(counted, project.labels.classes, len(sorting.unreadable)))
-        was_empty = not self.grid.refs
+        queries, was_empty = self.sorting.queries, not self.grid.refs
+        self.filter.refresh()
         self.grid.fill(self.view.key, afresh=refill)
         self.update_list.setVisible(self.grid.is_outdated)
-        shown = self.grid.refs
-        arrived = bool(shown) and was_empty
         self.placeholder.say(
             "" if queries else "Drop the images to classify here: files, a folder or a zip.",
-            self._sources,
+            self.intake.sources,
         )
         focus = QApplication.focusWidget()
-        if (
-            arrived
-            and self.isVisible()
-            and not (focus is self.view or isinstance(focus, QLineEdit))
-        ):
-            self.grid.setFocus()
-        self.count.setText(
-            f"{len(shown):,} of {len(queries):,}" if self.view.key != ALL else f"{len(queries):,}"
+        is_choosing = focus in (self.view, self.keep, self.cuts.doubt) or isinstance(
+            focus, QLineEdit
         )
-        self.kept.setText("off" if keep == 1 else f"keeps about {100 * keep:g}% of known images")
-        notes = [self.sorting.waiting_for]
-        if scene and not scene.classifier.calibrated:
-            notes.append(ROUGH)
-        if sorting.unreadable:
-            notes.append(f"{len(sorting.unreadable):,} could not be read; see Unreadable.")
-        self.status.setText(" ".join(filter(None, notes)))
-        self.status.setVisible(any(notes))
-        self._show_problem()
+        if was_empty and self.grid.refs and self.isVisible() and not is_choosing:
+            self.grid.setFocus()
+        self.cuts.setVisible(self.sorting.has_classes and not self.reviewing.isChecked())
+        self.status.refresh(len(self.grid.refs))
+        self.notice.refresh()
         self._update_buttons()
 
     def reload(self) -> None:
@@ -145,93 +85,128 @@ class Queries(QFrame):
     def refill(self) -> None:
         self.refresh(refill=True)
 
-    def _change_view(self, _view: object) -> None:
-        self.refill()
-        self.grid.publish_highlighted()
+    def _make_controls(self) -> None:
+        labelling = self.labelling
+        hint = "The predictions have changed. Update this list (F5)"
+        self.update_list = Button("", self.refill, "refresh", "flat", hint)
+        hint = "Label one image at a time, large, beside its likeliest classes (F4)"
+        self.reviewing = Button("Review", None, "card-search-outline", hint=hint)
+        self.reviewing.setCheckable(True)
+        self.reviewing.toggled.connect(self._set_reviewing)
+        hint = "Agree with the selected predictions, and learn from them (Enter)"
+        self.accept = Button("Accept", labelling.accept_selected, "check", hint=hint)
+        hint = "Put the selected images in a class: type its number, or part of its name"
+        self.correct = Button("Label as…", self.name_wanted.emit, "tag-outline", hint=hint)
+        hint = "Every prediction in sight is right. Mark them so, and turn the page (F8)"
+        self.confirm = Button("Confirm page", labelling.confirm_page, "check-all", hint=hint)
+        hint = "Take back the last label (Backspace)"
+        self.back = Button("Back", self.review.back, "undo", hint=hint)
+        for button in (self.accept, self.correct, self.confirm, self.back, self.filter.folder):
+            button.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # A click leaves the keys with the grid.
+        step = (self.session.project.review.thumbnail - SMALLEST) // SIZE_STEP
+        steps = (LARGEST - SMALLEST) // SIZE_STEP
+        self.thumbnail_size = slider("Thumbnail size", 0, steps, step, self._set_size)
+        self.thumbnail_size.setToolTip("Thumbnail size (+ and −)")
+        self.thumbnail_size.setFixedWidth(80)
 
-    def _show_problem(self) -> None:
-        problem = self.sorting.problem
-        remedies: dict[str, Callable[[], object]] = {"Try again": self.sorting.look_again}
-        if problem and self.session.project.choices.mask != "none":
-            remedies = {"Use no mask": lambda: self.session.choose(mask="none")} | remedies
-        missing = list(self.sorting.unreadable.values()).count(MISSING)
-        if missing and not problem:
-            problem = f"{missing:,} of the queries have moved, or are on a drive that is not here."
-            remedies = {"Find them…": self._find_moved} | remedies
-        if problem != self.notice.text.text():
-            self.notice.say(problem, remedies)
-
-    def _find_moved(self) -> None:
-        if folder := pick_folder(self, "Where is the folder of queries now?"):
-            self.sorting.importing.find_queries(folder)
-
-    def paste(self) -> None:
-        if dropped := Dropped.pasted():
-            self.sorting.importing.add_queries(dropped)
-
-    def accept_selected(self) -> None:
-        """An unknown image is accepted as unknown."""
-        if ranked := self.sorting.ranked:
-            classes = dict[str, list[str]]()
-            free = (ref for ref in self.grid.selected() if ref not in self.sorting.given)
-            for ref, name in ranked.guesses(free).items():
-                classes.setdefault(name, []).append(ref)
-            if classes:
-                self.label(classes)
-
-    def label(self, classes: Mapping[str, Sequence[str]]) -> None:
-        importing = self.sorting.importing
-        self.grid.move_past(ref for refs in classes.values() for ref in refs)
-        if rejected := classes.get(NONE_OF_THESE):
-            importing.in_turn(lambda: self.session.edit(lambda project: project.reject(rejected)))
-        if named := {name: list(refs) for name, refs in classes.items() if name and refs}:
-            importing.label(
-                named, self.sorting.hashes(ref for refs in named.values() for ref in refs)
+    def _lay_out(self) -> None:
+        add = menu_button("Add", self.intake.menu, symbol="plus")
+        self.top_row = row(self.filter, self.update_list, None, self.reviewing, add)
+        self._sizing = boxed(row("Size", self.thumbnail_size))
+        self._key_hints = label(REVIEW_KEYS, "muted")
+        buttons = (self.back, self.accept, self.correct, self.confirm)
+        work = column(self.review, self.grid, row(*buttons, None, self._key_hints, self._sizing))
+        work.setStretch(0, 1)
+        work.setStretch(1, 1)
+        self.placeholder = Placeholder(boxed(work), "image-search-outline")
+        self.setLayout(
+            column(
+                self.top_row,
+                self.notice,
+                self.intake.offer,
+                self.status.advice,
+                self.placeholder,
+                self.cuts,
+                row(self.intake.batch, self.status, grow=self.status),
+                grow=self.placeholder,
             )
+        )
 
-    def remove_selected(self) -> None:
-        refs, project = self.grid.selected(), self.session.project
-        answered = sum(ref in refs for ref in project.answers)
-        if self.session.edit(lambda project: project.remove_queries(refs)):
-            self.session.selection.clear()
-            words = f"Removed {len(refs):,} from the queries. Their files are untouched."
-            if answered:
-                words += f" Your blind answers to {answered} of them are kept."
-            self.session.announced.emit(words)
+    def _bind_keys(self) -> None:
+        labelling, size = self.labelling, self.thumbnail_size
+        larger = partial(size.triggerAction, size.SliderAction.SliderSingleStepAdd)
+        on_key(self, "F4", self.reviewing.click, ANYWHERE)
+        on_key(self, "F5", self.reload, ANYWHERE)
+        on_key(self, "Ctrl+B", self.intake.new_batch, ANYWHERE)
+        on_key(self, "Escape", self._step_out)
+        on_key(self, QKeySequence.StandardKey.Paste, self.intake.paste)
+        on_key(self.grid, "Delete", labelling.remove_selected)
+        actions: dict[str, Callable[[], object]] = {
+            "Return": labelling.accept_selected,
+            "Enter": labelling.accept_selected,
+            "Backspace": labelling.remove_selected,
+            "+": larger,
+            "=": larger,
+            "-": partial(size.triggerAction, size.SliderAction.SliderSingleStepSub),
+        }
+        self._grid_keys = [on_key(self.grid, key, action) for key, action in actions.items()]
+        for key in ("F8", "Shift+Return"):
+            on_key(self.confirm, key, labelling.confirm_page, ANYWHERE).setAutoRepeat(False)
+
+    def _set_reviewing(self, reviewing: bool) -> None:
+        for shortcut in self._grid_keys:
+            shortcut.setEnabled(not reviewing)
+        for shortcut in self.review.keys:
+            shortcut.setEnabled(reviewing)
+        for part in (self.accept, self.confirm, self._sizing):
+            part.setVisible(not reviewing)
+        self.reviewing_changed.emit(reviewing)
+        self.grid.set_strip(reviewing)
+        for part in (self.review, self.back, self._key_hints):
+            part.setVisible(reviewing)
+        if reviewing and self.grid.current_row is not None:
+            self.grid.select_row(self.grid.current_row)
+        elif reviewing:
+            self.grid.go_on_from(0)
+        self.refresh()
+        self.grid.setFocus()
+
+    def _step_out(self) -> None:
+        if self.reviewing.isChecked():
+            self.reviewing.click()
+        elif self.view.key == MATCHES:
+            self.view.show_key(ALL)
+            self.refill()
+            self.grid.keep_current_in_sight()
+
+    def _change_list(self) -> None:
+        self.refill()
+        self.grid.scrollToTop()
+        self.grid.publish_highlighted()
+        if self.reviewing.isChecked():
+            self.grid.go_on_from(0)
+
+    def _set_size(self, step: int) -> None:
+        self.session.edit(lambda project: project.set_review(thumbnail=SMALLEST + step * SIZE_STEP))
+        self.grid.fit_tiles()
 
     def _update_buttons(self, *_: object) -> None:
         nothing = "" if self.grid.selectionModel().hasSelection() else "Select some queries first."
-        self.accept.disable_because(nothing)
+        self.accept.disable_because(self.sorting.waiting_for or nothing)
         self.correct.disable_because(nothing)
+        self.confirm.disable_because(self.sorting.waiting_for)
+        is_idle = not (self.sorting.queries or self.reviewing.isChecked())
+        self.reviewing.disable_because("Add some queries first." if is_idle else "")
 
     def _open_menu(self, place: QPoint) -> None:
         if self.grid.selected():
-            self.menu.popup(self.grid.mapToGlobal(place))
-
-    def _fill_menu(self) -> None:
-        self.menu.clear()
-        names = self.session.project.labels.classes
-        fill_menu(self.menu, {name: partial(self._label_as, name) for name in names})
-        self.menu.addSeparator()
-        others = {"None of these": partial(self._label_as, NONE_OF_THESE)}
-        fill_menu(self.menu, {**others, "A new class…": self._label_as_new})
-
-    def _label_as(self, name: str) -> None:
-        self.label({name: self.grid.selected()})
-
-    def _label_as_new(self) -> None:
-        name, chosen = QInputDialog.getText(self, "New class", "Its name:")
-        if chosen and name.strip():
-            self._label_as(name)
-
-    def _set_keep(self, step: int) -> None:
-        self.session.choose(keep=KEEPS[step])
-        self.refill()
-
-    def _add_files(self) -> None:
-        if files := pick_files(self, "Images to classify"):
-            self.sorting.importing.add_queries(Dropped(files))
-
-    def _add_folder(self) -> None:
-        if folder := pick_folder(self, "A folder of images to classify"):
-            self.sorting.importing.add_queries(Dropped([str(folder)]))
+            menu = QMenu(self)
+            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            entries = {
+                "Accept\tEnter": self.labelling.accept_selected,
+                "Label as…": self.name_wanted.emit,
+                "Find similar\tF3": self.session.selection.similar_wanted.emit,
+                "Remove from the queries\tDelete": self.labelling.remove_selected,
+            }
+            fill_menu(menu, entries)
+            menu.popup(self.grid.mapToGlobal(place))

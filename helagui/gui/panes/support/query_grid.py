@@ -2,43 +2,76 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QListView
+
 from helagui.core.classify.predictions import Given
-from helagui.gui.panes.support.query_views import ALL, NEXT, View, in_view, query_mark
-from helagui.gui.state.sorting import Sorting
+from helagui.gui.panes.support.query_views import (
+    ALL,
+    NEXT,
+    UNSCORED_VIEWS,
+    View,
+    in_view,
+    query_mark,
+)
+from helagui.gui.state.browsing import Browsing
 from helagui.gui.widgets.grid import Grid
+from helagui.gui.widgets.theme import theme
 from helagui.gui.widgets.tiles import Mark
+
+STRIP_SIDE = 52
 
 
 class QueryGrid(Grid):
     """A list stays as it is while the user works through it, whatever the predictions do."""
 
-    def __init__(self, sorting: Sorting) -> None:
-        session = sorting.session
-        super().__init__(session.selection, session.thumbnails, "Queries", 104, captions=True)
-        self.sorting, self.session, self.mark = sorting, session, self._mark
+    def __init__(self, browsing: Browsing) -> None:
+        sorting, session = browsing.sorting, browsing.session
+        super().__init__(session.selection, session.thumbnails, "Queries", captions=True)
+        self.browsing, self.sorting, self.session = browsing, sorting, session
+        self.mark = self._mark
         self.is_outdated = False
         """Whether the list would be another one if it were filled afresh."""
+        self.page_is_done = False
+        """Whether it waits to choose the next ones to label."""
         self._view: View = ALL
-        self._listed = sorting.queries
-        self._page_is_done = False
+        self._listed = browsing.queries
         session.undone.connect(self._go_back)
+        session.labels_changed.connect(self.fit_tiles)
+        self.fit_tiles()
+
+    def set_strip(self, is_strip: bool) -> None:
+        """As a strip, it is one row of small images, of which one is highlighted."""
+        modes = QListView.SelectionMode
+        self.setSelectionMode(modes.SingleSelection if is_strip else modes.ExtendedSelection)
+        self.most_rows = 1 if is_strip else 0
+        self.fit_tiles()
+
+    def fit_tiles(self) -> None:
+        """To the size that the user chose, with room for the longest class name."""
+        project = self.session.project
+        if self.most_rows:
+            self.set_side(STRIP_SIDE, lines=0)
+        else:
+            side = project.review.thumbnail
+            self.set_side(side, self.lines_for(project.labels.classes, side))
 
     def fill(self, view: View, afresh: bool = False) -> None:
-        sorting, self._view = self.sorting, view
-        turns_page = (
-            self._page_is_done and sorting.is_complete and not sorting.importing.worker.busy
-        )
-        is_in_use = self.current_row is not None or self._page_is_done
+        sorting, queries = self.sorting, self.browsing.queries
+        afresh, self._view = afresh or view != self._view, view
+        turns_page = self.page_is_done and sorting.is_complete and not sorting.importing.worker.busy
+        is_in_use = self.current_row is not None or self.page_is_done
         wanted = self._wanted(afresh)
         is_held = view != ALL and is_in_use and not (afresh or turns_page)
         shown = self._still_listed() if is_held or wanted is None else wanted
         self.is_outdated = view != NEXT and wanted is not None and shown != wanted
-        self._listed = sorting.queries
+        self._listed = queries
         self.show_images(shown)
         if self.selection.origin is self and self.isVisible():
             self.publish_highlighted()
         if turns_page or afresh:
-            self._page_is_done = False
+            self.page_is_done = False
         if turns_page and shown and self.isVisible():
             self.select_row(0)
 
@@ -52,44 +85,61 @@ class QueryGrid(Grid):
         if set(self.selection.refs).isdisjoint(labelled):
             return  # The user has gone on to something else already.
         if self.current_row is not None and self.isVisible():
-            after = 1 + max(self.refs.index(ref) for ref in self.selected())
-            for row in range(after, len(self.refs)):
-                if self.refs[row] not in self.sorting.given:
-                    self.select_row(row)
-                    return
-            self._page_is_done = self._view == NEXT
+            self.go_on_from(1 + max(self.refs.index(ref) for ref in self.selected()))
+        else:
+            self.selection.clear()
+
+    def go_on_from(self, start: int) -> None:
+        """Highlight the first image from that row on that has no label, or else nothing."""
+        for row in range(start, len(self.refs)):
+            if self.refs[row] not in self.sorting.given:
+                self.select_row(row)
+                return
+        self.page_is_done = self._view == NEXT and bool(self.refs)
         self.selection.clear()
+
+    def step(self, rows: int) -> None:
+        if self.refs:
+            row = self.currentIndex().row() + (0 if self.current_row is None else rows)
+            self.select_row(min(max(row, 0), len(self.refs) - 1))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if not self.refs:
+            with QPainter(self.viewport()) as painter:
+                painter.setPen(theme()["muted"])
+                words = "No query is in this list. F6 chooses another."
+                painter.drawText(self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, words)
 
     def _wanted(self, afresh: bool) -> Sequence[str] | None:
         """What the view holds now, or None for the moment that it takes to score the queries."""
         sorting = self.sorting
-        if self._view == ALL:
-            return sorting.queries
-        if sorting.ranked is None:
-            return [] if afresh else None
-        if sorting.is_complete or afresh or not self.refs or sorting.is_encoding:
-            return in_view(sorting.ranked, self._view, sorting.unreadable)
+        is_scored = sorting.ranked is not None and (
+            sorting.is_complete or not self.refs or sorting.is_encoding
+        )
+        if afresh or is_scored or self._view in UNSCORED_VIEWS:
+            return in_view(self.browsing, self._view)
         return None
 
     def _still_listed(self) -> Sequence[str]:
-        queries = self.sorting.queries
+        queries = self.browsing.queries
         if queries == self._listed:
             return self.refs
         shown = queries.table.find(self.refs)
         return shown[shown.among(queries)]
 
     def _go_back(self, before: Mapping[str, Given]) -> None:
-        """To the image whose label was undone, so that the next key puts that right."""
-        now, refs = self.session.project.given, self.refs
-        rows = [refs.index(ref) for ref in before if before[ref] != now.get(ref) and ref in refs]
-        if len(rows) == 1 and self.isVisible():
-            self._page_is_done = False
-            self.select_row(rows[0])
+        """To the image or the page whose labels were undone, so that the next key mends that."""
+        now, queries = self.session.project.given, self.browsing.queries
+        undone = [ref for ref in before if before[ref] != now.get(ref) and ref in queries]
+        if not (undone and self.isVisible()):
+            return
+        if self._view == NEXT and (turned := [ref for ref in undone if ref not in self.refs]):
+            self.show_images([*turned, *self.refs])
+        if rows := [self.refs.index(ref) for ref in undone if ref in self.refs]:
+            self.page_is_done = False
+            self.select_row(min(rows))
 
     def _mark(self, ref: str) -> Mark:
-        sorting, project = self.sorting, self.session.project
-        sorting.in_sight.append(ref)
-        mark = query_mark(sorting.ranked, sorting.given, sorting.unreadable, ref)
-        if ref in sorting.given and project.stored(ref) in project.labels.answers:
-            return mark._replace(figure="blind", note="Your answer in the blind check")
-        return mark
+        self.sorting.in_sight.append(ref)
+        return query_mark(self.sorting, ref)

@@ -1,0 +1,164 @@
+"""One query at a time, large, beside its likeliest classes. A key labels it and moves on."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from helagui.core.images.loading import describe_place, display_name
+from helagui.core.projects.state import NONE_OF_THESE
+from helagui.gui.panes.support.labelling import Labelling
+from helagui.gui.panes.support.query_views import query_mark
+from helagui.gui.state import computing
+from helagui.gui.state.workers import Worker
+from helagui.gui.widgets.basics import label, on_key, plain_tooltip
+from helagui.gui.widgets.class_options import ClassOptions, Option
+from helagui.gui.widgets.layouts import boxed, column, row
+from helagui.gui.widgets.notices import Placeholder
+from helagui.gui.widgets.zooming import ZoomingPicture
+
+if TYPE_CHECKING:
+    from helagui.core.classify.likeness import Candidates
+
+DIGITS = 9
+AHEAD = 12
+
+
+class Review(QWidget):
+    """The grid becomes a strip below it, and keeps the focus, the list and the highlight."""
+
+    def __init__(self, labelling: Labelling) -> None:
+        super().__init__()
+        self.labelling, self.grid = labelling, labelling.grid
+        self.sorting, self.session = labelling.sorting, labelling.session
+        self.ref = ""
+        self._ready: dict[str, Candidates] = {}
+        """For this image and the next few, so that no key has to wait for them."""
+        self._classes: list[str] = []
+        self._steps_before = 0
+        self.name, self.state = label(role="heading"), label(role="muted")
+        self.state.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.picture = ZoomingPicture(self.session.thumbnails, "The image to label")
+        self.options = ClassOptions(self.session.thumbnails)
+        self.options.setFixedWidth(330)
+        self.options.taken.connect(self.take)
+        heading = row(self.name, self.state, grow=self.state)
+        left = column(heading, self.picture, grow=self.picture)
+        self.placeholder = Placeholder(boxed(row(left, self.options, grow=left)), "check-all")
+        self.setLayout(column(self.placeholder))
+        self.worker = Worker(self)
+        actions = {
+            "Left": partial(self.grid.step, -1),
+            "Right": partial(self.grid.step, 1),
+            "Up": partial(self.options.step, -1),
+            "Down": partial(self.options.step, 1),
+            "Return": self.options.take_current,
+            "Enter": self.options.take_current,
+            "Backspace": self.back,
+        }
+        self.keys = [on_key(self.grid, key, action) for key, action in actions.items()]
+        self.keys += self.picture.listen_to(self.grid)
+        self.session.selection.changed.connect(self.refresh)
+        self.sorting.changed.connect(self.refresh)
+        self.hide()
+
+    @property
+    def numbered(self) -> list[str]:
+        """The classes that the digits stand for.
+
+        Up to nine keep their own numbers. Of more, the likeliest get a digit each.
+        """
+        names = list(self.session.project.labels.classes)
+        if len(names) <= DIGITS or not (self.ref and self.isVisible()):
+            return names
+        return [option.name for option in self.options.options if option.name]
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if not event.spontaneous():
+            self._steps_before = len(self.session.project.undos)
+        self.refresh()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.ref, self._ready = "", {}
+
+    def take(self, name: str) -> None:
+        if self.sorting.given.get(self.ref) == name:
+            self.grid.move_past([self.ref])
+        elif self.ref:
+            self.labelling.label({name: [self.ref]})
+
+    def back(self) -> None:
+        """Undo the last label, but nothing from before the review began."""
+
+        def undo() -> None:
+            if len(self.session.project.undos) > self._steps_before:
+                self.session.undo()
+            else:
+                self.session.announced.emit("No label is left to take back.")
+
+        self.sorting.importing.in_turn(undo)
+
+    def refresh(self) -> None:
+        if not self.isVisible():
+            return
+        selected, names = self.session.selection.refs, list(self.session.project.labels.classes)
+        ref = selected[0] if len(selected) == 1 and selected[0] in self.sorting.queries else ""
+        if names != self._classes:
+            self._classes, self._ready = names, {}
+            self.options.offer([])
+        if ref != self.ref:
+            self.ref = ref
+            self.options.offer([])
+        self.placeholder.say("" if ref else self._why_empty())
+        if ref:
+            self.picture.show_image(ref)
+            self._describe(ref)
+            self._offer()
+            self._look_ahead()
+
+    def _why_empty(self) -> str:
+        if self.grid.page_is_done:
+            return "Choosing the next ones…"
+        if self.session.selection.refs:
+            return "Choose one of the queries below."
+        return "That was the last in this list. F6 chooses another, and Esc leaves the review."
+
+    def _describe(self, ref: str) -> None:
+        self.name.setText(display_name(ref)[-40:])
+        self.name.setToolTip(plain_tooltip(describe_place(ref)))
+        mark = query_mark(self.sorting, ref)
+        self.state.setText(
+            f"{mark.note}: {mark.caption}" if ref in self.sorting.given else mark.note
+        )
+
+    def _look_ahead(self) -> None:
+        if (scene := self.sorting.latest) is None:
+            return
+        start = self.grid.current_row or 0
+        coming = (r for r in self.grid.refs[start : start + 500] if r not in self.sorting.given)
+        refs = [self.ref, *list(coming)[:AHEAD]]
+        self.worker.submit(lambda: computing.candidates(scene, refs, DIGITS), self._keep)
+
+    def _keep(self, ready: dict[str, "Candidates"]) -> None:
+        self._ready = ready
+        self._offer()
+
+    def _offer(self) -> None:
+        """Once for each image: a refit must not change what a key means as it is pressed."""
+        found, support = self._ready.get(self.ref), self.session.project.support
+        if self.options.options or not self.ref or (self.sorting.has_classes and not found):
+            return
+        shares, examples = (found.shares, found.examples) if found else ({}, {})
+        names = [name for name in dict.fromkeys([*shares, *support]) if name in support][:DIGITS]
+        numbered = list(support) if len(support) <= DIGITS else names
+        options = [
+            Option(
+                name, numbered.index(name) + 1, shares.get(name), examples.get(name, support[name])
+            )
+            for name in names
+        ]
+        if options:
+            guess = names[0] if found is None or found.known else NONE_OF_THESE
+            highlighted = self.sorting.given.get(self.ref, guess)
+            self.options.offer([*options, Option(NONE_OF_THESE, 0)], highlighted)
