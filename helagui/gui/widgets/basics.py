@@ -8,7 +8,16 @@ from typing import Any
 import qtawesome
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSignalBlocker, Qt
 from PySide6.QtGui import QIcon, QKeyEvent, QKeySequence, QShortcut
-from PySide6.QtWidgets import QComboBox, QLabel, QMenu, QPushButton, QSlider, QSpinBox, QWidget
+from PySide6.QtWidgets import (
+    QComboBox,
+    QLabel,
+    QMenu,
+    QPushButton,
+    QSizePolicy,
+    QSlider,
+    QSpinBox,
+    QWidget,
+)
 
 from helagui.gui.widgets.theme import theme
 
@@ -21,6 +30,15 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
     widget.setProperty("role", role)
     if wrap:
         widget.setMinimumWidth(60)
+    return widget
+
+
+def filler(text: str = "", at_right: bool = False) -> QLabel:
+    """Muted words that take whatever room is left in a row, and never widen the window."""
+    widget = label(text, "muted")
+    widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+    if at_right:
+        widget.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
     return widget
 
 

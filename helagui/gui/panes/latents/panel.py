@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtWidgets import QWidget
 
 from helagui.core.evaluation.points import Points, snapshot_points
 from helagui.core.evaluation.tsne import tsne
@@ -13,7 +13,7 @@ from helagui.core.runs.snapshots import Snapshot
 from helagui.gui.panes.latents.scene_mapper import Map, SceneMapper, Subject
 from helagui.gui.state.session import Session
 from helagui.gui.state.workers import Worker
-from helagui.gui.widgets.basics import Button, NumberBox, label, slider
+from helagui.gui.widgets.basics import Button, NumberBox, filler, label, slider
 from helagui.gui.widgets.latent_map import LEGEND, LatentMap
 from helagui.gui.widgets.layouts import boxed, column, row
 from helagui.gui.widgets.notices import Placeholder
@@ -47,9 +47,7 @@ class LatentsPanel(QWidget):
             button.setCheckable(True)
         self.pictures.toggled.connect(self.map.show_pictures)
         self.fill.toggled.connect(self._set_filling)
-        self._keys = label(KEYS, "muted")
-        self._keys.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self._keys.setAlignment(Qt.AlignmentFlag.AlignRight)
+        self._keys = filler(KEYS, at_right=True)
         self._keys.hide()
         self.slider = slider("Epoch", 0, 0, 0, self._slide)
         self.epoch = label()

@@ -16,7 +16,7 @@ from helagui.gui.panes.support.query_status import Problem, QueryStatus
 from helagui.gui.panes.support.query_views import ALL, MATCHES
 from helagui.gui.panes.support.review import Review
 from helagui.gui.state.browsing import Browsing
-from helagui.gui.widgets.basics import Button, fill_menu, label, menu_button, on_key, slider
+from helagui.gui.widgets.basics import Button, fill_menu, filler, menu_button, on_key, slider
 from helagui.gui.widgets.drops import DropTarget
 from helagui.gui.widgets.layouts import boxed, column, row
 from helagui.gui.widgets.notices import Placeholder
@@ -113,9 +113,10 @@ class Queries(QFrame):
         add = menu_button("Add", self.intake.menu, symbol="plus")
         self.top_row = row(self.filter, self.update_list, None, self.reviewing, add)
         self._sizing = boxed(row("Size", self.thumbnail_size))
-        self._key_hints = label(REVIEW_KEYS, "muted")
+        self._key_hints = filler(at_right=True)
         buttons = (self.back, self.accept, self.correct, self.confirm)
-        work = column(self.review, self.grid, row(*buttons, None, self._key_hints, self._sizing))
+        actions = row(*buttons, self._key_hints, self._sizing, grow=self._key_hints)
+        work = column(self.review, self.grid, actions)
         work.setStretch(0, 1)
         work.setStretch(1, 1)
         self.placeholder = Placeholder(boxed(work), "image-search-outline")
@@ -162,8 +163,9 @@ class Queries(QFrame):
             part.setVisible(not reviewing)
         self.reviewing_changed.emit(reviewing)
         self.grid.set_strip(reviewing)
-        for part in (self.review, self.back, self._key_hints):
+        for part in (self.review, self.back):
             part.setVisible(reviewing)
+        self._key_hints.setText(REVIEW_KEYS if reviewing else "")
         if reviewing and self.grid.current_row is not None:
             self.grid.select_row(self.grid.current_row)
         elif reviewing:

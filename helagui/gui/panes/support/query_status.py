@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtWidgets import QWidget
 
 from helagui.core.images.loading import MISSING
 from helagui.gui.state.browsing import Browsing
 from helagui.gui.state.sorting import Sorting
-from helagui.gui.widgets.basics import label
+from helagui.gui.widgets.basics import filler, label
 from helagui.gui.widgets.layouts import row
 from helagui.gui.widgets.notices import Notice
 from helagui.gui.widgets.pickers import pick_folder
@@ -24,8 +24,7 @@ class QueryStatus(QWidget):
     def __init__(self, browsing: Browsing) -> None:
         super().__init__()
         self.browsing, self.sorting = browsing, browsing.sorting
-        self.progress = label(role="muted")
-        self.progress.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.progress = filler()
         self.errors_left = label()
         self.advice = label(role="advice", wrap=True)
         """For its owner to put above the queries."""

@@ -4,7 +4,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtWidgets import QWidget
 
 from helagui.core.images.loading import describe_place, display_name
 from helagui.core.projects.state import NONE_OF_THESE
@@ -12,7 +12,7 @@ from helagui.gui.panes.support.labelling import Labelling
 from helagui.gui.panes.support.query_views import query_mark
 from helagui.gui.state import computing
 from helagui.gui.state.workers import Worker
-from helagui.gui.widgets.basics import label, on_key, plain_tooltip
+from helagui.gui.widgets.basics import filler, label, on_key, plain_tooltip
 from helagui.gui.widgets.class_options import ClassOptions, Option
 from helagui.gui.widgets.layouts import boxed, column, row
 from helagui.gui.widgets.notices import Placeholder
@@ -37,8 +37,7 @@ class Review(QWidget):
         """For this image and the next few, so that no key has to wait for them."""
         self._classes: list[str] = []
         self._steps_before = 0
-        self.name, self.state = label(role="heading"), label(role="muted")
-        self.state.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.name, self.state = label(role="heading"), filler()
         self.picture = ZoomingPicture(self.session.thumbnails, "The image to label")
         self.options = ClassOptions(self.session.thumbnails)
         self.options.setFixedWidth(330)
