@@ -26,6 +26,8 @@ class _Listed(Mapping[str, Card]):
 
 
 DEFAULT_ENCODER = "dinov2-small-layers"
+WORDS_ENCODER = "siglip"
+"""The one that searches by words."""
 ENCODERS: ChainMap[str, Card] = ChainMap({}, _Listed())  # type: ignore[arg-type]
 
 

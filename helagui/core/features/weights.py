@@ -88,7 +88,7 @@ def _download(file: HubFile, again: bool) -> Path:
     report(stage)
     constants.HF_HUB_DISABLE_XET = True  # Xet downloads in native code, which cannot be cancelled.
     try:
-        size = _megabytes(hf_hub_download(repository, file.name, dry_run=True).file_size)
+        size = _megabytes(hf_hub_download(repository, file.name, dry_run=True).file_size or 0)
         log.warning("Downloading %s of %s from huggingface.co: %d MB.", file.name, repository, size)
         report(stage, 0, size)
         return Path(

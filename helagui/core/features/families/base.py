@@ -1,7 +1,7 @@
 """What a family of encoders says of itself. Nothing else asks which family it is dealing with."""
 
 import pkgutil
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
@@ -10,6 +10,8 @@ from helagui.core.features.weights import HubFile
 from helagui.core.images.preparation import Preparation
 
 if TYPE_CHECKING:
+    from torch import Tensor
+
     from helagui.core.features.network import Network
 
 
@@ -32,7 +34,7 @@ class Family:
     heat_is_attention = False
     """Whether its heat map shows where it looks, rather than the evidence for a class."""
     has_text_tower = False
-    """Whether it can place words among its features."""
+    """Whether it can place words among its features, with `text_tower`."""
     can_be_tuned = False
     """Whether its own weights can be trained further."""
 
@@ -58,6 +60,10 @@ class Family:
 
     def build(self, weights: Path | None = None) -> "Network":
         return self._network_class()(self.blueprint, weights)
+
+    def text_tower(self) -> "Callable[[Sequence[str]], Tensor]":
+        """For a family that has one: a function from N texts to directions in features, (N, D)."""
+        raise NotImplementedError
 
     def code(self) -> list[object]:
         """The classes that compute its features. Editing one, or what it uses, renews the cache."""

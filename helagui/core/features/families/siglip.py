@@ -1,10 +1,13 @@
 """SigLIP (Zhai et al., 2023), which places images and words in one space."""
 
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from helagui.core.features.cards import Blueprint, Card
 from helagui.core.features.families.base import Family
 from helagui.core.features.weights import HubFile
+
+if TYPE_CHECKING:
+    from helagui.core.features.text_tower import TextTower
 
 TOWERS = HubFile("timm/ViT-B-16-SigLIP", "open_clip_model.safetensors", megabytes=813)
 """The image tower and the text tower. timm picks the first out of the file by itself."""
@@ -24,3 +27,8 @@ class SiglipFamily(Family):
 
     def checkpoint(self) -> HubFile:
         return TOWERS
+
+    def text_tower(self) -> "TextTower":
+        from helagui.core.features.text_tower import TextTower  # It imports torch.
+
+        return TextTower.load(TOWERS.fetch(), TOKENIZER.fetch())
