@@ -43,6 +43,10 @@ class Predictions:
     """(files,): how unlike every class each is."""
     by_user: Collection[str] = ()
     """The files whose class a person chose."""
+    before_user: "Predictions | None" = None
+    """The model's own answers, where a person's labels have replaced some."""
+    doubtful_below: float = DOUBTFUL_BELOW
+    """The confidence that sorting asks for. At 0 it sorts every known image."""
 
     @classmethod
     def joined(
@@ -69,8 +73,17 @@ class Predictions:
     @cached_property
     def sorted_as(self) -> list[str]:
         """Each image's class, unless it is unknown or its confidence is low."""
-        parts = zip(self.labels, self.known, self.confidence >= DOUBTFUL_BELOW, strict=True)
+        parts = zip(self.labels, self.known, self.confidence >= self.doubtful_below, strict=True)
         return [(name if sure else DOUBTFUL) if known else UNKNOWN for name, known, sure in parts]
+
+    @cached_property
+    def answers(self) -> list[str]:
+        """Each image's class however doubtful, unless it is unknown."""
+        return replace(self, doubtful_below=0).sorted_as
+
+    @property
+    def by_model(self) -> "Predictions":
+        return self.before_user or self
 
     @cached_property
     def rows(self) -> dict[str, int]:
@@ -91,4 +104,6 @@ class Predictions:
                 known[self.rows[file]] = bool(said.label)
                 if said.label:
                     shares[self.rows[file]] = np.arange(len(columns)) == columns[said.label]
-        return replace(self, probabilities=shares, known=known, by_user=by_user)
+        return replace(
+            self, probabilities=shares, known=known, by_user=by_user, before_user=self.by_model
+        )

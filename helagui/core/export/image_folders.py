@@ -12,6 +12,7 @@ from helagui.core.base.scratch import building, clear_abandoned
 from helagui.core.classify.predictions import Predictions
 from helagui.core.data.dataset import Remark
 from helagui.core.data.layouts.folders import SORTED_MARK, UNSORTED, is_clutter
+from helagui.core.data.subfolders import subfolders
 from helagui.core.images.loading import UnreadableImage, copy_name, save_copy
 
 _MARK_TEXT = (
@@ -43,11 +44,17 @@ def check_folder_target(folder: Path) -> None:
     require_free(folder)
 
 
-def sort_into_folders(predictions: Predictions, folder: Path) -> list[Remark]:
-    """Returns the images that could no longer be read. All the others are sorted."""
-    groups = defaultdict(list)
-    for file, name in zip(predictions.files, sorted_folders(predictions), strict=True):
-        groups[name].append(file)
+def sort_into_folders(
+    predictions: Predictions, folder: Path, keep_subfolders: bool = False
+) -> list[Remark]:
+    """Returns the images that could no longer be read. All the others are sorted.
+
+    With `keep_subfolders`, an image from patient/day goes into class/patient/day.
+    """
+    files, groups = predictions.files, defaultdict(list)
+    inner = _kept_subfolders(files) if keep_subfolders else [""] * len(files)
+    for file, name, subfolder in zip(files, sorted_folders(predictions), inner, strict=True):
+        groups[f"{name}/{subfolder}"].append(file)
     check_folder_target(folder)
     with building(folder.absolute()) as scratch:
         (scratch / SORTED_MARK).write_text(_MARK_TEXT)
@@ -62,11 +69,24 @@ def write_class_folders(classes: Mapping[str, Sequence[str]], folder: Path) -> l
         return _copy({folders[name]: refs for name, refs in classes.items()}, scratch)
 
 
+def _kept_subfolders(files: Sequence[str]) -> list[str]:
+    """Each file's, under names that are valid and distinct on any disk."""
+    paths = [tuple(filter(None, subfolder.split("/"))) for subfolder in subfolders(files)]
+    children = defaultdict(set)
+    for path in set(paths):
+        for level, name in enumerate(path):
+            children[path[:level]].add(name)
+    names = {parent: folder_names(own) for parent, own in children.items()}
+    return [
+        "/".join(names[path[:level]][name] for level, name in enumerate(path)) for path in paths
+    ]
+
+
 def _copy(folders: Mapping[str, Sequence[str]], root: Path) -> list[Remark]:
     total, done = sum(map(len, folders.values())), 0
     missing = []
     for folder, refs in folders.items():
-        (root / folder).mkdir()
+        (root / folder).mkdir(parents=True, exist_ok=True)
         for ref, name in zip(refs, _file_names(refs), strict=True):
             done += 1
             report("Copying images", done, total)

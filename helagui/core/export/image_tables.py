@@ -1,26 +1,46 @@
 """Tables with a row for each image."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
 from helagui.core.classify.predictions import Predictions
+from helagui.core.data.layouts.folders import UNSORTED
+from helagui.core.data.subfolders import subfolders
 from helagui.core.evaluation.points import Points
 from helagui.core.export.image_folders import sorted_folders
 from helagui.core.export.sheets import Cell, Sheet
 
 
-def prediction_table(predictions: Predictions, not_copied: Collection[str] = ()) -> Sheet:
-    """`sorted_as` is the folder that sorting uses, or empty for a file that it could not copy."""
-    folders = sorted_folders(predictions)
-    rows: list[list[Cell]] = []
-    for row, shares in enumerate(predictions.probabilities.astype(float).round(4).tolist()):
-        file, known = predictions.files[row], bool(predictions.known[row])
-        by = "user" if file in predictions.by_user else "model"
-        folder = "" if file in not_copied else folders[row]
-        rows.append([file, predictions.labels[row], max(shares), known, folder, by, *shares])
-    columns = ["file", "prediction", "confidence", "known", "sorted_as", "decided_by"]
-    return Sheet(columns + [f"p({name})" for name in predictions.classes], rows)
+def prediction_table(
+    predictions: Predictions, not_copied: Collection[str] = (), blind: Collection[str] = ()
+) -> Sheet:
+    """`sorted_as` is the folder that sorting uses, or empty for a file that it could not copy.
+
+    `label` makes it a label table, and is empty for an image that sorting gives no class. `blind`
+    names the files whose labels are the blind sample.
+    """
+    files, model = predictions.files, predictions.by_model
+    by_user = [file in predictions.by_user for file in files]
+    targets = zip(files, sorted_folders(predictions), strict=True)
+    answers = zip(predictions.answers, by_user, strict=True)
+    columns: dict[str, Sequence[Cell]] = {
+        "file": files,
+        "prediction": predictions.labels,
+        "confidence": _rounded(predictions.confidence),
+        "known": predictions.known.tolist(),
+        "sorted_as": ["" if file in not_copied else folder for file, folder in targets],
+        "decided_by": ["user" if is_theirs else "model" for is_theirs in by_user],
+        "folder": subfolders(files),
+        "label": ["" if name in UNSORTED else name for name in predictions.sorted_as],
+        "model_answer": model.answers,
+        "model_confidence": _rounded(model.confidence),
+        "user_answer": [answer if is_theirs else "" for answer, is_theirs in answers],
+        "blind": [file in blind for file in files],
+    }
+    for name, shares in zip(predictions.classes, predictions.probabilities.T, strict=True):
+        columns[f"p({name})"] = _rounded(shares)
+    return Sheet(list(columns), [list(row) for row in zip(*columns.values(), strict=True)])
 
 
 def map_table(points: Points, plane: np.ndarray) -> Sheet:
@@ -28,3 +48,7 @@ def map_table(points: Points, plane: np.ndarray) -> Sheet:
     parts = zip(points.refs, points.labels, points.roles, plane.round(4).tolist(), strict=True)
     rows: list[list[Cell]] = [[ref, label, role, *place] for ref, label, role, place in parts]
     return Sheet(["file", "class", "role", "x", "y"], rows)
+
+
+def _rounded(shares: np.ndarray) -> list[float]:
+    return shares.astype(float).round(4).tolist()
