@@ -12,6 +12,8 @@ import typer
 from helagui import __version__
 from helagui.cli import (
     ablate,
+    cluster,
+    count,
     data,
     doctor,
     evaluate,
@@ -20,6 +22,7 @@ from helagui.cli import (
     predict,
     queue,
     results,
+    search,
     sweep,
     train,
     window,
@@ -31,6 +34,9 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "train": train.train,
     "evaluate": evaluate.evaluate,
     "predict": predict.predict,
+    "count": count.count,
+    "cluster": cluster.cluster,
+    "search": search.search,
     "export": export.export,
     "masks": masks.masks,
     "ablate": ablate.ablate,

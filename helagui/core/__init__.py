@@ -18,8 +18,11 @@ _HOMES = {
     "Preparation": "images.preparation",
     "Protocol": "data.episodes",
     "UserError": "base.errors",
+    "cluster": "exploring",
     "compare": "evaluation.comparison",
+    "count": "counting",
     "evaluate": "evaluation.evaluate",
+    "examples_from_names": "exploring",
     "export_classifier": "export.models",
     "fit_classifier": "fitting",
     "load_classifier": "export.classifier_file",
@@ -27,6 +30,8 @@ _HOMES = {
     "load_image": "images.loading",
     "mutual_information": "classify.information",
     "open_dataset": "data.sources",
+    "search": "exploring",
+    "similar": "exploring",
     "train": "training.start",
 }
 __all__ = list(_HOMES)

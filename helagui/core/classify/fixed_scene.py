@@ -1,0 +1,30 @@
+"""A scene for a classifier that has been fitted already, or loaded from a file."""
+
+from collections.abc import Sequence
+
+import torch
+
+from helagui.core.classify.classifier import Classifier
+from helagui.core.classify.examples import Examples
+from helagui.core.classify.masks import Mask
+from helagui.core.classify.method import Method
+from helagui.core.classify.scene import Scene
+from helagui.core.classify.scores import Scores
+from helagui.core.features.matrix import FeatureMatrix
+from helagui.core.features.network import Features
+from helagui.core.images.refs import RefTable
+
+NO_EXAMPLES = Examples([], [], torch.empty(0, dtype=torch.long), Features(torch.empty(0, 0)), [])
+
+
+def fixed_scene(classifier: Classifier, refs: Sequence[str]) -> Scene:
+    """Its method lacks a mask from base classes, which a classifier does not keep."""
+    encoder, queries = classifier.encoder, RefTable().add(refs)
+    features, scores = FeatureMatrix(encoder, queries.table), Scores(classifier.classes, len(refs))
+    for part in features.encode(queries):
+        probabilities, novelty = classifier.assess(features[part])
+        scores.fill(part.rows, probabilities.numpy(), novelty.numpy())
+    mask = Mask.parse(classifier.mask)
+    method = Method(classifier.head, Mask() if mask.base else mask, encoder.aggregation)
+    examples = classifier.examples or NO_EXAMPLES
+    return Scene(classifier, examples, method, queries, features, scores, True, features.problems)
