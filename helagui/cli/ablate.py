@@ -6,6 +6,7 @@ from typer import Option
 from helagui.cli import options, sweep
 
 
+@options.reads_files
 def ablate(
     data: options.Data,
     root: options.Root = None,
@@ -18,6 +19,8 @@ def ablate(
     dry_run: sweep.DryRun = False,
     project: options.Project = None,
     as_json: options.Json = False,
+    *,
+    reading: options.Reading,
 ) -> None:
     """Train the paper's six ablations. Attention or none, by Hellinger, KL or neither."""
     from helagui.cli.inputs import setting_changes
@@ -25,7 +28,7 @@ def ablate(
     from helagui.core.data.sources import Source
     from helagui.core.runs.sweep import ablation
 
-    source = Source.of(data, root)
+    source = Source.of(data, root, **reading)
     asked = setting_changes(changes, minutes=minutes)
     grid = ablation(source, preset or "quick", asked, list(range(seeds)))
     place = sweep.Place(out, project, safe_name(f"{source.title}-ablation".lower()))

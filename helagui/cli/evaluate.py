@@ -1,11 +1,15 @@
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from helagui.cli import options
 from helagui.cli.terminal import answer, showing_progress
 
+if TYPE_CHECKING:
+    from helagui.core.evaluation.as_given import GivenResult
 
+
+@options.reads_files
 def evaluate(
     data: options.Data,
     root: options.Root = None,
@@ -24,27 +28,63 @@ def evaluate(
     allow_seen: Annotated[
         bool, Option("--allow-seen", help="Test a run on classes that it was trained on.")
     ] = False,
+    as_given: Annotated[
+        bool,
+        Option(
+            "--as-given",
+            help="No episodes: learn from its train images, and score its test images.",
+        ),
+    ] = False,
     project: options.Project = None,
     as_json: options.Json = False,
+    *,
+    reading: options.Reading,
 ) -> None:
     """Measure accuracy over seeded episodes, and keep the result."""
-    from helagui.cli.inputs import open_data
+    from helagui.cli.inputs import open_data, tell_remarks, tell_rendering
     from helagui.core.data.episodes import Protocol
+    from helagui.core.data.support_sets import support_set
     from helagui.core.evaluation import evaluate as evaluation
+    from helagui.core.evaluation.as_given import evaluate_as_given
+    from helagui.core.evaluation.feature_table import prepared_for_data
     from helagui.core.export.result_tables import result_table
     from helagui.core.features.loading import load_encoder
     from helagui.core.features.names import DEFAULT_ENCODER
     from helagui.core.projects.newer import writable_project
 
+    reading |= {"split_seed": split_seed, "per_class": per_class}
+    if as_given:
+        with showing_progress():
+            dataset = open_data(data, root, download, quiet=True, **reading)
+            images = support_set(dataset)
+            tell_remarks(images.skipped, images.warnings)
+            model = load_encoder(encoder or DEFAULT_ENCODER)
+            given = evaluate_as_given(dataset, model, head, mask or "none", allow_seen)
+        answer(as_json, _values(given), given.sentence)
+        return
     asked = Protocol.asked(
         ways=ways, shots=shots, queries=queries, episodes=episodes, seed=seed, split=split
     )
     results = writable_project(project) / "results"
     with showing_progress():
-        dataset = open_data(data, root, download, split_seed=split_seed, per_class=per_class)
-        model = load_encoder(encoder or DEFAULT_ENCODER)
+        dataset = open_data(data, root, download, **reading)
+        model = prepared_for_data(load_encoder(encoder or DEFAULT_ENCODER), dataset)
+        tell_rendering(model.preparation.rendering)
         result = evaluation.evaluate(dataset, model, asked, head, mask or "none", allow_seen)
     result.save(results)
     summary = result.summary
     exact = {"accuracy": summary.accuracy, "ci95": summary.ci95}
     answer(as_json, result_table([result]).records()[0] | exact, summary.sentence)
+
+
+def _values(given: "GivenResult") -> dict[str, Any]:
+    low, high = given.interval
+    classes = {name: {"right": right, "images": n} for name, (right, n) in given.by_class.items()}
+    return {
+        "accuracy": given.accuracy,
+        "low": low,
+        "high": high,
+        "images": given.images,
+        "examples": given.examples,
+        "classes": classes,
+    }

@@ -7,6 +7,7 @@ from helagui.cli import options
 from helagui.cli.terminal import answer, showing_progress, tell
 
 
+@options.reads_files
 def export(
     support: Annotated[
         Path,
@@ -23,23 +24,28 @@ def export(
     keep: options.Keep = None,
     overwrite: options.Overwrite = False,
     as_json: options.Json = False,
+    *,
+    reading: options.Reading,
 ) -> None:
     """Save a classifier, or a trained model, as one file."""
     from helagui.cli.inputs import open_classifier, test_values
-    from helagui.core.base.errors import listing
+    from helagui.core.base.errors import UserError, listing
     from helagui.core.classify.heads import head_named
     from helagui.core.data.layouts.folders import is_project
     from helagui.core.export.models import check_model_target, export_classifier, export_encoder
+    from helagui.core.export.onnx_file import describe_input
     from helagui.core.features.loading import load_encoder
 
     check_model_target(out, overwrite)
     with showing_progress():
         if (support / "run.json").exists():
+            if reading:
+                raise UserError("A run's model is exported as it was trained.")
             export_encoder(load_encoder(support), out, overwrite)
             classifier = None
         else:
             classifier = open_classifier(
-                support, keep=keep, encoder=encoder, head=head, mask=mask, base=base
+                support, keep=keep, encoder=encoder, head=head, mask=mask, base=base, **reading
             )
             if (
                 classifier.examples
@@ -56,4 +62,7 @@ def export(
     }
     holding = f", with {listing(classifier.classes)}," if classifier else ""
     text = f"Saved {out} ({out.stat().st_size / 1e6:.1f} MB){holding} and checked it."
+    if classifier and classifier.encoder.preparation.rendering and out.suffix.lower() == ".onnx":
+        values["input"] = describe_input(classifier.encoder.preparation)
+        text += f"\nIts input is {values['input']}"
     answer(as_json, values, text)

@@ -11,6 +11,7 @@ from helagui.core.data.dataset import Dataset, Remark
 from helagui.core.data.downloads import download_benchmark
 from helagui.core.data.sources import Source
 from helagui.core.evaluation.intervals import wilson
+from helagui.core.images.rendering import Rendering
 from helagui.core.runs.planning import parse_value
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ def open_data(
     dataset = source.open().check()
     source.remember()
     if not quiet:
-        _tell_remarks(dataset.skipped, dataset.warnings)
+        tell_remarks(dataset.skipped, dataset.warnings)
     return dataset
 
 
@@ -52,11 +53,15 @@ def open_classifier(
 
     if support.suffix.lower() in (".safetensors", ".onnx"):
         if any(chosen.values()):
-            raise UserError("An exported classifier brings its own encoder, head and mask.")
+            raise UserError(
+                "An exported classifier brings its own encoder, head, mask, scale and channels."
+            )
         classifier = load_classifier(support)
+        tell_rendering(classifier.encoder.preparation.rendering)
         return classifier if keep is None else classifier.keeping(keep)
     classifier = fit_classifier(support, keep=keep, queries=queries, **chosen)
-    _tell_remarks(classifier.skipped, classifier.warnings)
+    tell_remarks(classifier.skipped, classifier.warnings)
+    tell_rendering(classifier.encoder.preparation.rendering)
     if classifier.tests:
         right, count = classifier.test_score
         low, high = wilson(right, count) if count else (0, 100)
@@ -69,7 +74,12 @@ def open_classifier(
     return classifier
 
 
-def _tell_remarks(skipped: Sequence[Remark], warnings: Sequence[Remark]) -> None:
+def tell_rendering(rendering: Rendering | None) -> None:
+    if rendering:
+        tell(f"Reading images: {rendering.describe()}.")
+
+
+def tell_remarks(skipped: Sequence[Remark], warnings: Sequence[Remark]) -> None:
     remark("Skipped", skipped)
     if warnings:
         (file, reason), more = warnings[0], len(warnings) - 1

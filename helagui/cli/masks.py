@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from helagui.core.data.dataset import Dataset
 
 
+@options.reads_files
 def masks(
     data: Annotated[
         list[str] | None, Argument(metavar="DATA", help="As for `helagui data`.")
@@ -44,6 +45,8 @@ def masks(
     overwrite: options.Overwrite = False,
     project: options.Project = None,
     as_json: options.Json = False,
+    *,
+    reading: options.Reading,
 ) -> None:
     """Compare mutual-information masks with no mask."""
     from itertools import product
@@ -70,7 +73,7 @@ def masks(
     results = writable_project(project) / "results"
     trials = []
     with showing_progress():
-        datasets = [open_data(name, root, per_class=per_class) for name in data or []]
+        datasets = [open_data(name, root, per_class=per_class, **reading) for name in data or []]
         datasets = datasets or _those_here(design.benchmarks, root, per_class)
         encoders = [load_encoder(name) for name in encoder or design.encoders]
         for dataset, model in product(datasets, encoders):

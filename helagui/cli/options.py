@@ -1,7 +1,10 @@
 """Arguments that several commands share."""
 
+import functools
+import inspect
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -66,3 +69,53 @@ Preset = Annotated[
 Minutes = Annotated[float | None, Option(help="A time budget, turned into a step count once.")]
 Set = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting.")]
 Table = Annotated[Path | None, Option(help="Write the table as .csv, .xlsx, .md, .tex or .json.")]
+
+Reading = dict[str, Any]
+"""The options below that were given, as `open_dataset` and `fit_classifier` take them."""
+
+
+def _reading_option(kind: type, text: str, metavar: str) -> object:
+    return Annotated[
+        kind | None, Option(help=text, metavar=metavar, rich_help_panel="Reading files")
+    ]
+
+
+_READING = {
+    "class_depth": _reading_option(
+        int, "How many levels of folders name the class. Deeper ones are groups.", "N"
+    ),
+    "file_column": _reading_option(str, "A table's column of files, by name or number.", "NAME"),
+    "label_column": _reading_option(str, "Its column of labels.", "NAME"),
+    "group_column": _reading_option(str, "Its column of specimens or patients, or none.", "NAME"),
+    "split_column": _reading_option(str, "Its column of train, val and test, or none.", "NAME"),
+    "scale": _reading_option(
+        str,
+        "The values of black and white, as in 0:4095; with commas, for each channel in use. By "
+        "default, measured from the examples or the data set.",
+        "BLACK:WHITE",
+    ),
+    "channels": _reading_option(
+        str, "Those to use, with any colours: 1,3 or 1=blue,3=red. By default, all.", "LIST"
+    ),
+    "projection": _reading_option(
+        str, "How a stack becomes one image: blend (default), max, mean or min.", "KIND"
+    ),
+}
+
+
+def reads_files(command: Callable[..., None]) -> Callable[..., None]:
+    """Puts those options in place of a command's keyword `reading`, which receives them."""
+
+    @functools.wraps(command)
+    def with_reading(**values: Any) -> None:
+        given = {name: value for name in _READING if (value := values.pop(name)) is not None}
+        command(**values, reading=given)
+
+    own = [p for p in inspect.signature(command).parameters.values() if p.name != "reading"]
+    added = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
+        for name, kind in _READING.items()
+    ]
+    vars(with_reading)["__signature__"] = inspect.Signature([*own, *added])
+    with_reading.__annotations__ = {p.name: p.annotation for p in (*own, *added)}
+    return with_reading

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from helagui.core.classify.predictions import Predictions
 
 
+@options.reads_files
 def predict(
     support: Annotated[
         Path,
@@ -31,6 +32,8 @@ def predict(
     keep: options.Keep = None,
     overwrite: options.Overwrite = False,
     as_json: options.Json = False,
+    *,
+    reading: options.Reading,
 ) -> None:
     """Classify images from a few examples of each class."""
     from helagui.cli.inputs import open_classifier, test_values
@@ -55,10 +58,10 @@ def predict(
         remark("Note:", passed)
         queries = without_lone_examples(refs, images, support)
         classifier = open_classifier(
-            support, queries, keep, encoder=encoder, head=head, mask=mask, base=base
+            support, queries, keep, encoder=encoder, head=head, mask=mask, base=base, **reading
         )
         predictions = classifier.predict_refs(refs)
-        remark("Note:", with_more_pages(refs))
+        remark("Note:", with_more_pages(refs, classifier.encoder.preparation.planes))
         remark("Skipped", predictions.skipped.items())
         if not predictions.files:
             raise UserError("None of the images could be read.")
@@ -72,6 +75,7 @@ def predict(
     values = {
         "predictions": sheet.records() if as_json else [],
         "skipped": [{"file": file, "reason": reason} for file, reason in skipped.items()],
+        "skipped_examples": [remark._asdict() for remark in classifier.skipped],
         **test_values(classifier),
     }
     if out or sort_into:

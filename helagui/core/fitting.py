@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from helagui.core.base.errors import UserError
 from helagui.core.classify.classifier import Classifier, unlabelled_features
@@ -32,28 +33,32 @@ def fit_classifier(
     keep: float | None = None,
     queries: Sequence[str] = (),
     base: str | Path | Dataset | None = None,
-    options: ImageOptions | None = None,
+    **reading: Any,
 ) -> Classifier:
     """`support` is class folders, a zip, a label table, a project, or each class's files by name.
 
     A project's own choices apply where none are given, and its labels overrule the predictions. A
     folder of `queries` in `support` is no class. Only a transductive head learns from them, or from
-    a project's own, and only a `:base` mask from the data set `base`. The examples settle the
-    brightness scale and the channels, as far as `options` leave those open.
+    a project's own, and only a `:base` mask from the data set `base`. `reading` is as for
+    `open_dataset`. The examples settle the scale and channels, as far as that leaves them open.
     """
-    project = None
+    project, (options, labelling) = None, ImageOptions.among(reading)
     if not isinstance(support, Mapping) and is_project(Path(support)):
         project = Contents(Path(support))
     if project:
+        if labelling:
+            raise UserError(
+                f"A project has its classes already, so {', '.join(labelling)} cannot apply."
+            )
         choices, images = project.choices.within(project.folder), _of_project(project)
         queries = list(project.queries) or queries
     else:
-        choices, images = Choices(), support_set(_labelled(support), queries)
+        choices, images = Choices(), support_set(_labelled(support, **labelling), queries)
     given = {"head": head or ("" if encoder else None), "mask": mask, "keep": keep}
     choices = choices.but(**{key: value for key, value in given.items() if value is not None})
     if not isinstance(encoder, Encoder):
         encoder = load_encoder(encoder or choices.encoder or DEFAULT_ENCODER)
-    options = (options or encoder.options).over(choices.images)
+    options = options.over(choices.images).over(encoder.options)
     encoder = encoder.prepared_for(images.examples, options)
     information = None
     if Mask.parse(choices.mask).base and (source := base or choices.data):
@@ -83,11 +88,11 @@ def _of_project(project: Contents) -> SupportSet:
     return replace(checked, groups=project.groups, tests=project.tests)
 
 
-def _labelled(support: str | Path | Mapping[str, Paths]) -> Dataset:
+def _labelled(support: str | Path | Mapping[str, Paths], **labelling: Any) -> Dataset:
     if not isinstance(support, Mapping):
         if Path(support).suffix.lower() == ".onnx":
             raise UserError(f"{support} runs in onnxruntime. Give the examples that made it.")
-        return open_dataset(support)
+        return open_dataset(support, **labelling)
     classes = {name: gather_images(paths) for name, paths in support.items()}
     items = [Item(ref, name) for name, refs in classes.items() for ref in refs]
     empty = [

@@ -9,14 +9,19 @@ from typing import NamedTuple
 
 from helagui.core.base.errors import UserError, listing
 from helagui.core.base.files import digest
+from helagui.core.data.labelling import Nesting
 from helagui.core.data.origins import FIRST_READING, Origin
 from helagui.core.data.splits import SPLITS, Split, seeded_splits
 from helagui.core.images.identity import check_images
+from helagui.core.images.image_options import ImageOptions
 from helagui.core.images.loading import display_name, pack_row
 from helagui.core.images.rasters import Planes
 from helagui.core.images.survey import Survey
 
-SPLITS_MERGED = "its splits share classes, so they were merged and the classes split afresh"
+SPLITS_MERGED = (
+    "its splits share classes, so for episodes they were merged and the classes split afresh. "
+    "Evaluating it as given (--as-given) keeps them"
+)
 
 
 class Item(NamedTuple):
@@ -51,6 +56,10 @@ class Dataset:
     benchmark: str = ""
     """The name in the catalogue of what the files are, or seem by their layout to be."""
     source: Origin | None = None
+    nesting: Nesting | None = None
+    """Its folders within folders, if nobody has said which of them are the classes."""
+    survey: Survey = field(default_factory=Survey)
+    """The channels and brightness of its images, once they are checked."""
 
     @cached_property
     def members(self) -> dict[str, list[int]]:
@@ -90,15 +99,18 @@ class Dataset:
     def is_first_reading(self) -> bool:
         return self.source is not None and self.source.reading == FIRST_READING
 
-    def survey(self, planes: Planes = "blend") -> Survey:
-        """Of all its images. Any one row of a pack stands for the rest."""
-        refs = [item.ref for item in self.items]
-        is_packed = pack_row(refs[0]) and pack_row(refs[-1])
-        return Survey.of(refs[:1] if is_packed else refs, planes)
+    @property
+    def image_options(self) -> ImageOptions:
+        return self.source.images if self.source else ImageOptions()
+
+    @cached_property
+    def has_test_images(self) -> bool:
+        """Whether the files set some images of its classes aside."""
+        return divides_images(self.items)
 
     def indexed(self) -> "Dataset":
         """Itself, with its look-ups made now rather than on first use."""
-        _ = self.refs, self.labels
+        _ = self.refs, self.labels, self.has_test_images
         if self.checked:
             _ = self.distinct, self.grouped, self.fingerprint
         return self
@@ -121,7 +133,9 @@ class Dataset:
         skipped = list(self.skipped)
         warnings = list(self.warnings)
         firsts: dict[str, Item] = {}
-        for item, found in zip(self.items, check_images([i.ref for i in self.items]), strict=True):
+        planes: Planes = "first" if self.is_first_reading else self.image_options.planes
+        checks = check_images([item.ref for item in self.items], planes)
+        for item, found in zip(self.items, checks, strict=True):
             if found.problem:
                 skipped.append(Remark(item.ref, found.problem))
                 continue
@@ -139,7 +153,11 @@ class Dataset:
             warnings.insert(0, Remark(listing(lost), "left out, as none of the images can be read"))
             if self.benchmark:
                 name += " (classes missing)"
-        return replace(self, name=name, items=items, skipped=skipped, warnings=warnings)
+        survey = Survey.of_depths([found.depth for found in checks if not found.problem])
+        survey.rendering(self.image_options)  # Refuse channels that these images lack.
+        return replace(
+            self, name=name, items=items, skipped=skipped, warnings=warnings, survey=survey
+        )
 
     @cached_property
     def distinct(self) -> dict[str, list[int]]:

@@ -23,6 +23,7 @@ from helagui.core.data.layouts.recognition import read_layout
 from helagui.core.data.origins import FIRST_READING, Origin
 from helagui.core.data.samples import open_sample
 from helagui.core.data.splits import own_split_name, seeded_splits
+from helagui.core.images.image_options import ImageOptions
 
 GLIMPSE = 1000
 
@@ -35,6 +36,8 @@ class Source(Origin):
     @classmethod
     def of(cls, data: str | Path, root: str | Path | None = None, **options: object) -> "Source":
         """From a path or a catalogue name. A folder wins over a name, unless `root` is given."""
+        images, options = ImageOptions.among(options)
+        options.setdefault("images", images)
         name = str(data).lower()
         if name in CATALOGUE and (root or not os.path.exists(data)):
             place = os.path.abspath(root) if root else ""
@@ -74,7 +77,7 @@ class Source(Origin):
     def _read(self) -> Dataset:
         if self.name in SAMPLES:
             return replace(open_sample(self.name), name=title(self.name))
-        reading = READINGS[self.reading]
+        reading = READINGS[self.reading].told(self)
         if self.name:
             root = self._benchmark_root()
             dataset = read_layout(root, (self.name, BENCHMARKS[self.name].made_from), reading)
@@ -113,5 +116,8 @@ def known_root(name: str) -> Path | None:
 
 
 def open_dataset(data: str | Path, root: str | Path | None = None, **options: object) -> Dataset:
-    """A checked data set from a path or a catalogue name. `options` are fields of `Source`."""
+    """A checked data set from a path or a catalogue name.
+
+    `options` are fields of `Source` or of `ImageOptions`, such as class_depth=1 or scale="0:4095".
+    """
     return Source.of(data, root, **options).open().check()

@@ -9,15 +9,18 @@ from pathlib import Path
 from helagui.core.base.errors import UserError, listing
 from helagui.core.data.dataset import SPLITS_MERGED, Dataset, Item, Remark, divides_images
 from helagui.core.data.imports import gather_images
+from helagui.core.data.labelling import Labelling, Nesting
 from helagui.core.data.layouts.folders import (
     LEFT_UNSORTED,
     NO_CLASS_FOLDER,
     UNSORTED,
     class_name,
+    nesting_of,
     split_named,
 )
-from helagui.core.data.layouts.label_tables import TABLE_SUFFIXES
+from helagui.core.data.layouts.readings import CURRENT
 from helagui.core.data.layouts.recognition import Unlabelled, read_folder, read_layout
+from helagui.core.data.layouts.table_files import TABLE_SUFFIXES
 from helagui.core.images.identity import digests
 from helagui.core.images.refs import real_places
 
@@ -32,6 +35,8 @@ class SupportSet:
     """The label of each image that the files hold out for testing. None is an example."""
     skipped: Sequence[Remark] = ()
     warnings: Sequence[Remark] = ()
+    nesting: Nesting | None = None
+    """Folders within folders, of which the user should be asked which are the classes."""
 
     @property
     def examples(self) -> list[str]:
@@ -64,13 +69,20 @@ def without_lone_examples(
     return [ref for ref in queries if ref not in lone]
 
 
-def gather_support(paths: Iterable[str | Path], spare: str) -> SupportSet:
+def gather_support(
+    paths: Iterable[str | Path], spare: str, labelling: Labelling | None = None
+) -> SupportSet:
     """The examples in some folders, archives and label tables. The images are not yet checked.
 
     A folder of folders makes a class of each, and any other folder is one class. Files that were
     given by themselves make a class called `spare`.
     """
-    layouts = {path: _layout(path) for path in map(Path, paths)}
+    paths, depth = list(map(Path, paths)), labelling.class_depth if labelling else None
+    # Folders that come together may be classes of specimens, and so are the first level.
+    are_level = len(paths) > 1 and not any(_is_table(p) or split_named(_own_name(p)) for p in paths)
+    if are_level and labelling and depth:
+        labelling = labelling.but(class_depth=max(1, depth - 1))
+    layouts = {path: _layout(path, labelling) for path in paths}
     splits = {path: split_named(_own_name(path)) for path in layouts if _holds_images(path)}
     # A class may itself be called "train". Splits come several at once, and hold classes.
     are_splits = len(set(splits.values()) - {None}) > 1 and any(
@@ -78,21 +90,34 @@ def gather_support(paths: Iterable[str | Path], spare: str) -> SupportSet:
     )
     items: list[Item] = []
     skipped: list[Remark] = []
+    folders: list[tuple[str, ...]] = []
     for path, dataset in layouts.items():
         split = splits.get(path) if are_splits else None
         name = _own_name(path) if path in splits else spare
         if dataset and (split or _names_its_classes(path, dataset)):
-            items += [item._replace(split=item.split or split) for item in dataset.items]
-            skipped += dataset.skipped
+            own = [item._replace(split=item.split or split) for item in dataset.items]
+            if are_level and dataset.folder:
+                folders += [(name, *label.split("/")) for label in dataset.members]
+                if depth == 1:
+                    own = [item._replace(label=name, group=f"{name}/{item.label}") for item in own]
+                    strays = [file for file, why in dataset.skipped if why == NO_CLASS_FOLDER]
+                    own += [Item(file, name) for file in strays]
+            items += own
+            kept = {item.ref for item in own}
+            skipped += [remark for remark in dataset.skipped if remark.file not in kept]
         elif split or name in UNSORTED:
             reason = NO_CLASS_FOLDER if split else LEFT_UNSORTED
             skipped += [Remark(ref, reason) for ref in gather_images(path)]
         else:
             items += [Item(ref, name) for ref in gather_images(path)]
+            folders.append((name,))
     if divides_images(items):
         hashes = digests([item.ref for item in items])
         items = [item._replace(digest=found) for item, found in zip(items, hashes, strict=True)]
-    return _divided(Dataset("the support set", items, skipped=skipped))
+    nesting = next((found.nesting for found in layouts.values() if found and found.nesting), None)
+    if are_level and not depth:
+        nesting = nesting_of(folders)
+    return _divided(Dataset("the support set", items, skipped=skipped, nesting=nesting))
 
 
 def _divided(dataset: Dataset, asked: Collection[str] = ()) -> SupportSet:
@@ -119,7 +144,7 @@ def _divided(dataset: Dataset, asked: Collection[str] = ()) -> SupportSet:
     ]
     groups = {item.ref: item.group for item in dataset.items if item.group}
     warnings = [remark for remark in dataset.warnings if remark.reason != SPLITS_MERGED]
-    return SupportSet(dict(classes), groups, tests, skipped, warnings)
+    return SupportSet(dict(classes), groups, tests, skipped, warnings, dataset.nesting)
 
 
 def _held_out(items: Sequence[Item], asked: Collection[str]) -> list[Item]:
@@ -143,7 +168,7 @@ def _without_query_folders(dataset: Dataset, asked: Collection[str]) -> Dataset:
         return dataset
     folders = {os.path.dirname(ref) for name in names for ref in examples[name]}
     try:
-        rest = read_folder(dataset.folder, without=folders).check()
+        rest = read_folder(dataset.folder, folders, CURRENT.told(dataset.source)).check()
     except Unlabelled:
         rest = None
     if rest is None or len(rest.members) < 2:
@@ -178,9 +203,9 @@ def _own_name(path: Path) -> str:
     return class_name(path.name if path.is_dir() else path.stem)
 
 
-def _layout(path: Path) -> Dataset | None:
+def _layout(path: Path, labelling: Labelling | None) -> Dataset | None:
     try:
-        return read_layout(path) if _holds_images(path) else None
+        return read_layout(path, reading=CURRENT.told(labelling)) if _holds_images(path) else None
     except Unlabelled:
         return None
 

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -27,9 +27,8 @@ class FeatureTable:
 
     @classmethod
     def of(cls, dataset: Dataset, encoder: Encoder) -> "FeatureTable":
-        """On the data set's own brightness scale, which is measured when it is first needed."""
-        prepared = cache(lambda: prepared_for_data(encoder, dataset))
-        return cls(dataset, lambda at: _rows(dataset, prepared(), at), encoder.gaussian)
+        """On the data set's own brightness scale."""
+        return cls.as_prepared(dataset, prepared_for_data(encoder, dataset))
 
     @classmethod
     def as_prepared(cls, dataset: Dataset, encoder: Encoder) -> "FeatureTable":
@@ -82,7 +81,8 @@ def prepared_for_data(encoder: Encoder, dataset: Dataset) -> Encoder:
     if dataset.is_first_reading:
         first = encoder.preparation.but(planes="first", rendering=None)
         return encoder.with_preparation(first, encoder.options)
-    return encoder.prepared(dataset.survey(encoder.options.planes), encoder.options)
+    survey = dataset.survey if dataset.checked else dataset.check().survey
+    return encoder.prepared(survey, dataset.image_options)
 
 
 def _rows(dataset: Dataset, encoder: Encoder, positions: np.ndarray) -> Tensor:

@@ -88,7 +88,13 @@ class Summary(Record):
             parts.append(self.head)
         if self.mask != "none":
             parts.append(f"mask {self.mask}")
+        parts += self._image_options
         return ", ".join(parts) + (" (trained on tested classes)" if self.seen_classes else "")
+
+    @property
+    def _image_options(self) -> list[str]:
+        """Any scale and channels that the user chose."""
+        return self.source.images.in_words() if self.source else []
 
     @property
     def place(self) -> Path:
@@ -113,7 +119,7 @@ class Summary(Record):
         """Equal for one evaluation made twice, and not for two runs that came out the same."""
         run = self.place.as_posix() if self.trained_on else ""
         keys = (self.encoder_fingerprint, self.encoder_title, self.head, self.mask, self.version)
-        return digest(self.episodes_key, run, *keys)
+        return digest(self.episodes_key, run, *keys, *self._image_options)
 
     @property
     def id(self) -> str:

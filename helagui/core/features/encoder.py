@@ -74,14 +74,16 @@ class Encoder:
 
     def prepared(self, survey: Survey, options: ImageOptions) -> Self:
         """The quick part of `prepared_for`. A run keeps its own scale for images like its own."""
-        own = self._original.preparation
-        if options == ImageOptions() and own.rendering and survey.suits(own.rendering):
-            return self.with_preparation(own, options)
+        own, family = self._original.preparation, self.family
         # A head that was trained, or words, can be compared only with the features of one picture.
-        family = self.family
         may_part = not (family.has_own_head or family.has_variance or family.has_text_tower)
-        rendering = survey.rendering(options, may_part)
-        return self.with_preparation(own.but(planes=options.planes, rendering=rendering), options)
+        fresh = own.but(planes=options.planes, rendering=survey.rendering(options, may_part))
+        if own.rendering and survey.suits(own.rendering):
+            colours = fresh.rendering.colours if fresh.rendering else []
+            keeps_colours = not options.channels or colours == own.rendering.colours
+            if keeps_colours and options.projection in ("", own.planes) and not options.scale:
+                return self.with_preparation(own, options)
+        return self.with_preparation(fresh, options)
 
     def with_preparation(self, preparation: Preparation, options: ImageOptions) -> Self:
         if (preparation, options) == (self.preparation, self.options):

@@ -8,16 +8,24 @@ from functools import cache
 import numpy as np
 from PIL import Image, ImageCms, ImageColor, ImageOps
 
-_USUAL = ("red", "green", "blue", "magenta", "cyan", "yellow")
+COLOUR_NAMES = ("red", "green", "blue", "magenta", "cyan", "yellow")
 
 
 def usual_colours(count: int) -> list[str]:
     if count <= 2:
         return ["white"] if count == 1 else ["green", "magenta"]
-    if count <= len(_USUAL):
-        return list(_USUAL[:count])
+    if count <= len(COLOUR_NAMES):
+        return list(COLOUR_NAMES[:count])
     hues = (colorsys.hsv_to_rgb(number / count, 1, 255) for number in range(count))
     return ["#" + bytes(map(round, hue)).hex() for hue in hues]
+
+
+def with_open_colours(colours: Sequence[str]) -> list[str]:
+    """Each empty one becomes a usual colour that no other channel has."""
+    taken = {rgb_of(colour) for colour in colours if colour}
+    usual = usual_colours(max(3, len(colours)) if taken else len(colours))
+    free = (colour for colour in usual if rgb_of(colour) not in taken)
+    return [colour or next(free) for colour in colours]
 
 
 def rgb_of(colour: str) -> tuple[int, ...]:

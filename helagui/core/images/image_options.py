@@ -1,7 +1,8 @@
 """What a user may choose about how images are read. Whatever is left empty is measured."""
 
 import math
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any, Literal
 
 from pydantic import field_validator
 
@@ -19,15 +20,18 @@ class ImageOptions(Record):
     projection: Literal["", "blend", "max", "mean", "min"] = ""
 
     @classmethod
-    def given(cls, **values: str | None) -> "ImageOptions":
-        return cls.checked({name: value for name, value in values.items() if value})
+    def among(cls, values: Mapping[str, Any]) -> tuple["ImageOptions", dict[str, Any]]:
+        """These options out of some keywords, and the other keywords. None is not given."""
+        given = {name: value for name, value in values.items() if value is not None}
+        own = {name: given.pop(name) for name in cls.model_fields if name in given}
+        return cls.checked(own), given
 
     def over(self, others: "ImageOptions") -> "ImageOptions":
         """These, and the others where these say nothing."""
         return others.but(**self.model_dump(exclude_defaults=True))
 
-    def describe(self) -> str:
-        return ", ".join(f"{name} {value}" for name, value in self if value)
+    def in_words(self) -> list[str]:
+        return [f"{name} {value}" for name, value in self if value]
 
     @property
     def planes(self) -> Planes:

@@ -45,12 +45,12 @@ def shared_scale(lows: Sequence[float], highs: Sequence[float], is_whole: bool) 
     Where some images would be nearly black beside the brightest, a gamma of 2 keeps their detail.
     """
     low, high = min(lows), max(highs)
-    if 0 <= low <= high / 2 or low == high >= 0:
+    if 0 <= low <= 0.75 * high or low == high >= 0:
         black, white = 0.0, _power_of_two(high + 1) - 1 if is_whole else _power_of_two(high)
         white = white or 1
     else:  # Below zero, or far above it as a thermal camera's values are.
         step = _power_of_two(high - low) / 4
-        black, white = step * math.floor(low / step), step * (math.floor(high / step) + 1)
+        black, white = step * (math.ceil(low / step) - 1), step * (math.floor(high / step) + 1)
     is_dim = np.quantile(highs, 0.25) - black < DIM * (white - black)
     return Scale(black, white, 2 if is_dim else 1)
 
@@ -63,9 +63,7 @@ def _range(plane: np.ndarray) -> tuple[float, float]:
     """Without hot and dead pixels, or the value far below zero that marks a gap in the data."""
     low, high = float(plane.min()), float(plane.max())
     if low <= -9999 and (rest := plane[plane > low]).size:
-        next_low = float(rest.min())
-        if next_low - low > high - next_low:
-            plane, low = np.maximum(plane, rest.min()), next_low
+        plane, low = np.maximum(plane, rest.min()), float(rest.min())
     if min(plane.shape) < 2:
         return low, high
     corners = plane[:-1, :-1], plane[:-1, 1:], plane[1:, :-1], plane[1:, 1:]

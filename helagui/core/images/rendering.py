@@ -51,6 +51,10 @@ class Rendering(Record):
         return [place for place, channel in enumerate(self.channels) if channel.colour]
 
     @property
+    def colours(self) -> list[str]:
+        return [channel.colour for channel in self.channels]
+
+    @property
     def scales(self) -> np.ndarray:
         """(3, C): black, white and gamma."""
         return np.array([(c.black, c.white, c.gamma) for c in self.channels], np.float32).T
@@ -58,7 +62,7 @@ class Rendering(Record):
     @property
     def composite(self) -> np.ndarray:
         """(C, 3): what each channel adds to one picture of them all."""
-        return mixing([channel.colour or "black" for channel in self.channels])
+        return mixing([colour or "black" for colour in self.colours])
 
     @property
     def views(self) -> np.ndarray:
@@ -71,10 +75,18 @@ class Rendering(Record):
             view[list(group)] = mixing(usual_colours(len(group)))
         return views
 
+    @property
+    def summary(self) -> str:
+        """In a few characters."""
+        used = [self.channels[place] for place in self.used]
+        if len({channel.scale_text for channel in used}) > 1:
+            return f"{len(used)} channels"
+        return f"{used[0].black:.5g} to {used[0].white:.5g}"
+
     def describe(self) -> str:
         used = {place + 1: self.channels[place] for place in self.used}
         scales = {channel.scale_text for channel in used.values()}
-        if len(scales) == 1 and [c.colour for c in self.channels] == usual_colours(len(used)):
+        if len(scales) == 1 and self.colours == usual_colours(len(used)):
             named = "" if len(used) == 1 else f"{len(used)} channels, "
             return f"{named}black to white is {scales.pop()}"
         return "; ".join(f"channel {n} in {c.colour}, {c.scale_text}" for n, c in used.items())

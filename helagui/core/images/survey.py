@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from helagui.core.base.errors import UserError
-from helagui.core.images.colours import usual_colours
+from helagui.core.images.colours import with_open_colours
 from helagui.core.images.identity import check_images
 from helagui.core.images.image_options import ImageOptions
 from helagui.core.images.ranges import Depth, Scale, shared_scale
@@ -26,7 +26,10 @@ class Survey:
     @classmethod
     def of(cls, refs: Sequence[str], planes: Planes = "blend") -> "Survey":
         """Each file is decoded for this once. Those that cannot be read are passed over."""
-        depths = [check.depth for check in check_images(refs, planes) if not check.problem]
+        return cls.of_depths([c.depth for c in check_images(refs, planes) if not c.problem])
+
+    @classmethod
+    def of_depths(cls, depths: Sequence[Depth]) -> "Survey":
         counts = tuple(sorted({depth.channels for depth in depths}))
         deep = [depth for depth in depths if depth.lows]
         unwindowed = [depth for depth in deep if not depth.has_window]
@@ -52,8 +55,7 @@ class Survey:
             scales |= dict(zip(chosen, options.scales, strict=True))
         elif options.scales:
             raise UserError(f"Give one scale, or one for each of {len(chosen)} channels in use.")
-        usual = dict(zip(chosen, usual_colours(len(chosen)), strict=True))
-        colours = {number: colour or usual[number] for number, colour in chosen.items()}
+        colours = dict(zip(chosen, with_open_colours(list(chosen.values())), strict=True))
         channels = [Channel(**s._asdict(), colour=colours.get(n, "")) for n, s in scales.items()]
         return Rendering(
             channels=tuple(channels),

@@ -11,9 +11,10 @@ from typing import NamedTuple
 from helagui.core.base.errors import UserError
 from helagui.core.base.home import prefer, preferences
 from helagui.core.data.catalogue import SAMPLES
+from helagui.core.data.labelling import UnclearColumns
 from helagui.core.data.layouts.folders import find_images, from_class_folders, is_project
-from helagui.core.data.layouts.label_tables import TABLE_SUFFIXES
 from helagui.core.data.layouts.recognition import Unlabelled, read_layout
+from helagui.core.data.layouts.table_files import TABLE_SUFFIXES
 from helagui.core.data.sources import Source
 from helagui.core.projects.contents import Contents
 from helagui.core.projects.project import Project
@@ -47,6 +48,10 @@ def start_from_paths(paths: Sequence[str]) -> Start:
         sizes = [len(members) for members in read_layout(first).members.values()]
     except Unlabelled:
         sizes = []
+    except UnclearColumns as table:  # Whichever takes it asks for them.
+        if len(table.rows) > FEW_IN_ALL:
+            return start_from_data(Source(root=str(first)))
+        return Start(Project.new(first.stem), classes=paths)
     if len(sizes) < 2:
         return Start(Project.new(first.stem), queries=paths)
     if median(sizes) < FEW_A_CLASS and sum(sizes) <= FEW_IN_ALL:

@@ -1,7 +1,7 @@
 """The training and validation images, ready for the device."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -13,10 +13,10 @@ from helagui.core.data.dataset import Dataset, refuse_changed
 from helagui.core.data.episodes import Sampler
 from helagui.core.features.encoder import Encoder
 from helagui.core.images.identity import check_images, read_with_digest
-from helagui.core.images.image_options import ImageOptions
 from helagui.core.images.loading import open_pack, pack_row
 from helagui.core.images.packs import Chunk, cached_pack
 from helagui.core.images.preparation import Preparation
+from helagui.core.images.survey import Survey
 
 STEPS_A_DRAW = 64
 
@@ -59,11 +59,13 @@ def send(array: np.ndarray, device: torch.device) -> Tensor:
 
 def training_preparation(preparation: Preparation, dataset: Dataset) -> Preparation:
     """With one scale, on which the test classes have no say, and all channels in one picture."""
-    seen = replace(dataset, items=[dataset.items[position] for position in _usable(dataset)])
+    refs = [dataset.items[position].ref for position in _usable(dataset)]
     if dataset.is_first_reading:
-        has_pages = any(check.pages > 1 for check in check_images(list(seen.labels), "first"))
+        has_pages = any(check.pages > 1 for check in check_images(refs, "first"))
         return preparation.but(planes="first") if has_pages else preparation
-    return preparation.but(rendering=seen.survey().rendering(ImageOptions(), may_part=False))
+    options = dataset.image_options
+    rendering = Survey.of(refs, options.planes).rendering(options, may_part=False)
+    return preparation.but(planes=options.planes, rendering=rendering)
 
 
 def image_inputs(dataset: Dataset, preparation: Preparation, device: torch.device) -> Inputs:

@@ -1,19 +1,24 @@
 """The bar of choices that every pane follows: data set, encoder, head and mask."""
 
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QInputDialog, QToolBar
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QInputDialog, QMenu, QToolBar
 
 from helagui.core.features.names import DEFAULT_ENCODER
 from helagui.gui.shell.head_dialog import HeadDialog
+from helagui.gui.shell.images_dialog import ImagesDialog
+from helagui.gui.shell.labelling_dialogs import ask_labelling
 from helagui.gui.state.jobs import Jobs
-from helagui.gui.state.session import Session
-from helagui.gui.widgets.basics import Button, ChoiceBox
+from helagui.gui.state.session import ImageSet, Session
+from helagui.gui.widgets.basics import Button, ChoiceBox, fill_menu
 from helagui.gui.widgets.layouts import boxed, row
 from helagui.gui.widgets.pickers import pick_file
 
 OTHER, TIMM, MODEL_FILE, WEIGHTS_FILE = range(4)
 MASKS = ("boolean:0.1", "exponential:0.5", "top:0.5")
+IMAGES_HINT = "Brightness scale and channels"
 
 
 class ChoicesBar(QToolBar):
@@ -30,6 +35,7 @@ class ChoicesBar(QToolBar):
         self.masks = ChoiceBox(
             "Mask: weights the features", {}, lambda mask: session.choose(mask=mask)
         )
+        self.images = Button("", self._set_images, "contrast-box", "flat", IMAGES_HINT)
         for choice in (self.data, self.encoder, self.head):
             choice.setMaximumWidth(300)
         layout = row(
@@ -42,12 +48,17 @@ class ChoicesBar(QToolBar):
             self.parameters,
             "   Mask",
             self.masks,
+            "  ",
+            self.images,
             None,
         )
         layout.setContentsMargins(8, 2, 8, 2)
         self.addWidget(boxed(layout))
         for signal in (session.choices_changed, session.data_changed, jobs.changed):
             signal.connect(self.refresh)
+        session.images_changed.connect(self._show_images)
+        session.labelling_wanted.connect(partial(ask_labelling, self))
+        self._show_images()
         self.refresh()
 
     def refresh(self) -> None:
@@ -76,6 +87,30 @@ class ChoicesBar(QToolBar):
         self.masks.offer({mask: mask for mask in (*MASKS, choices.mask)} | {"none": "Off"})
         if not self.masks.view().isVisible():
             self.masks.show_key(choices.mask)
+
+    @property
+    def _image_sets(self) -> list[ImageSet]:
+        sets = (self.session.examples, self.session.data_images)
+        return [images for images in sets if images and images.survey.counts]
+
+    def _show_images(self) -> None:
+        """The button says the scale, for images that have one."""
+        sets = self._image_sets
+        found = {s.title: r for s in sets if (r := s.preparation(s.options).rendering)}
+        self.images.setText(next(iter(found.values())).summary if found else "")
+        lines = [f"For {title}: {rendering.describe()}" for title, rendering in found.items()]
+        self.images.hint = "\n".join([IMAGES_HINT, *lines])
+        self.images.disable_because("" if sets else f"{IMAGES_HINT}: add some images first.")
+
+    def _set_images(self) -> None:
+        sets = self._image_sets
+        if len(sets) == 1:
+            ImagesDialog(self, sets[0]).open()
+            return
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        fill_menu(menu, {f"For {s.title}…": lambda s=s: ImagesDialog(self, s).open() for s in sets})
+        menu.popup(self.images.mapToGlobal(self.images.rect().bottomLeft()))
 
     def _show_head(self) -> None:
         heads = self.session.heads

@@ -51,7 +51,11 @@ class DataDialog(QDialog):
             Button(
                 "A zip or label table…",
                 lambda: self._open_own(
-                    pick_file(self, "A zip or label table", "Data (*.zip *.csv *.tsv *.xlsx)")
+                    pick_file(
+                        self,
+                        "A zip or label table",
+                        "Data (*.zip *.csv *.tsv *.xlsx *.json *.jsonl)",
+                    )
                 ),
             ),
             None,

@@ -11,6 +11,7 @@ from PySide6.QtCore import QObject, Signal
 from helagui.core.base.errors import UserError, listing
 from helagui.core.data.dataset import Remark
 from helagui.core.data.imports import Classes, gather_images, gather_queries, with_more_pages
+from helagui.core.data.labelling import Labelling, Nesting, UnclearColumns
 from helagui.core.data.support_sets import SupportSet, gather_support
 from helagui.core.images.identity import digests
 from helagui.core.images.loading import display_name
@@ -45,8 +46,9 @@ class Importing(QObject):
     def add_to_class(self, name: str, dropped: Dropped) -> None:
         self._import(dropped, lambda paths: SupportSet({name: gather_images(paths)}))
 
-    def add_classes(self, dropped: Dropped) -> None:
-        self._import(dropped, partial(gather_support, spare=self.spare_name()))
+    def add_classes(self, dropped: Dropped, labelling: Labelling | None = None) -> None:
+        """The user is asked where folders or a table leave the classes in doubt."""
+        self._import(dropped, partial(gather_support, spare=self.spare_name(), labelling=labelling))
 
     def label(self, classes: Classes, seen: Mapping[str, str] | None = None) -> None:
         """`seen` holds the hashes of the pictures as the user saw them, where those are known."""
@@ -106,11 +108,26 @@ class Importing(QObject):
     def _import(self, dropped: Dropped, gather: Callable[[Sequence[str]], SupportSet]) -> None:
         project = self.session.project
 
-        def copy() -> Copied:
+        def copy() -> Copied | Nesting | UnclearColumns:
             with tempfile.TemporaryDirectory() as scratch:
-                return _copied(project, gather(dropped.paths(Path(scratch))), scratch)
+                try:
+                    found = gather(dropped.paths(Path(scratch)))
+                except UnclearColumns as table:
+                    return table
+                if found.nesting:
+                    return found.nesting
+                copied = _copied(project, found, scratch)
+            files = [project.resolve(e.file) for own in copied.examples.values() for e in own]
+            self.session.support_survey.measure(files, project.choices.images.planes)
+            return copied
 
-        self.worker.enqueue(copy, self._add)
+        def go_on(outcome: Copied | Nesting | UnclearColumns) -> None:
+            if isinstance(outcome, Copied):
+                self._add(outcome)
+            else:
+                self.session.labelling_wanted.emit(outcome, partial(self.add_classes, dropped))
+
+        self.worker.enqueue(copy, go_on)
 
     def _add(self, copied: Copied) -> None:
         examples, tests, remarks = copied

@@ -1,7 +1,7 @@
 """What the window knows about an open project, apart from any widget."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,12 +13,19 @@ from helagui.core.classify.heads import HEADS
 from helagui.core.classify.heads.declaration import Head
 from helagui.core.classify.masks import Mask
 from helagui.core.data.dataset import Dataset
+from helagui.core.data.labelling import Labelling, UnclearColumns
+from helagui.core.data.layouts.recognition import Unlabelled
 from helagui.core.data.sources import Source
 from helagui.core.features.names import DEFAULT_ENCODER, ENCODERS
+from helagui.core.images.image_options import ImageOptions
+from helagui.core.images.preparation import Preparation
+from helagui.core.images.survey import Survey
+from helagui.core.images.thumbnails import AS_LOADED
 from helagui.core.projects.project import Project
 from helagui.gui.state import computing, torch_loading
 from helagui.gui.state.selection import Selection
-from helagui.gui.state.thumbnails import Thumbnails
+from helagui.gui.state.support_survey import SupportSurvey
+from helagui.gui.state.thumbnails import Looks, Thumbnails
 from helagui.gui.state.workers import Worker
 
 if TYPE_CHECKING:
@@ -38,14 +45,39 @@ class Pipeline:
     table: "FeatureTable | None"
     head: str
     mask: str
+    on_own_scale: bool = False
+    """Whether the encoder reads images otherwise than `table` was made."""
 
     def method(self) -> "Method":
         information = None
         if Mask.parse(self.mask).base:
             if self.table is None:
                 raise UserError("A mask from the base classes needs a data set. Open one.")
-            information = self.table.base_information
+            table = self.table
+            if self.on_own_scale:
+                table = computing.FeatureTable.as_prepared(table.dataset, self.encoder)
+            information = table.base_information
         return computing.Method.of(self.encoder, self.head, self.mask, information)
+
+
+@dataclass(frozen=True)
+class ImageSet:
+    """The examples or the data set, each of which has a brightness scale and channels."""
+
+    title: str
+    refs: Sequence[str]
+    survey: Survey
+    options: ImageOptions
+    choose: Callable[[ImageOptions], object]
+    encoder: "Encoder | None"
+
+    def preparation(self, options: ImageOptions) -> Preparation:
+        """How the images would be read with these options, at the size of a thumbnail."""
+        if self.encoder:
+            rendering = self.encoder.prepared(self.survey, options).preparation.rendering
+        else:
+            rendering = self.survey.rendering(options)
+        return AS_LOADED.but(planes=options.planes, rendering=rendering)
 
 
 class Session(QObject):
@@ -65,6 +97,10 @@ class Session(QObject):
     pane_wanted = Signal(str)
     examples_offered = Signal(object)
     queries_offered = Signal(object)
+    labelling_wanted = Signal(object, object)
+    """Carries a question about some files' classes, and a function that takes the answer."""
+    images_changed = Signal()
+    """The brightness scale or the channels of either set."""
 
     def __init__(self, project: Project, parent: QObject) -> None:
         super().__init__(parent)
@@ -73,6 +109,14 @@ class Session(QObject):
         self.glimpse: list[str] = []
         """Its first images, while the rest are being listed."""
         self.encoder: Encoder | None = None
+        """As it was loaded. Those in the pipelines are prepared for their images."""
+        self.support_survey = SupportSurvey(self)
+        self.support_survey.measured.connect(self._follow_images)
+        self.support_survey.worker.failed.connect(lambda message, _: self.failed.emit(message))
+        self.examples: ImageSet | None = None
+        """None if there are none, or while they are being read."""
+        self._for_examples: Encoder | None = None
+        self._for_data: Encoder | None = None
         self.encoder_titles: dict[str, str] = {}
         """Of those that can be chosen by name."""
         self._heads: dict[str, Head] = {}
@@ -86,6 +130,7 @@ class Session(QObject):
         for worker in (self.data_worker, self.encoder_worker):
             worker.idle.connect(self.readiness_changed)
         self.pipeline_changed.connect(self.readiness_changed)
+        self.data_worker.failed.connect(lambda _, error: self.ask_columns(error))
 
     def start(self) -> None:
         self._lister.submit(_list_choices, self._set_choices)
@@ -121,13 +166,41 @@ class Session(QObject):
         return {"Go to Data": lambda: self.pane_wanted.emit("Data")}
 
     @property
+    def data_images(self) -> ImageSet | None:
+        if not ((dataset := self.checked_dataset) and (source := self.project.choices.data)):
+            return None
+        return ImageSet(
+            dataset.name,
+            [refs[0] for refs in dataset.refs.values()],
+            dataset.survey,
+            source.images,
+            lambda options: self.choose(data=source.but(images=options)),
+            self.encoder,
+        )
+
+    @property
     def pipeline(self) -> Pipeline | None:
+        """For the examples and queries, or for the data set while there are no examples."""
+        pipeline, encoder = self.data_pipeline, self._for_examples
+        if pipeline is None or not any(self.project.labels.classes.values()):
+            return pipeline
+        if encoder is None:
+            return None
+        on_own_scale = encoder.preparation != pipeline.encoder.preparation
+        return replace(pipeline, encoder=encoder, on_own_scale=on_own_scale)
+
+    @property
+    def data_pipeline(self) -> Pipeline | None:
+        """For the data set's episodes."""
         if self.encoder is None:
             return None
         if self._table is None and self.checked_dataset:
-            self._table = computing.FeatureTable.of(self.checked_dataset, self.encoder)
+            dataset = self.checked_dataset
+            self._for_data = self.encoder.prepared(dataset.survey, dataset.image_options)
+            self._table = computing.FeatureTable.of(dataset, self.encoder)
+        encoder = self._for_data if self._table and self._for_data else self.encoder
         head = "" if self._chosen_head_is_unfit else self.project.choices.head
-        return Pipeline(self.encoder, self._table, head, self.project.choices.mask)
+        return Pipeline(encoder, self._table, head, self.project.choices.mask)
 
     @property
     def heads(self) -> dict[str, Head]:
@@ -164,6 +237,8 @@ class Session(QObject):
             self.open_data()
         if "encoder" in changes:
             self.load_encoder()
+        elif after.images != before.images:
+            self._follow_images()
         elif (after.head, after.mask) != (before.head, before.mask):
             self.pipeline_changed.emit()
         self.choices_changed.emit()
@@ -176,6 +251,8 @@ class Session(QObject):
         before = self.project.labels
         self._attempt(lambda: change(self.project))
         if changed := self.project.labels is not before:
+            if self.project.labels.classes != before.classes:
+                self._survey_examples()
             self.labels_changed.emit()
         return changed
 
@@ -199,10 +276,53 @@ class Session(QObject):
             self.data_worker.submit(lambda: _read(source, list_first=not same), self._set_data)
         self._set_data(self.dataset if same else None)
 
+    def ask_columns(self, error: Exception | None) -> None:
+        """If the data set failed to open for want of them."""
+        if table := unclear_table(error):
+            self.labelling_wanted.emit(table, self._relabel)
+
+    def ask_depth(self) -> None:
+        if self.dataset and self.dataset.nesting:
+            self.labelling_wanted.emit(self.dataset.nesting, self._relabel)
+
     def load_encoder(self) -> None:
         name = self.project.choices.within(self.project.folder).encoder or DEFAULT_ENCODER
         self.encoder_worker.submit(lambda: computing.load_encoder(name), self._set_encoder)
         self._set_encoder(None)
+
+    def _relabel(self, labelling: Labelling) -> None:
+        if source := self.project.choices.data:
+            self.choose(data=source.but(**labelling.model_dump(exclude_defaults=True), moved={}))
+
+    def _follow_images(self) -> None:
+        self._survey_examples()
+        self.pipeline_changed.emit()
+
+    def _survey_examples(self) -> None:
+        """The encoder stays the same object for as long as it reads images in the same way."""
+        refs = [ref for own in self.project.support.values() for ref in own]
+        options, encoder = self.project.choices.images, self.encoder
+        survey = self.support_survey.of(refs, options.planes) if refs else None
+        self.examples, before, self._for_examples = None, self._for_examples, None
+        if survey:
+            if not self._attempt(lambda: survey.rendering(options)):
+                options = ImageOptions(projection=options.projection)
+            self.examples = ImageSet(
+                "the examples", refs, survey, options, lambda o: self.choose(images=o), encoder
+            )
+        if survey and encoder:
+            prepared = encoder.prepared(survey, options)
+            is_same = before is not None and before.preparation == prepared.preparation
+            self._for_examples = before if is_same else prepared
+        self._show_images()
+
+    def _show_images(self) -> None:
+        usual, of_data = (
+            images.preparation(images.options) if images else AS_LOADED
+            for images in (self.examples, self.data_images)
+        )
+        self.thumbnails.show_as(Looks(usual, of_data, self.dataset.labels if self.dataset else ()))
+        self.images_changed.emit()
 
     def _set_choices(self, listed: tuple[dict[str, str], dict[str, Head]]) -> None:
         self.encoder_titles, self._heads = listed
@@ -211,14 +331,19 @@ class Session(QObject):
             self.pipeline_changed.emit()
 
     def _set_data(self, found: Dataset | list[str] | None) -> None:
+        is_new = self.dataset is None
         self.dataset = found if isinstance(found, Dataset) else None
         self.glimpse = found if isinstance(found, list) else []
         self._table = None
+        self._show_images()
         self.data_changed.emit()
         self.pipeline_changed.emit()
+        if is_new:
+            self.ask_depth()
 
     def _set_encoder(self, encoder: "Encoder | None") -> None:
-        self.encoder, self._table = encoder, None
+        self.encoder, self._table, self._for_examples = encoder, None, None
+        self._survey_examples()
         self.choices_changed.emit()
         self.pipeline_changed.emit()
 
@@ -229,6 +354,13 @@ class Session(QObject):
             self.failed.emit(describe_failure(error))
             return False
         return True
+
+
+def unclear_table(error: Exception | None) -> UnclearColumns | None:
+    """The table whose columns the user could pick to mend a failure, if there is one."""
+    if isinstance(error, Unlabelled):
+        return error.table
+    return error if isinstance(error, UnclearColumns) else None
 
 
 def _list_choices() -> tuple[dict[str, str], dict[str, Head]]:

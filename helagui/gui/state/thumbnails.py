@@ -2,7 +2,10 @@
 
 import time
 from collections import OrderedDict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
+from functools import partial
+from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -10,7 +13,8 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QImage, QPixmap
 
 from helagui.core.base.progress import batches
-from helagui.core.images.thumbnails import thumbnails
+from helagui.core.images.preparation import Preparation
+from helagui.core.images.thumbnails import AS_LOADED, thumbnails, visible_image
 from helagui.gui.state.workers import Worker
 
 KEPT, WANTED = 2000, 400
@@ -25,6 +29,17 @@ def to_qimage(image: Image.Image | np.ndarray) -> QImage:
     return QImage(pixels.data, width, height, width * channels, layout).copy()
 
 
+class Looks(NamedTuple):
+    """The scale and colours in which images are shown."""
+
+    usual: Preparation = AS_LOADED
+    of_data: Preparation = AS_LOADED
+    data_refs: Container[str] = ()
+
+    def of(self, ref: str) -> Preparation:
+        return self.of_data if ref in self.data_refs else self.usual
+
+
 class Thumbnails(QObject):
     loaded = Signal()
     settled = Signal()
@@ -36,6 +51,7 @@ class Thumbnails(QObject):
         self._asked: list[str] = []
         self._wanted: list[str] = []
         self._loading = False
+        self._looks = Looks()
         self._worker = Worker(self, torch=False)
         self._after_painting = QTimer(self, singleShot=True, interval=0)
         self._after_painting.timeout.connect(self._load)
@@ -48,6 +64,15 @@ class Thumbnails(QObject):
         self._asked.append(ref)
         self._after_painting.start()
         return None
+
+    def show_as(self, looks: Looks) -> None:
+        before, self._looks = self._looks, looks
+        if stale := [ref for ref in self._pictures if before.of(ref) != looks.of(ref)]:
+            self.forget(stale)
+
+    def large(self, ref: str, at_least: int) -> QImage:
+        """The image as its thumbnail shows it, in more detail. This is slow: use a worker."""
+        return to_qimage(visible_image(ref, at_least, self._looks.of(ref)))
 
     def forget(self, refs: Iterable[str]) -> None:
         """Their files have changed."""
@@ -63,9 +88,13 @@ class Thumbnails(QObject):
             self.settled.emit()
         elif not self._loading:
             self._loading = True
-            self._worker.enqueue(lambda: _first_of(wanted), self._keep)
+            looks = self._looks
+            self._worker.enqueue(lambda: _first_of(wanted, looks), partial(self._keep, looks))
 
-    def _keep(self, images: dict[str, QImage]) -> None:
+    def _keep(self, looks: Looks, images: dict[str, QImage]) -> None:
+        images = {
+            ref: image for ref, image in images.items() if looks.of(ref) == self._looks.of(ref)
+        }
         self._pictures.update({ref: QPixmap.fromImage(image) for ref, image in images.items()})
         while len(self._pictures) > KEPT:
             self._pictures.popitem(last=False)
@@ -74,12 +103,13 @@ class Thumbnails(QObject):
         self._load()
 
 
-def _first_of(refs: list[str]) -> dict[str, QImage]:
+def _first_of(refs: list[str], looks: Looks) -> dict[str, QImage]:
     """As many as load in a moment, after which the view may have scrolled on."""
     images, due = {}, time.monotonic() + TURN_SECONDS
     for batch in batches(refs, 8):
-        for ref, image in thumbnails(batch).items():
-            images[ref] = to_qimage(image) if image else QImage()
+        for preparation, alike in groupby(batch, looks.of):
+            for ref, image in thumbnails(list(alike), preparation).items():
+                images[ref] = to_qimage(image) if image else QImage()
         if time.monotonic() > due:
             break
     return images

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from helagui.core.data.layouts.folders import class_name, find_images
+from helagui.core.data.layouts.label_studio import as_uploaded, spellings
 
 _Index = dict[tuple[str, ...], list[str]]
 
@@ -30,7 +31,22 @@ class FileIndex:
                         ends[*own[start:], key].append(file)
         return whole, ends
 
+    @cached_property
+    def _uploads(self) -> dict[str, list[str]]:
+        uploads = defaultdict(list)
+        for file in sorted({file for files in self._paths[0].values() for file in files}):
+            uploads[as_uploaded(class_name(os.path.basename(file)))].append(file)
+        return uploads
+
     def find(self, text: str) -> list[str]:
+        """The files that a cell could mean, also as a URL or as Label Studio renames uploads."""
+        paths = spellings(text)
+        found = next(filter(None, map(self._by_path, paths)), [])
+        if found or (len(paths) == 1 and "/upload/" not in text):
+            return found
+        return self._uploads.get(paths[-1].rpartition("/")[2], [])
+
+    def _by_path(self, text: str) -> list[str]:
         """The files that agree with the most of `text`, counting from its end."""
         spelled = text.replace("\\", "/")
         exact = os.path.abspath(self.folder / spelled)

@@ -13,6 +13,7 @@ from helagui.core.base.files import valid_text
 from helagui.core.base.limits import MAX_FILES
 from helagui.core.base.progress import report
 from helagui.core.data.dataset import Dataset, Item, Remark
+from helagui.core.data.labelling import Nesting
 from helagui.core.data.splits import Split
 from helagui.core.images.kinds import SUFFIXES, looks_like_image, unread_reason
 
@@ -187,8 +188,11 @@ def _walk(
         yield from _walk(entry.path, (*names, class_name(entry.name)), (*above, real), passed)
 
 
-def from_class_folders(name: str, tree: Tree) -> Dataset:
-    """A class is the path of a folder that holds images, less any wrapper and split folders."""
+def from_class_folders(name: str, tree: Tree, class_depth: int | None = None) -> Dataset:
+    """A class is the path of a folder that holds images, less any wrapper and split folders.
+
+    With `class_depth`, only so many levels of that path name it, and the next names a group.
+    """
     tree, strays = _unwrapped(tree)
     tree = _splits_first(tree)
     tops = {names[0] for names in tree}
@@ -206,14 +210,29 @@ def from_class_folders(name: str, tree: Tree) -> Dataset:
     # As in CLASS/images/*.jpg, a last folder that every class has adds nothing to the name.
     lasts = {names[-1] if len(names) > 1 else None for names, _, _ in placed}
     depth = -1 if len(lasts) == 1 and None not in lasts else None
-    labelled = (("/".join(names[:depth]), split, files) for names, split, files in placed)
+    placed = [(names[:depth], split, files) for names, split, files in placed]
     items, skipped = [], [Remark(file, NO_CLASS_FOLDER) for file in strays]
-    for label, split, files in labelled:
+    for names, split, files in placed:
+        label, group = "/".join(names[:class_depth]), ""
+        if class_depth and len(names) > class_depth:
+            group = "/".join(names[: class_depth + 1])
         if label in UNSORTED:
             skipped += [Remark(file, LEFT_UNSORTED) for file in files]
         else:
-            items += [Item(file, label, split) for file in files]
-    return Dataset(name, items, skipped=skipped)
+            items += [Item(file, label, split, group) for file in files]
+    nesting = None if class_depth else nesting_of([names for names, _, _ in placed])
+    warnings = [Remark(name, nesting.note)] if nesting else []
+    return Dataset(name, items, skipped=skipped, warnings=warnings, nesting=nesting)
+
+
+def nesting_of(paths: list[tuple[str, ...]]) -> Nesting | None:
+    """None unless there is a choice of classes. Omniglot's characters are known to be classes."""
+    paths = [path for path in paths if path[0] not in UNSORTED]
+    if all(re.fullmatch(r"character\d+", path[-1]) for path in paths):
+        return None
+    depths = range(1, max(map(len, paths)) + 1)
+    levels = tuple(tuple(sorted({"/".join(path[:depth]) for path in paths})) for depth in depths)
+    return Nesting(levels) if 1 < len(levels[0]) < len(levels[-1]) else None
 
 
 def _splits_first(tree: Tree) -> Tree:

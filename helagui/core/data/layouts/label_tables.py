@@ -1,151 +1,69 @@
-"""Data sets described by a CSV or XLSX table of file names and labels."""
+"""Data sets described by a table of file names and labels."""
 
-import csv
-import io
-import re
 from collections import defaultdict
-from collections.abc import Iterator
 from pathlib import Path
 
-import chardet
-from python_calamine import CalamineError, CalamineWorkbook
-
 from helagui.core.base.errors import UserError, listing
-from helagui.core.base.limits import MAX_TABLE_BYTES
 from helagui.core.data.dataset import Dataset, Item, Remark
+from helagui.core.data.labelling import Labelling
 from helagui.core.data.layouts.file_index import FileIndex
 from helagui.core.data.layouts.folders import class_name, split_named
-
-TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
-Rows = list[list[str]]
-WESTERN_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
-ENCODINGS = (*WESTERN_ENCODINGS, "kz1048", "iso8859-10")
-"""chardet takes no preferred encoding, so these two tilt it to Windows-1252.
-
-KZ-1048 is Windows-1251 for all Russian text, but as the rarer code page it loses a tie. ISO-8859-10
-often leads on a lone accent, and chardet then gives its place to Windows-1252. With cp1251 itself,
-or with further code pages, many times more short Western tables are misread.
-"""
-
-# For each column, the headers that mean it: the first group that has a match decides.
-_HEADERS = {
-    "file": (
-        "(image|img|photo|picture)?(file|path|file(name|path))",
-        "(image|img|photo|picture)(name)?",
-        "(image|img)?id|name",
-    ),
-    "label": ("label(name)?|class(name|label)?", "categor(y|ie)|species|target|diagnosis|type|tag"),
-    "group": ("group(id)?", "(specimen|patient|batch|subject)(id|no|number)?"),
-    "split": ("split", "partition", "subset", "set"),
-}
+from helagui.core.data.layouts.table_columns import read_table
+from helagui.core.data.layouts.table_files import ENCODINGS
 
 
-class NoHeader(UserError):
-    """A table that is not one of labels."""
-
-
-def read_label_table(path: Path, encodings: tuple[str, ...] = ENCODINGS) -> Dataset:
+def read_label_table(
+    path: Path, encodings: tuple[str, ...] = ENCODINGS, labelling: Labelling | None = None
+) -> Dataset:
     """The images are looked for beside and below the table."""
-    rows, start, columns = _find_header(path, encodings)
+    table = read_table(path, encodings, labelling.columns if labelling else {})
     index = FileIndex(path.parent)
     items: dict[str, Item] = {}
+    disputed: dict[str, str] = {}
     skipped = []
-    has_splits = "split" in columns and any(
-        split_named(row[columns["split"]])
-        for row in rows[start + 1 :]
-        if columns["split"] < len(row)
-    )
-    for line, row in enumerate(rows[start + 1 :], start + 2):
-        cells = defaultdict(str, {role: row[at] for role, at in columns.items() if at < len(row)})
-        if not (cells["file"] or cells["label"]) or row == rows[start]:
+    has_splits = any(split_named(table.cell(row, "split")) for row in table.rows)
+    for number, row in enumerate(table.rows):
+        name, labels, split = table.cell(row, "file"), table.labels(row), table.cell(row, "split")
+        if not (name or labels) or row == table.header:
             continue
-        where = f"row {line} of {path.name}"
-        if any(row[len(rows[start]) :]):
+        where = f"{table.name_of(number)} of {path.name}"
+        if any(row[len(table.header) :]):
             raise UserError(f"There are more cells than headers in {where}. Quote its text.")
-        files = index.find(cells["file"])
+        files = index.find(name)
         if len(files) > 1:
-            raise UserError(
-                f"{cells['file']} in {where} could be {listing(files)}. Add its folder."
-            )
-        if not files or not cells["label"]:
-            problem = "gives it no label" if files else "names a file that was not found"
-            skipped.append(Remark(cells["file"], f"{where} {problem}"))
+            raise UserError(f"{name} in {where} could be {listing(files)}. Add its folder.")
+        if problem := _problem(files, labels, split if has_splits else ""):
+            skipped.append(Remark(name, f"{where} {problem}"))
             continue
-        item = Item(files[0], cells["label"], split_named(cells["split"]), cells["group"])
-        if has_splits and cells["split"] and not item.split:
-            problem = f"puts it in {cells['split']!r}, which is not train, val or test"
-            skipped.append(Remark(cells["file"], f"{where} {problem}"))
-            continue
+        item = Item(files[0], labels[0], split_named(split), table.cell(row, "group"))
         if (earlier := items.setdefault(item.ref, item)).label != item.label:
-            raise UserError(
-                f"{cells['file']} is labelled {item.label} in {where}, and {earlier.label} before."
-            )
+            if not table.is_label_studio:
+                raise UserError(
+                    f"{name} is labelled {item.label} in {where}, and {earlier.label} before."
+                )
+            disputed[item.ref] = f"its annotators chose both {earlier.label} and {item.label}"
         if item.split in ("val", "test") and earlier.split != "test":  # Listed twice: held out.
             items[item.ref] = item
-    if not items:
+    skipped += [Remark(ref, reason) for ref, reason in disputed.items()]
+    kept = [item for item in items.values() if item.ref not in disputed]
+    if not kept:
         cause = skipped[0].reason if skipped else "it has no rows below its header"
         raise UserError(f"{path.name} labels no image in or below its folder: {cause}.")
-    _refuse_near_twins({item.label for item in items.values()}, path)
-    ordered = sorted(items.values(), key=lambda item: class_name(item.ref))
-    return Dataset(path.stem, ordered, skipped=skipped)
+    _refuse_near_twins({item.label for item in kept}, path)
+    return Dataset(path.stem, sorted(kept, key=lambda item: class_name(item.ref)), skipped=skipped)
 
 
-def _find_header(path: Path, encodings: tuple[str, ...]) -> tuple[Rows, int, dict[str, int]]:
-    for rows in _as_rows(path, encodings):
-        for start, row in enumerate(rows[:50]):
-            columns = _columns(row, path)
-            if {"file", "label"} <= columns.keys():
-                return rows, start, columns
-    raise NoHeader(
-        f"{path.name} has no header row that names a file column and a label column. "
-        "Head them 'file' and 'label'."
-    )
-
-
-def _columns(row: list[str], path: Path) -> dict[str, int]:
-    headers = [re.sub(r"[\W_]", "", cell.casefold()) for cell in row]
-    matches = {}
-    for role, patterns in _HEADERS.items():
-        for pattern in patterns:
-            if found := [i for i, h in enumerate(headers) if re.fullmatch(f"({pattern})s?", h)]:
-                matches[role] = found
-                break
-    if {"file", "label"} <= matches.keys():
-        for role, found in matches.items():
-            if len(found) > 1:
-                raise UserError(
-                    f"In {path.name}, any of {listing([row[i] for i in found])} could be the "
-                    f"{role} column. Head only the right one '{role}'."
-                )
-    return {role: found[0] for role, found in matches.items()}
-
-
-def _as_rows(path: Path, encodings: tuple[str, ...]) -> Iterator[Rows]:
-    """Each way to read the file as rows of text: by sheet, or by separator."""
-    if path.stat().st_size > MAX_TABLE_BYTES:
-        raise UserError(f"{path.name} is over the limit of {MAX_TABLE_BYTES >> 20} MB for a table.")
-    try:
-        if path.suffix.lower() == ".xlsx":
-            book = CalamineWorkbook.from_path(path)
-            for name in book.sheet_names:
-                cells = book.get_sheet_by_name(name, load_merged_cells=False).to_python(
-                    skip_empty_area=False
-                )
-                yield [[_text(cell) for cell in row] for row in cells]
-            return
-        content = path.read_bytes()
-        found = chardet.detect(content, max_bytes=MAX_TABLE_BYTES, include_encodings=encodings)
-        text = content.decode(found["encoding"] or "utf-8")
-        for separator in ",;\t|":
-            lines = io.StringIO(text, newline=None)
-            rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-            yield [[_text(cell) for cell in row] for row in rows]
-    except (CalamineError, csv.Error, UnicodeDecodeError) as error:
-        raise UserError(f"{path.name} cannot be read as a table ({error}).") from error
-
-
-def _text(cell: object) -> str:
-    return class_name(str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell))
+def _problem(files: list[str], labels: list[str], split: str) -> str:
+    """Why a row is skipped, if it is."""
+    if not files:
+        return "names a file that was not found"
+    if len(labels) > 1:
+        return f"gives it more than one label ({listing(labels)})"
+    if not labels:
+        return "gives it no label"
+    if split and not split_named(split):
+        return f"puts it in {split!r}, which is not train, val or test"
+    return ""
 
 
 def _refuse_near_twins(labels: set[str], path: Path) -> None:

@@ -6,17 +6,19 @@ from pathlib import Path
 from PySide6.QtWidgets import QLineEdit, QTabWidget, QWidget
 
 from helagui.core.data.dataset import SPLITS, Dataset
-from helagui.core.data.layouts.label_tables import TABLE_SUFFIXES
+from helagui.core.data.layouts.table_files import TABLE_SUFFIXES
 from helagui.core.data.sources import DataNotFound
 from helagui.core.export.sheets import Cell, Sheet
+from helagui.core.images.image_options import ImageOptions
 from helagui.gui.panes.common.episode_browser import EpisodeBrowser
 from helagui.gui.panes.common.protocol_controls import SPLIT_TITLES
+from helagui.gui.panes.data.given_split import GivenSplit
 from helagui.gui.state.episodes import EpisodeState
-from helagui.gui.state.session import Session
+from helagui.gui.state.session import Session, unclear_table
 from helagui.gui.widgets.basics import Button, NumberBox, label, menu_button, slider
 from helagui.gui.widgets.grid import Grid
 from helagui.gui.widgets.layouts import boxed, column, row, split
-from helagui.gui.widgets.notices import Placeholder
+from helagui.gui.widgets.notices import Notice, Placeholder
 from helagui.gui.widgets.pickers import pick_file, pick_folder
 from helagui.gui.widgets.tables import SheetView
 from helagui.gui.widgets.tiles import Mark
@@ -85,10 +87,14 @@ class DataPane(QWidget):
         )
         self.tabs.addTab(self.browser, "Episodes")
         self.tabs.addTab(self.remarks, "Problems")
+        self.given_split = GivenSplit(session)
+        self.tabs.addTab(self.given_split, "Given test images")
+        self.tabs.setTabVisible(3, False)
+        self.notice = Notice()
         self.placeholder = Placeholder(
             split("data", {boxed(side): 270, self.tabs: 630}), "image-multiple-outline"
         )
-        self.setLayout(column(self.placeholder, margin=10))
+        self.setLayout(column(self.notice, self.placeholder, margin=10, grow=self.placeholder))
 
         session.data_changed.connect(self.refresh)
         session.data_worker.failed.connect(self._failed)
@@ -97,6 +103,11 @@ class DataPane(QWidget):
 
     def refresh(self) -> None:
         dataset, source = self.session.dataset, self.session.project.choices.data
+        self.notice.say()
+        if dataset and dataset.nesting:
+            doubt = f"The folders hold folders: {dataset.nesting.doubt}."
+            self.notice.say(doubt, {"Choose…": self.session.ask_depth})
+        self.tabs.setTabVisible(3, bool(dataset and dataset.has_test_images))
         if source is None:
             self.placeholder.say(
                 "Open a data set to train on, or to measure a method with.",
@@ -161,9 +172,15 @@ class DataPane(QWidget):
             "Open other data…": self.session.data_wanted.emit,
         }
         source = self.session.project.choices.data
+        if source and source.images != ImageOptions():
+            plain = source.but(images=ImageOptions())
+            remedies["Use every channel"] = lambda: self.session.choose(data=plain)
         if source and isinstance(error, DataNotFound):
             message = f"{source.title} is no longer at {source.root}."
-        if error:
+        if table := unclear_table(error):
+            message = table.problem
+            remedies = {"Choose its columns…": lambda: self.session.ask_columns(error)} | remedies
+        elif error:
             remedies = {"Choose its folder…": self.relink} | remedies
         self.placeholder.say(message, remedies)
 
