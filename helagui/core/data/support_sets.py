@@ -14,8 +14,10 @@ from helagui.core.data.layouts.folders import (
     LEFT_UNSORTED,
     NO_CLASS_FOLDER,
     UNSORTED,
+    class_and_group,
     class_name,
     nesting_of,
+    search_folder,
     split_named,
 )
 from helagui.core.data.layouts.readings import CURRENT
@@ -77,47 +79,61 @@ def gather_support(
     A folder of folders makes a class of each, and any other folder is one class. Files that were
     given by themselves make a class called `spare`.
     """
-    paths, depth = list(map(Path, paths)), labelling.class_depth if labelling else None
-    # Folders that come together may be classes of specimens, and so are the first level.
-    are_level = len(paths) > 1 and not any(_is_table(p) or split_named(_own_name(p)) for p in paths)
-    if are_level and labelling and depth:
-        labelling = labelling.but(class_depth=max(1, depth - 1))
-    layouts = {path: _layout(path, labelling) for path in paths}
-    splits = {path: split_named(_own_name(path)) for path in layouts if _holds_images(path)}
+    given = list(map(Path, paths))
+    splits = {path: split_named(_own_name(path)) for path in given if _holds_images(path)}
+    # Folders that come together are the first level themselves, and may be classes of specimens.
+    are_level = len(given) > 1 and not any(splits.values())
+    depth = labelling.class_depth if labelling else None
+    layouts = {
+        path: _below(path, depth) if are_level and depth else _layout(path, labelling)
+        for path in given
+    }
     # A class may itself be called "train". Splits come several at once, and hold classes.
     are_splits = len(set(splits.values()) - {None}) > 1 and any(
         split and layouts[path] for path, split in splits.items()
     )
     items: list[Item] = []
     skipped: list[Remark] = []
-    folders: list[tuple[str, ...]] = []
     for path, dataset in layouts.items():
         split = splits.get(path) if are_splits else None
         name = _own_name(path) if path in splits else spare
-        if dataset and (split or _names_its_classes(path, dataset)):
-            own = [item._replace(split=item.split or split) for item in dataset.items]
-            if are_level and dataset.folder:
-                folders += [(name, *label.split("/")) for label in dataset.members]
-                if depth == 1:
-                    own = [item._replace(label=name, group=f"{name}/{item.label}") for item in own]
-                    strays = [file for file, why in dataset.skipped if why == NO_CLASS_FOLDER]
-                    own += [Item(file, name) for file in strays]
-            items += own
-            kept = {item.ref for item in own}
-            skipped += [remark for remark in dataset.skipped if remark.file not in kept]
+        if dataset and (split or depth or _names_its_classes(path, dataset)):
+            items += [item._replace(split=item.split or split) for item in dataset.items]
+            skipped += dataset.skipped
         elif split or name in UNSORTED:
             reason = NO_CLASS_FOLDER if split else LEFT_UNSORTED
             skipped += [Remark(ref, reason) for ref in gather_images(path)]
         else:
             items += [Item(ref, name) for ref in gather_images(path)]
-            folders.append((name,))
     if divides_images(items):
         hashes = digests([item.ref for item in items])
         items = [item._replace(digest=found) for item, found in zip(items, hashes, strict=True)]
-    nesting = next((found.nesting for found in layouts.values() if found and found.nesting), None)
-    if are_level and not depth:
-        nesting = nesting_of(folders)
+    nesting = None if depth else _nesting(layouts, are_level)
     return _divided(Dataset("the support set", items, skipped=skipped, nesting=nesting))
+
+
+def _below(path: Path, class_depth: int) -> Dataset | None:
+    """A folder's classes and groups, with its own name as the first level."""
+    dataset = _layout(path, None)
+    if not (dataset and dataset.folder):
+        return dataset
+    found, items = search_folder(dataset.folder), []
+    for inner, files in found.tree.items():
+        label, group = class_and_group((_own_name(path), *inner), class_depth)
+        items += [Item(file, label, group=group) for file in files]
+    return Dataset(path.name, items, skipped=found.remarks)
+
+
+def _nesting(layouts: dict[Path, Dataset | None], are_level: bool) -> Nesting | None:
+    if not are_level:
+        return next((found.nesting for found in layouts.values() if found and found.nesting), None)
+    folders: list[tuple[str, ...]] = []
+    for path, found in layouts.items():
+        if found and found.folder and len(found.members) > 1 and not found.has_test_images:
+            folders += [(_own_name(path), *label.split("/")) for label in found.members]
+        elif path.is_dir():
+            folders.append((_own_name(path),))
+    return nesting_of(folders)
 
 
 def _divided(dataset: Dataset, asked: Collection[str] = ()) -> SupportSet:

@@ -25,7 +25,7 @@ def deep_raster(file: io.BufferedReader, planes: Planes) -> Raster | None:
         check_size(*struct.unpack(">II", head[16:24]))
         return _deep_png(file)
     if head.startswith((b"P2", b"P5")):
-        return Raster(np.atleast_3d(Image.open(file, formats=["PPM"])))
+        return Raster(np.atleast_3d(np.asarray(Image.open(file, formats=["PPM"]))))
     if head.startswith((b"\0\0\0\x0cjP  ", b"\xff\x4f\xff\x51")):
         return _deep_jpeg_2000(file, planes)
     return None
@@ -52,4 +52,4 @@ def _deep_jpeg_2000(file: io.BufferedReader, planes: Planes) -> Raster | None:
     if image.mode != "I;16" or planes == "first":
         return None
     check_size(*image.size)
-    return Raster(np.atleast_3d(image))
+    return Raster(np.atleast_3d(np.asarray(image)))

@@ -40,7 +40,7 @@ def read_tiff(file: io.BufferedReader, planes: Planes) -> Raster | None:
         check_size(key.imagewidth, key.imagelength, count)
         stack = np.concatenate([_as_stack(_pixels(part), axes) for part in parts])
         if key.photometric == PHOTOMETRIC.PALETTE and stack.shape[-1] == 1 and not tiff.is_imagej:
-            stack = (key.colormap.T[stack[..., 0]] >> 8).astype(np.uint8)
+            stack = (np.asarray(key.colormap).T[stack[..., 0]] >> 8).astype(np.uint8)
         values = upright(project(finite(stack), planes), int(key.tags.valueof("Orientation", 1)))
         has_alpha = _has_alpha(key, values, planes)
         colours = values[..., :-1] if has_alpha else values

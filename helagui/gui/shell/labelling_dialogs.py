@@ -78,9 +78,8 @@ class ColumnsDialog(_Question):
             self.columns[role] = ChoiceBox(_TITLES[role], entries, lambda _: self._check())
             self.columns[role].show_key(table.found.get(role))
             form.addRow(_TITLES[role], self.columns[role])
-        cells: list[list[Cell]] = [
-            [*line, *[""] * len(header)][: len(header)] for line in table.rows[1 : SHOWN_ROWS + 1]
-        ]
+        padding: list[Cell] = [""] * len(header)
+        cells = [[*line, *padding][: len(header)] for line in table.rows[1 : SHOWN_ROWS + 1]]
         preview = SheetView("The table's first rows")
         preview.show_sheet(Sheet(names, cells))
         problem = label(table.problem, wrap=True)

@@ -213,9 +213,7 @@ def from_class_folders(name: str, tree: Tree, class_depth: int | None = None) ->
     placed = [(names[:depth], split, files) for names, split, files in placed]
     items, skipped = [], [Remark(file, NO_CLASS_FOLDER) for file in strays]
     for names, split, files in placed:
-        label, group = "/".join(names[:class_depth]), ""
-        if class_depth and len(names) > class_depth:
-            group = "/".join(names[: class_depth + 1])
+        label, group = class_and_group(names, class_depth)
         if label in UNSORTED:
             skipped += [Remark(file, LEFT_UNSORTED) for file in files]
         else:
@@ -223,6 +221,13 @@ def from_class_folders(name: str, tree: Tree, class_depth: int | None = None) ->
     nesting = None if class_depth else nesting_of([names for names, _, _ in placed])
     warnings = [Remark(name, nesting.note)] if nesting else []
     return Dataset(name, items, skipped=skipped, warnings=warnings, nesting=nesting)
+
+
+def class_and_group(names: tuple[str, ...], class_depth: int | None) -> tuple[str, str]:
+    """A group is named with its class, since each class may have a specimen 1."""
+    if class_depth is None or len(names) <= class_depth:
+        return "/".join(names), ""
+    return "/".join(names[:class_depth]), "/".join(names[: class_depth + 1])
 
 
 def nesting_of(paths: list[tuple[str, ...]]) -> Nesting | None:
