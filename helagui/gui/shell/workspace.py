@@ -228,7 +228,7 @@ class Workspace(QWidget):
         self.latents.show_subject(
             Subject(pile, scene, given) if pile and not reason else None, reason
         )
-        self.inspector.show_scene(scene)
+        self.inspector.show_scene(sorting.latest if on_support else scene)
 
     def _evaluate(self, runs: list[Run]) -> None:
         self.session.use_run(runs[-1].path)

@@ -59,6 +59,8 @@ class Browsing(QObject):
         inside = self.folders.within(listed, folder) if folder else None
         self._folder, self._queries = (folder, inside) if inside else ("", listed)
         self._ranked = None
+        if self.matches and not self.matches.refs.among(listed).any():
+            self.matches = None
 
     def find_similar(self, refs: Sequence[str]) -> None:
         pile = self.sorting.encoded

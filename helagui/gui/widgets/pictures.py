@@ -81,7 +81,6 @@ class Picture(QWidget):
             for layer in filter(None, (picture, self.overlay)):
                 draw_picture(painter, place, layer, crop=False)
             if self.caption:
-                place &= self.rect()
                 line = QRect(place.x(), place.bottom() - LINE + 1, place.width(), LINE)
                 painter.fillRect(line, faded(theme()["surface"], 200))
                 painter.setPen(theme()["text"])
@@ -94,6 +93,11 @@ class ProbabilityBars(QWidget):
         self.most = most
         self.shares: list[tuple[str, float]] = []
         self.setAccessibleName("Class probabilities")
+
+    def clear(self) -> None:
+        """It keeps its height, for the next image's."""
+        self.shares = []
+        self.update()
 
     def show_shares(self, shares: dict[str, float]) -> None:
         self.shares = sorted(shares.items(), key=lambda pair: -pair[1])[: self.most]

@@ -13,7 +13,7 @@ from helagui.gui.widgets.basics import Index
 from helagui.gui.widgets.grid_rows import RefModel
 from helagui.gui.widgets.theme import theme
 
-GAP, CAPTION = 4, 17
+GAP, CAPTION, FURTHER_LINE = 4, 17, 14
 TICK, CONFIRMED = "✓", "✓✓"
 
 
@@ -72,7 +72,8 @@ class TileDelegate(QStyledItemDelegate):
 
     @property
     def size(self) -> QSize:
-        return QSize(self.side + GAP, self.side + GAP + CAPTION * self.lines)
+        caption = CAPTION + FURTHER_LINE * (self.lines - 1) if self.lines else 0
+        return QSize(self.side + GAP, self.side + GAP + caption)
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
         return self.size
@@ -102,8 +103,8 @@ class TileDelegate(QStyledItemDelegate):
         painter.setPen(theme()["text"])
         texts = wrapped(mark.caption, metrics, line.width(), mark.figure, self.lines)
         for number, text in enumerate(texts):
-            painter.drawText(line.translated(0, number * metrics.height()), middle, text)
-        line.translate(0, (len(texts) - 1) * metrics.height())
+            painter.drawText(line.translated(0, number * FURTHER_LINE), middle, text)
+        line.translate(0, (len(texts) - 1) * FURTHER_LINE)
         painter.setPen(theme()["muted"])
         painter.drawText(line, middle | Qt.AlignmentFlag.AlignRight, mark.figure)
 

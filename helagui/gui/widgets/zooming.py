@@ -3,12 +3,13 @@
 from functools import partial
 
 from PySide6.QtCore import QPointF, QRect, QRectF, QSize, Qt
-from PySide6.QtGui import QMouseEvent, QShortcut, QWheelEvent
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QShortcut, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
 from helagui.gui.state.thumbnails import Thumbnails
 from helagui.gui.widgets.basics import on_key
 from helagui.gui.widgets.pictures import Picture
+from helagui.gui.widgets.theme import faded, theme
 
 STEP, MOST = 1.5, 16.0
 WHOLE_DETAIL, ZOOMED_DETAIL = 1000, 3000
@@ -40,7 +41,6 @@ class ZoomingPicture(Picture):
         before, self.zoom = self.zoom, min(max(self.zoom * factor, 1), MOST)
         offset = about - QRectF(self.rect()).center() if about else QPointF()
         self.move_by(offset * (1 - self.zoom / before))
-        self.caption = f"{self.zoom:.1f}×" if self.zoom > 1 else ""
         self.set_detail(ZOOMED_DETAIL if self.zoom > 1 else WHOLE_DETAIL)
         self.setCursor(
             Qt.CursorShape.OpenHandCursor if self.zoom > 1 else Qt.CursorShape.ArrowCursor
@@ -59,6 +59,17 @@ class ZoomingPicture(Picture):
         self._focus = QPointF(x, y)
         corner = QRectF(self.rect()).center() - QPointF(x * size.width(), y * size.height())
         return QRect(corner.toPoint(), size)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if self.zoom > 1:
+            with QPainter(self) as painter:
+                corner = (self.place_of(self._shape) & self.rect()).topLeft()
+                painter.fillRect(
+                    spot := QRect(corner, QSize(44, 20)), faded(theme()["surface"], 200)
+                )
+                painter.setPen(theme()["text"])
+                painter.drawText(spot, Qt.AlignmentFlag.AlignCenter, f"{self.zoom:.1f}×")
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         self.zoom_by(STEP ** (event.angleDelta().y() / 240), event.position())

@@ -100,6 +100,8 @@ class Inspector(QWidget):
         self.placeholder.say()
         self.name.setText(breakable(display_name(ref)[-40:]))
         self.name.setToolTip(plain_tooltip(describe_place(ref)))
+        if ref != self.picture.ref:
+            self.bars.clear()
         self.picture.show_image(ref)
         self.heat.show_image("")
         self.nearest.show_images([])

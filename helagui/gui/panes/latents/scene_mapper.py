@@ -52,7 +52,7 @@ class SceneMapper(QObject):
 
     def show(self, subject: Subject | None) -> None:
         before, self._subject = self._subject, subject
-        if not (before and subject and before.pile.features is subject.pile.features):
+        if not (before and subject and _is_mostly_the_same(subject.pile, before.pile)):
             self._forget()
         if subject is None:
             return
@@ -121,6 +121,14 @@ class SceneMapper(QObject):
         latest = self._subject
         if subject := latest if latest and latest.pile.complete else self._mapped or latest:
             self.drawn.emit(relabelled(points, subject.scene, subject.given), plane)
+
+
+def _is_mostly_the_same(pile: "Encoded", before: "Encoded") -> bool:
+    """Not so for another episode, encoder or batch."""
+    if pile.features is not before.features:
+        return False
+    queries = pile.queries
+    return queries is before.queries or 2 * queries.among(before.queries).sum() >= len(queries)
 
 
 def _has_the_same_points(one: Subject, other: Subject) -> bool:

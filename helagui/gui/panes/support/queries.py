@@ -60,6 +60,8 @@ class Queries(QFrame):
 
     def refresh(self, refill: bool = False) -> None:
         queries, was_empty = self.sorting.queries, not self.grid.refs
+        if not queries:
+            self.reviewing.setChecked(False)
         self.filter.refresh()
         self.grid.fill(self.view.key, afresh=refill)
         self.update_list.setVisible(self.grid.is_outdated)
@@ -111,10 +113,10 @@ class Queries(QFrame):
 
     def _lay_out(self) -> None:
         add = menu_button("Add", self.intake.menu, symbol="plus")
-        self.top_row = row(self.filter, self.update_list, None, self.reviewing, add)
+        self.top_row = row(self.filter, self.update_list, None, add)
         self._sizing = boxed(row("Size", self.thumbnail_size))
         self._key_hints = filler(at_right=True)
-        buttons = (self.back, self.accept, self.correct, self.confirm)
+        buttons = (self.reviewing, self.back, self.accept, self.correct, self.confirm)
         actions = row(*buttons, self._key_hints, self._sizing, grow=self._key_hints)
         work = column(self.review, self.grid, actions)
         work.setStretch(0, 1)
@@ -136,7 +138,7 @@ class Queries(QFrame):
     def _bind_keys(self) -> None:
         labelling, size = self.labelling, self.thumbnail_size
         larger = partial(size.triggerAction, size.SliderAction.SliderSingleStepAdd)
-        on_key(self, "F4", self.reviewing.click, ANYWHERE)
+        on_key(self.reviewing, "F4", self.reviewing.click, ANYWHERE)
         on_key(self, "F5", self.reload, ANYWHERE)
         on_key(self, "Ctrl+B", self.intake.new_batch, ANYWHERE)
         on_key(self, "Escape", self._step_out)
@@ -197,8 +199,6 @@ class Queries(QFrame):
         self.accept.disable_because(self.sorting.waiting_for or nothing)
         self.correct.disable_because(nothing)
         self.confirm.disable_because(self.sorting.waiting_for)
-        is_idle = not (self.sorting.queries or self.reviewing.isChecked())
-        self.reviewing.disable_because("Add some queries first." if is_idle else "")
 
     def _open_menu(self, place: QPoint) -> None:
         if self.grid.selected():
