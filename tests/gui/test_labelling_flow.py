@@ -195,7 +195,8 @@ def test_a_page_is_what_is_in_sight_and_a_correction_stands(space, press, pick, 
     pick(queries.view, UNCHECKED)
     settle()
     listed, count = list(grid.refs), len(grid.page())
-    assert 0 < count < 45 and [kind(ref) for ref in listed[:10]] == ["ant"] * 10
+    assert 0 < count < 45
+    assert [kind(ref) for ref in listed[:10]] == ["ant"] * 10
     press("Home", "2", "F8")
     settle()
     assert (project.confirmed, space.sorting.given[listed[0]]) == (set(listed[1:count]), "bee")
@@ -239,7 +240,7 @@ def test_the_doubtful_cut_is_the_user_s(
         table = answer_dialogs(tmp_path / f"{step}.csv")
         pane.exports.table()
         wait(table.exists)
-        counts.append(table.read_text().count("_doubtful"))
+        counts.append(table.read_text().count(",_doubtful,"))
         assert counts[-1] == len(queries.grid.refs)
     assert counts[0] > counts[1] == 0
     assert Contents(pile.session.project.folder).review.doubtful_below == 0
@@ -287,7 +288,8 @@ def test_a_new_batch_is_not_mixed_with_the_last(
     wait(table.exists)
     assert len(table.read_text().splitlines()) == 10
     pick(queries.intake.batch, 0)
-    assert said and (len(queries.grid.refs), space.sorting.given) == (45, said)
+    assert said
+    assert (len(queries.grid.refs), space.sorting.given) == (45, said)
 
 
 def test_the_map_fills_the_window_zooms_and_labels(window, space, press, wait, qtbot):
@@ -295,7 +297,8 @@ def test_the_map_fills_the_window_zooms_and_labels(window, space, press, wait, q
     wait(lambda: plot.points and "prototype" in plot.points.roles)
     press("F11")
     wait(lambda: plot.pictured)
-    assert plot.width() > 850 and window.size().toTuple() == (1280, 720)
+    assert plot.width() > 850
+    assert window.size().toTuple() == (1280, 720)
     spots = list(plot.pictured.values())
     assert sum(a.intersects(b) for a in spots for b in spots) == len(spots)
 
@@ -312,4 +315,5 @@ def test_the_map_fills_the_window_zooms_and_labels(window, space, press, wait, q
     assert plot.zoom == 4
     press("Escape")
     qtbot.wait(20)
-    assert plot.width() < 400 and focused() is space.pane("Support").queries.grid
+    assert plot.width() < 400
+    assert focused() is space.pane("Support").queries.grid

@@ -67,7 +67,7 @@ class Workspace(QWidget):
         self.choices = ChoicesBar(session, self.jobs)
         self.notice = Notice()
         self.stack = QStackedWidget()
-        side = SidePanel(session)
+        self._side = side = SidePanel(session)
         self.latents, self.inspector = side.latents, side.inspector
         self.notice.setProperty("role", "banner")
         self._main = boxed(column(self.notice, self.stack, grow=self.stack))
@@ -186,6 +186,8 @@ class Workspace(QWidget):
         self.fill_switch.setChecked(is_filling)
         self.side_switch.setChecked(True)
         self.side_switch.setEnabled(not is_filling)
+        self._main.hide()  # The window would widen to hold both.
+        self._side.set_filling(is_filling)
         self._main.setHidden(is_filling)
         (self.latents.map if is_filling else self.pane(self.current)).setFocus()
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from math import ceil
 
 from PySide6.QtCore import QEvent, QItemSelection, QPoint, QRect, Qt, QTimer
-from PySide6.QtGui import QHelpEvent, QRegion, QResizeEvent, QShowEvent
+from PySide6.QtGui import QHelpEvent, QKeyEvent, QRegion, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QListView, QToolTip
 
 from helagui.core.images.loading import describe_place
@@ -16,6 +16,7 @@ from helagui.gui.widgets.drops import start_drag
 from helagui.gui.widgets.grid_rows import Command, RefModel, WatchedSelectionModel
 from helagui.gui.widgets.tiles import Mark, TileDelegate, wrapped
 
+FIRST_MOVES = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_Home)
 MOST_LINES, TALLEST = 3, (1 << 24) - 1
 MANY = 1000
 """Qt is slow to hold more scattered rows than this, so it is then told only of those in sight."""
@@ -173,6 +174,15 @@ class Grid(QListView):
     def startDrag(self, actions: Qt.DropAction) -> None:
         if refs := self.selected():
             start_drag(self, refs, self.thumbnails.get(refs[0]))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """With nothing highlighted, Qt would skip the first image, or not move at all."""
+        if self.refs and self.current_row is None and event.key() in FIRST_MOVES:
+            page, row = self.page(), self.currentIndex().row()
+            start = row if row in page else page.start
+            self.select_row(0 if event.key() == Qt.Key.Key_Home else start)
+        else:
+            super().keyPressEvent(event)
 
     def keyboardSearch(self, search: str) -> None:
         """Typing would otherwise jump by file path."""

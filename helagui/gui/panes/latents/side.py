@@ -21,10 +21,9 @@ class SidePanel(QWidget):
         self.setLayout(column(self._parts))
         self.setContentsMargins(0, 10, 10, 10)
         self.setMinimumWidth(WIDTH)
-        self.latents.fill.toggled.connect(self._set_filling)
         on_key(self, "Escape", lambda: self.latents.fill.setChecked(False))
 
-    def _set_filling(self, is_filling: bool) -> None:
+    def set_filling(self, is_filling: bool) -> None:
         self.setContentsMargins(10 if is_filling else 0, 10, 10, 10)
         if is_filling:
             self._upright = self._parts.saveState()
