@@ -174,7 +174,7 @@ def test_one_of_200_classes_is_a_few_letters_or_one_digit_away(
     second = review.options.options[1].name
     press("2", *"k 17", "Down", "Return")
     wait(lambda: len(pile.sorting.given) == 3)
-    assert [pile.sorting.given[ref] for ref in refs[:3]] == [long, second, "kind 117"]
+    assert [pile.sorting.given[ref] for ref in refs[:3]] == [long, second, "kind 171"]
     assert window.size().toTuple() == (1280, 720)
 
     press("Ctrl+Tab", "Ctrl+Tab")

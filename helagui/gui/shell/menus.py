@@ -31,7 +31,7 @@ SHORTCUTS = {
     "0": "The selected queries are in none of the classes",
     "Space": "Enlarge the selected image",
     "Delete": "Remove the selected images",
-    "F3": "Find queries like the selected images",
+    "F3": "Find queries like the selected image",
     "F4": "Review the queries one at a time; there, Backspace takes a label back",
     "F5": "Update a filtered list of queries",
     "F6, F7": "Choose which queries to show, or which folder",

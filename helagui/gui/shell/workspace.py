@@ -138,7 +138,7 @@ class Workspace(QWidget):
             self.session.announced.emit("There is nothing to export yet.")
 
     def find_similar(self) -> None:
-        """To the selected images, wherever they are from, among the queries."""
+        """To the selected image, wherever it is from, among the queries."""
         refs = self.session.selection.refs
         if not refs:
             self.session.announced.emit("Select an image first, to find others like it.")
@@ -148,7 +148,7 @@ class Workspace(QWidget):
             )
         else:
             self.show_pane("Support")
-            self.browsing.find_similar(refs)
+            self.browsing.find_similar(refs[0])
 
     def shut(self, stop_runs: bool) -> None:
         self.jobs.close(stop_runs)

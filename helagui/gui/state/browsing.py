@@ -1,9 +1,9 @@
-"""Which of the queries are being looked at: one folder's, or those most like some images."""
+"""Which of the queries are being looked at: one folder's, or those most like an image."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from helagui.core.classify.scores import Ranked
@@ -14,7 +14,7 @@ from helagui.gui.state.sorting import Sorting
 from helagui.gui.state.workers import Worker
 
 
-class Matches(NamedTuple):
+class Listing(NamedTuple):
     title: str
     refs: Refs
     """The best first."""
@@ -27,7 +27,7 @@ class Browsing(QObject):
         super().__init__(sorting)
         self.sorting, self.session = sorting, sorting.session
         self.folders = self.session.project.lists.folders
-        self.matches: Matches | None = None
+        self.matches: Listing | None = None
         self._folder = ""
         self._listed = self._queries = sorting.queries
         self._ranked: tuple[Ranked, Ranked] | None = None
@@ -62,17 +62,21 @@ class Browsing(QObject):
         if self.matches and not self.matches.refs.among(listed).any():
             self.matches = None
 
-    def find_similar(self, refs: Sequence[str]) -> None:
+    def find_similar(self, ref: str) -> None:
+        """To any image. If it is one of the queries, it comes first."""
         pile = self.sorting.encoded
         if pile is None:
             self.session.announced.emit(self.sorting.problem or "The queries are not encoded yet.")
             return
-        title = f"Like {display_name(refs[0])}" if len(refs) == 1 else f"Like {len(refs):,} images"
-        self.worker.submit(
-            lambda: Matches(title, computing.most_alike(pile.features, pile.queries, refs)),
-            self.show_matches,
-        )
 
-    def show_matches(self, matches: Matches) -> None:
+        def find() -> Listing:
+            queries = pile.queries
+            others = computing.find_similar(pile.features, queries, ref).files
+            rows = np.concatenate([queries[queries.among([ref])].rows, others.rows])
+            return Listing(f"Like {display_name(ref)}", Refs(queries.table, rows))
+
+        self.worker.submit(find, self.show_matches)
+
+    def show_matches(self, matches: Listing) -> None:
         self.matches = matches
         self.matched.emit()

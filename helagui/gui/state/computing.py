@@ -6,13 +6,14 @@ is first used, so use them only inside work given to a `Worker`.
 
 # ruff: noqa: F401
 
+from helagui.core.classify.candidates import candidates
 from helagui.core.classify.examples import Examples
 from helagui.core.classify.explanation import explain_image
 from helagui.core.classify.health import examine, judge
-from helagui.core.classify.likeness import candidates, most_alike
 from helagui.core.classify.mask_tuning import tune_on_support
 from helagui.core.classify.method import Method
 from helagui.core.classify.pile import Pile, episode_scene
+from helagui.core.classify.similarity import find_similar
 from helagui.core.evaluation.bench import Bench
 from helagui.core.evaluation.evaluate import evaluate
 from helagui.core.evaluation.feature_table import FeatureTable

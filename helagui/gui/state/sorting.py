@@ -114,7 +114,7 @@ class Sorting(QObject):
         names = [name for name, own in labels.classes.items() if own]
         if pipeline != before[0] or (self.latest and self.latest.examples.classes != names):
             self.latest = None
-        if self.encoded and self.encoded.features.encoder is not self.session.encoder:
+        if pipeline and self.encoded and self.encoded.features.encoder is not pipeline.encoder:
             self.encoded = None
         if self._asked[:2] != before[:2]:
             self.scene = None

@@ -59,7 +59,8 @@ class Finder(QFrame):
         self.shown: list[Entry] = []
         self.field = QLineEdit(placeholderText="Type part of a name")
         self.field.setAccessibleName(question)
-        self.list = QListWidget(wordWrap=True)
+        self.list = QListWidget()
+        self.list.setWordWrap(True)
         self.list.setAccessibleName("Matches")
         self.list.setProperty("role", "matches")
         self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)

@@ -48,10 +48,11 @@ class Inspector(QWidget):
         self.count = label(role="muted", wrap=True)
         self.selected = Grid(session.selection, session.thumbnails, "Selected images", 62)
         self.pages = QStackedWidget()
-        heading = row(self.name, self._similar_button(), grow=self.name)
+        wanted, hint = session.selection.similar_wanted, "Find similar queries (F3)"
+        self.similar = Button("Similar", wanted.emit, "image-search-outline", hint=hint)
+        heading = row(self.name, self.similar, grow=self.name)
         self.pages.addWidget(boxed(column(heading, pictures, self.why, grow=pictures)))
-        heading = row(self.count, self._similar_button(), grow=self.count)
-        self.pages.addWidget(boxed(column(heading, self.selected, grow=self.selected)))
+        self.pages.addWidget(boxed(column(self.count, self.selected, grow=self.selected)))
         self.placeholder = Placeholder(self.pages, "cursor-default-click-outline")
         self.setLayout(column(self.placeholder))
         self._scorer, self.worker = Worker(self), Worker(self)
@@ -114,10 +115,6 @@ class Inspector(QWidget):
         )
 
         self._scorer.submit(lambda: scene.predict([ref]), self._show_scores)
-
-    def _similar_button(self) -> Button:
-        wanted, hint = self.session.selection.similar_wanted, "Find similar queries (F3)"
-        return Button("Similar", wanted.emit, "image-search-outline", hint=hint)
 
     def _explain(self) -> None:
         scene, said = self._scene, self._said

@@ -1,6 +1,7 @@
 """Taking the classifier, the predictions or the images away."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -78,7 +79,10 @@ class Exports(QObject):
         elif not (scene and self.sorting.is_complete):
             self.notice.say("Not every query has been classified yet.")
         else:
-            return lambda: computing.predict_project(scene.classifier, project)
+            cut = project.review.doubtful_below
+            return lambda: replace(
+                computing.predict_project(scene.classifier, project), doubtful_below=cut
+            )
         return None
 
     def _export(self, write: Callable[[], str], path: Path) -> None:

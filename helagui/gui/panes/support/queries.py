@@ -103,6 +103,7 @@ class Queries(QFrame):
         self.confirm = Button("Confirm page", labelling.confirm_page, "check-all", hint=hint)
         hint = "Take back the last label (Backspace)"
         self.back = Button("Back", self.review.back, "undo", hint=hint)
+        self.back.hide()
         for button in (self.accept, self.correct, self.confirm, self.back, self.filter.folder):
             button.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # A click leaves the keys with the grid.
         step = (self.session.project.review.thumbnail - SMALLEST) // SIZE_STEP

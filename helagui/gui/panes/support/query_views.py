@@ -27,8 +27,8 @@ def view_titles(browsing: Browsing) -> dict[View, str]:
         ONLY_UNKNOWN: "Unknown",
         ONLY_CONFIRMED: "Confirmed",
         UNREADABLE: "Unreadable",
-        **{name: name for name in classes},
     }
+    titles.update((name, name) for name in classes)
     if not sorting.has_classes:
         return {view: title for view, title in titles.items() if view in UNSCORED_VIEWS}
     if (ranked := browsing.ranked) is None or not sorting.is_complete:

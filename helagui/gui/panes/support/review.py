@@ -1,5 +1,6 @@
 """One query at a time, large, beside its likeliest classes. A key labels it and moves on."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -19,7 +20,7 @@ from helagui.gui.widgets.notices import Placeholder
 from helagui.gui.widgets.zooming import ZoomingPicture
 
 if TYPE_CHECKING:
-    from helagui.core.classify.likeness import Candidates
+    from helagui.core.classify.candidates import Candidates
 
 DIGITS = 9
 AHEAD = 12
@@ -47,7 +48,7 @@ class Review(QWidget):
         self.placeholder = Placeholder(boxed(row(left, self.options, grow=left)), "check-all")
         self.setLayout(column(self.placeholder))
         self.worker = Worker(self)
-        actions = {
+        actions: dict[str, Callable[[], object]] = {
             "Left": partial(self.grid.step, -1),
             "Right": partial(self.grid.step, 1),
             "Up": partial(self.options.step, -1),
