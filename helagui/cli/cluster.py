@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from helagui.cli import options
+from helagui.cli import options, pile_options
 from helagui.cli.terminal import answer, remark, showing_progress
 
 
@@ -13,6 +13,9 @@ def cluster(
         int | None, Option(help="How many clusters. By default, as the images suggest.")
     ] = None,
     encoder: options.Encoder = None,
+    scale: pile_options.Scale = None,
+    channels: pile_options.Channels = None,
+    projection: pile_options.Projection = None,
     as_json: options.Json = False,
 ) -> None:
     """Group unlabelled images by their looks, to suggest classes."""
@@ -20,7 +23,9 @@ def cluster(
     from helagui.core.classify.clusters import TYPICAL
 
     with showing_progress():
-        clusters, skipped = core.cluster(images, count, encoder)
+        clusters, skipped = core.cluster(
+            images, count, encoder, scale=scale, channels=channels, projection=projection
+        )
     remark("Skipped", skipped.items())
     lines = []
     for number, files in enumerate(clusters, 1):

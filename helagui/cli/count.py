@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from helagui.core.evaluation.counts import Counts
 
 
+@options.reads_files
 def count(
     support: Annotated[
         Path,
@@ -39,6 +40,8 @@ def count(
     keep: options.Keep = None,
     overwrite: options.Overwrite = False,
     as_json: options.Json = False,
+    *,
+    reading: options.Reading,
 ) -> None:
     """Count the images of each class, with 95% intervals."""
     from helagui.cli.inputs import open_classifier
@@ -57,7 +60,7 @@ def count(
         remark("Note:", passed)
         queries = without_lone_examples(refs, images or [], support)
         classifier = open_classifier(
-            support, queries, keep, encoder=encoder, head=head, mask=mask, base=base
+            support, queries, keep, encoder=encoder, head=head, mask=mask, base=base, **reading
         )
         pile = count_refs(classifier, refs, checked, project, depth)
         remark("Skipped", pile.skipped.items())

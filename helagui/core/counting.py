@@ -34,16 +34,16 @@ class CountedPile:
     folders: dict[str, Counts]
 
     @classmethod
-    def of(
-        cls,
-        scene: Scene,
-        given: Mapping[str, str],
-        sample: Mapping[str, str],
-        depth: int | None = None,
-    ) -> "CountedPile":
-        """`given` is every label by a person, and `sample` the blind sample's `answers`."""
-        census = Census.of_scene(scene, given, sample)
+    def of(cls, scene: Scene, census: Census, depth: int | None = None) -> "CountedPile":
         return cls(scene, census, census.by_group(subfolders(census.files, depth)))
+
+    @classmethod
+    def of_project(
+        cls, scene: Scene, project: Contents, given: Mapping[str, str], depth: int | None = None
+    ) -> "CountedPile":
+        """For a scene of a project's queries. `given` is those of its labels that still hold."""
+        sample = blind_sample(project, given, scene.skipped).answers
+        return cls.of(scene, Census.of_scene(scene, given, sample, project.confirmed), depth)
 
     @property
     def total(self) -> Counts:
@@ -121,7 +121,7 @@ def count_refs(
     project: Contents | None = None,
     depth: int | None = None,
 ) -> CountedPile:
-    sample = read_checked(Path(checked), refs, classifier.classes) if checked else {}
+    checks = read_checked(Path(checked), refs, classifier.classes) if checked else {}
     scene = fixed_scene(classifier, refs)
     if len(scene.skipped) == len(refs):
         raise UserError("None of the images could be read.")
@@ -135,8 +135,16 @@ def count_refs(
         return {in_pile[place(r)]: label for r, label in labels.items() if place(r) in in_pile}
 
     labels = {ref: said.label for ref, said in classifier.given.items() if still_holds(ref, said)}
-    # A project's answers are a random sample of its queries, and so of any part of them.
-    if project and not checked and in_pile.keys() <= set(map(place, project.listed_queries)):
+    given = of_pile(labels)
+    confirmed = (
+        of_pile({r: labels[r] for r in labels.keys() & project.confirmed}) if project else {}
+    )
+    if checked:  # The sample stands for the images that have no label yet.
+        answers = {r: said for r, said in checks.items() if r in confirmed or r not in given}
+    elif project and in_pile.keys() <= set(map(place, project.listed_queries)):
+        # A random sample of its queries is also one of any part of them.
         unreadable = {r for r in project.listed_queries if in_pile.get(place(r)) in scene.skipped}
-        sample = of_pile(blind_sample(project, labels, unreadable).answers)
-    return CountedPile.of(scene, of_pile(labels), sample, depth)
+        answers = of_pile(blind_sample(project, labels, unreadable).answers)
+    else:
+        answers = {}
+    return CountedPile.of(scene, Census.of_scene(scene, given | checks, answers, confirmed), depth)

@@ -1,4 +1,7 @@
-"""What can be asked of a pile before it has any labels, each in one call."""
+"""What can be asked of a pile before it has any labels, each in one call.
+
+Each takes a `scale`, `channels` and a `projection` as its `reading`.
+"""
 
 import logging
 from collections.abc import Mapping, Sequence
@@ -15,6 +18,7 @@ from helagui.core.features.encoder import Encoder
 from helagui.core.features.loading import load_encoder
 from helagui.core.features.matrix import FeatureMatrix
 from helagui.core.features.names import DEFAULT_ENCODER, WORDS_ENCODER
+from helagui.core.images.image_options import ImageOptions
 from helagui.core.images.refs import Refs, RefTable
 
 log = logging.getLogger(__name__)
@@ -40,21 +44,24 @@ class Clustered(NamedTuple):
 
 
 def cluster(
-    images: Paths, count: int | None = None, encoder: str | Path | Encoder | None = None
+    images: Paths,
+    count: int | None = None,
+    encoder: str | Path | Encoder | None = None,
+    **reading: str | None,
 ) -> Clustered:
     """Groups of like images. Unless told their `count`, it chooses one."""
     require_count(count)
     refs = _pile(images)
-    features = FeatureMatrix(_prepared(encoder or DEFAULT_ENCODER, refs), refs.table)
+    features = FeatureMatrix(_prepared(encoder or DEFAULT_ENCODER, refs, reading), refs.table)
     _encode(features, refs)
     return Clustered([list(own) for own in find_clusters(features, refs, count)], features.problems)
 
 
-def search(words: str, images: Paths, most: int | None = None) -> Found:
+def search(words: str, images: Paths, most: int | None = None, **reading: str | None) -> Found:
     """The images by how well some words describe them."""
     require_words(words)
     refs = _pile(images)
-    finder = _word_search(refs)
+    finder = _word_search(refs, reading)
     return _found(finder.search(words, refs, most), finder.features)
 
 
@@ -63,16 +70,17 @@ def similar(
     images: Paths,
     most: int | None = None,
     encoder: str | Path | Encoder | None = None,
+    **reading: str | None,
 ) -> Found:
     """The other `images` by their likeness to one."""
     refs = _pile(images)
-    features = FeatureMatrix(_prepared(encoder or DEFAULT_ENCODER, refs), refs.table)
+    features = FeatureMatrix(_prepared(encoder or DEFAULT_ENCODER, refs, reading), refs.table)
     _encode(features, refs)
     return _found(find_similar(features, refs, str(Path(image).absolute()), most), features)
 
 
 def examples_from_names(
-    classes: Sequence[str] | Mapping[str, Paths], images: Paths
+    classes: Sequence[str] | Mapping[str, Paths], images: Paths, **reading: str | None
 ) -> dict[str, list[str]]:
     """A support set in which each class with no examples has the `images` that suit its name."""
     if isinstance(classes, str):
@@ -82,7 +90,7 @@ def examples_from_names(
     if not (names := [name for name, own in support.items() if not own]):
         return support
     refs = _pile(images).without(ref for own in support.values() for ref in own)
-    support |= _word_search(refs).stand_ins(names, refs, rivals=support)
+    support |= _word_search(refs, reading).stand_ins(names, refs, rivals=support)
     if unmatched := [name for name in names if not support[name]]:
         log.warning("No image is best described as %s.", listing(unmatched))
     return support
@@ -95,13 +103,18 @@ def _pile(images: Paths) -> Refs:
     return RefTable().add(refs)
 
 
-def _prepared(encoder: str | Path | Encoder, refs: Refs) -> Encoder:
+def _prepared(
+    encoder: str | Path | Encoder, refs: Refs, reading: Mapping[str, str | None]
+) -> Encoder:
     """With no examples, the pile itself settles the brightness scale and the channels."""
-    return (encoder if isinstance(encoder, Encoder) else load_encoder(encoder)).prepared_for(refs)
+    options = ImageOptions.given(**reading)
+    if not isinstance(encoder, Encoder):
+        encoder = load_encoder(encoder)
+    return encoder.prepared_for(refs, options.over(encoder.options))
 
 
-def _word_search(refs: Refs) -> WordSearch:
-    finder = WordSearch(_prepared(WORDS_ENCODER, refs), refs.table)
+def _word_search(refs: Refs, reading: Mapping[str, str | None]) -> WordSearch:
+    finder = WordSearch(_prepared(WORDS_ENCODER, refs, reading), refs.table)
     _encode(finder.features, refs)
     return finder
 

@@ -45,7 +45,6 @@ def test_odd_names_are_predicted_and_sorted(predict, tmp_path, table):
     names = sorted(path.name for path in tmp_path.glob("r/*/*"))
     assert names == ["02.png", "caf%e9.png", "x.npy#3"]
     if table == "p.csv":
-        (tmp_path / table).write_text((tmp_path / table).read_text().replace("prediction", "label"))
         shutil.rmtree("r")
         assert len(open_dataset(table).items) == 3
 

@@ -134,6 +134,16 @@ def test_a_project_brings_its_labels_and_only_its_random_answers(project, pile, 
     assert (total.labelled, total.images) == (21, 100)
 
 
+def test_checked_images_that_had_labels_stand_for_no_others(project, pile):
+    wasps = sorted(pile.glob("p2/wasp*"))
+    project.reject(list(map(str, wasps)))
+    table = checked_table(
+        pile, sorted(pile.glob("*/*"))[::2], lambda f: kind(f).replace("wasp", "_unknown")
+    )
+    total = count(project.folder, pile, table).total
+    assert (total.answers, total.no_class.estimate) == (15, 10)
+
+
 def test_an_answer_that_became_an_example_is_still_a_mistake(examples, pile):
     """One bee looks like nothing else, and is got right only by a classifier that has seen it."""
     odd = pile / "p2/wasp-00.png"

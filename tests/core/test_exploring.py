@@ -75,6 +75,7 @@ def test_a_deep_pile_is_read_on_one_scale(tmp_path):
             values = rng.normal(level, 40, (16, 16)).astype(np.uint16)
             tifffile.imwrite(tmp_path / name / f"{number}.tif", values)
     assert [len(kinds(own)) for own in cluster(tmp_path, 2, "pixels").clusters] == [1, 1]
+    assert len(cluster(tmp_path, 2, "pixels", scale="0:100").clusters) == 1  # All are white.
 
 
 def test_similar_images_come_first_without_the_image_itself(tmp_path, write_classes):

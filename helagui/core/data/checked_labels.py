@@ -6,7 +6,8 @@ from pathlib import Path
 
 from helagui.core.base.errors import UserError, listing
 from helagui.core.data.layouts.folders import UNKNOWN
-from helagui.core.data.layouts.label_tables import TABLE_SUFFIXES, read_label_table
+from helagui.core.data.layouts.label_tables import read_label_table
+from helagui.core.data.layouts.table_files import TABLE_SUFFIXES
 from helagui.core.images.refs import real_places
 
 log = logging.getLogger(__name__)

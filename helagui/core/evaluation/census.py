@@ -5,7 +5,7 @@ sight are mostly of hard images, so they count for themselves and stand for no o
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -56,11 +56,16 @@ class Census:
 
     @classmethod
     def of_scene(
-        cls, scene: Scene, given: Mapping[str, str], sample: Mapping[str, str]
+        cls,
+        scene: Scene,
+        given: Mapping[str, str],
+        sample: Mapping[str, str],
+        confirmed: Collection[str] = (),
     ) -> "Census":
         """`given` is every label by a person, and `sample` the blind ones that are a random sample.
 
-        A copy of an example counts as labelled. An example in the sample is scored as held out.
+        Those that were only `confirmed` with their page may be wrong, so the sample corrects them
+        too. A copy of an example counts as labelled, and in the sample it is scored as held out.
         """
         examples, hash_of = scene.examples, scene.features.hash_of
         names = [examples.classes[label] for label in examples.labels.tolist()]
@@ -68,10 +73,13 @@ class Census:
         copies = {ref: taught[key] for ref in scene.queries if (key := hash_of(ref)) in taught}
         scores = held_out_scores(scene, [ref for ref in sample if ref in copies])
         labels = copies | dict(given)
-        return cls.of(Ranked(scene.queries, scores, scene.classifier.threshold, labels), sample)
+        ranked = Ranked(scene.queries, scores, scene.classifier.threshold, labels)
+        return cls.of(ranked, sample, confirmed)
 
     @classmethod
-    def of(cls, ranked: Ranked, sample: Mapping[str, str]) -> "Census":
+    def of(
+        cls, ranked: Ranked, sample: Mapping[str, str], confirmed: Collection[str] = ()
+    ) -> "Census":
         """For scores by a classifier that has not learnt from the `sample`."""
         queries, scores = ranked.queries, ranked.scores.grown(len(ranked.queries.table))
         rows, no_class = queries.rows, len(scores.classes)
@@ -83,10 +91,12 @@ class Census:
         best, first = scores.best[rows], scores.confidence[rows]
         is_scored, is_unknown = best != UNSCORED, scores.novelty[rows] > ranked.threshold
         none = np.where(is_unknown, UNKNOWN_CHANCE, 0)
+        said, is_confirmed = said[rows], queries.among(confirmed) & ~queries.among(sample)
+        guess = np.where(is_confirmed, said, np.where(is_unknown, no_class, best))
         images = Images(
-            said[rows],
+            np.where(is_confirmed, UNLABELLED, said),
             queries.among(sample) & is_scored,
-            np.where(is_unknown, no_class, best),
+            guess,
             np.c_[best, scores.second[rows], np.full(len(rows), no_class)],
             np.c_[first * (1 - none), first * np.exp(-scores.odds[rows]) * (1 - none), none],
         )

@@ -9,14 +9,15 @@ from helagui.core.images.refs import RefTable
 NAMES = np.array(["a", "b", "c", ""])
 
 
-def census(guesses, truth, sampled=(), labelled=(), confidence=0.9):
+def census(guesses, truth, sampled=(), labelled=(), confidence=0.9, confirmed=()):
     """Class 3 is none. A guess of -1 is an image that has no score."""
     guesses, queries = np.array(guesses), RefTable().add([f"{n}" for n in range(len(guesses))])
     scores, rows = Scores(NAMES[:3].tolist(), len(guesses)), np.flatnonzero(guesses >= 0)
     shares = np.where(np.eye(3)[guesses[rows] % 3], confidence, (1 - confidence) / 2)
     scores.fill(rows, shares, (guesses[rows] == 3).astype(float))
     sample, given = ({f"{n}": NAMES[truth[n]] for n in own} for own in (sampled, labelled))
-    return Census.of(Ranked(queries, scores, 0.5, given | sample), sample)
+    repeated = {f"{n}": NAMES[guesses[n]] for n in confirmed}
+    return Census.of(Ranked(queries, scores, 0.5, repeated | given | sample), sample, repeated)
 
 
 def biased_pile(rng, size=2000):
@@ -55,6 +56,13 @@ def test_intervals_hold_for_a_biased_model_and_a_rare_class(hard):
     assert np.mean(held, 0).min() >= 0.92
     assert np.abs(np.mean(errors, 0)).max() < 25
     assert np.mean(misses) <= 0.08
+
+
+def test_confirming_pages_does_not_make_the_models_mistakes_exact():
+    guesses, truth = biased_pile(np.random.default_rng(0))
+    plain, confirmed = (census(guesses, truth, range(100), confirmed=c) for c in ((), range(2000)))
+    assert confirmed.total.classes == plain.total.classes
+    assert confirmed.errors_left.low > 100
 
 
 def test_a_good_model_narrows_the_interval():
