@@ -107,7 +107,7 @@ def _prepared(
     encoder: str | Path | Encoder, refs: Refs, reading: Mapping[str, str | None]
 ) -> Encoder:
     """With no examples, the pile itself settles the brightness scale and the channels."""
-    options = ImageOptions.given(**reading)
+    options = ImageOptions.checked({name: value for name, value in reading.items() if value})
     if not isinstance(encoder, Encoder):
         encoder = load_encoder(encoder)
     return encoder.prepared_for(refs, options.over(encoder.options))
