@@ -9,6 +9,7 @@ import pytest
 
 from helagui.core import UserError, count, export_classifier, fit_classifier, open_dataset
 from helagui.core.classify.predictions import Given
+from helagui.core.counting import CountedPile
 from helagui.core.data.subfolders import subfolders
 from helagui.core.export.image_folders import sort_into_folders
 from helagui.core.export.image_tables import prediction_table
@@ -132,6 +133,16 @@ def test_a_project_brings_its_labels_and_only_its_random_answers(project, pile, 
     total = count(project.folder).total
     assert total.answers < 20
     assert (total.labelled, total.images) == (21, 100)
+
+
+def test_the_window_counts_confirmed_pages_as_the_command_does(project):
+    said = fit_classifier(project.folder).predict(list(project.queries))
+    project.confirm(dict(zip(said.files, map(Given, said.labels), strict=True)))
+    answer_blind(project, 20)
+    counted = count(project.folder)
+    given = {ref: said.label for ref, said in project.given.items()}
+    assert CountedPile.of_project(counted.scene, project, given).counts == counted.counts
+    assert (counted.total.labelled, counted.total.answers) == (20, 20)
 
 
 def test_checked_images_that_had_labels_stand_for_no_others(project, pile):
