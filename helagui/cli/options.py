@@ -98,7 +98,10 @@ _READING = {
         str, "Those to use, with any colours: 1,3 or 1=blue,3=red. By default, all.", "LIST"
     ),
     "projection": _reading_option(
-        str, "How a stack becomes one image: blend (default), max, mean or min.", "KIND"
+        str,
+        "How a stack becomes one image: blend (default), max, mean or min. With none, each plane "
+        "is a channel.",
+        "KIND",
     ),
 }
 

@@ -35,6 +35,7 @@ _PROJECTIONS = {
     "max": "its maximum",
     "mean": "its mean",
     "min": "its minimum",
+    "none": "a channel for each plane",
     "first": "its first page",
 }
 

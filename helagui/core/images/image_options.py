@@ -17,7 +17,7 @@ class ImageOptions(Record):
     """BLACK:WHITE or BLACK:WHITE:GAMMA, for all channels or, with commas, for each one in use."""
     channels: str = ""
     """Those to use, counted from 1, each with any colour: `1,3` or `1=blue,3=#ff8000`."""
-    projection: Literal["", "blend", "max", "mean", "min"] = ""
+    projection: Literal["", "blend", "max", "mean", "min", "none"] = ""
 
     @classmethod
     def among(cls, values: Mapping[str, Any]) -> tuple["ImageOptions", dict[str, Any]]:

@@ -8,8 +8,11 @@ from PIL import Image
 
 from helagui.core.base.limits import MAX_PIXELS
 
-Planes = Literal["blend", "max", "mean", "min", "first"]
-"""How a stack becomes one image. `first` reads the first page alone, as version 0.1.0 did."""
+Planes = Literal["blend", "max", "mean", "min", "none", "first"]
+"""How a stack becomes one image. With `none`, each plane is a channel.
+
+`first` reads the first page alone, as version 0.1.0 did.
+"""
 
 WHITES = tuple(2**bits - 1 for bits in (8, 10, 12, 14, 16))
 MAX_VALUES = 4 * MAX_PIXELS
@@ -77,6 +80,8 @@ def project(stack: np.ndarray, planes: Planes) -> np.ndarray:
     """
     if len(stack) == 1 or planes == "first":
         return stack[0]
+    if planes == "none":
+        return np.concatenate(list(stack), axis=2)
     if planes == "max":
         return stack.max(0)
     if planes == "min":

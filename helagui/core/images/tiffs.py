@@ -32,7 +32,7 @@ def read_tiff(file: io.BufferedReader, planes: Planes) -> Raster | None:
         page = tiff.pages.first
         _refuse_camera_raw(tiff, file.name)
         parts = [TiffPageSeries([page])] if planes == "first" else _image_of(tiff)
-        key, axes = parts[0].keyframe, parts[0].axes
+        key, axes = parts[0].keyframe, _axes(parts[0])
         count = len(parts) * parts[0].size // (key.imagewidth * key.imagelength)
         is_whole = count == key.samplesperpixel and key.offset == page.offset
         if is_whole and _suits_pillow(key, planes):
@@ -82,6 +82,14 @@ def _may_be_stack(series: TiffPageSeries) -> bool:
     return _is_grey(series.keyframe) and bits >= 8 and not is_sheet
 
 
+def _axes(series: TiffPageSeries) -> str:
+    """An (H, W, C) array that was saved with no word of its axes has H very narrow pages."""
+    if series.kind != "shaped" or series.axes != "QYX":
+        return series.axes
+    height, width, last = series.shape
+    return "YXC" if last < min(height, width) and (last <= 16 or height == width) else "QYX"
+
+
 def _images(tiff: tifffile.TiffFile, used: int) -> int:
     return 1 + max(0, sum(not series.keyframe.is_reduced for series in tiff.series) - used)
 
@@ -93,7 +101,8 @@ def _is_grey(page: TiffPage) -> bool:
 def _suits_pillow(page: TiffPage, planes: Planes) -> bool:
     if page.photometric > PHOTOMETRIC.RGB:
         return True
-    if np.max(page.bitspersample) > 8:
+    is_signed = page.sampleformat == tifffile.SAMPLEFORMAT.INT and planes != "first"
+    if np.max(page.bitspersample) > 8 or is_signed:
         return False
     has_plain_alpha = _declares_alpha(page) and page.planarconfig == tifffile.PLANARCONFIG.CONTIG
     return planes == "first" or not page.extrasamples or has_plain_alpha

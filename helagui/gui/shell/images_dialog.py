@@ -33,6 +33,7 @@ PROJECTIONS = {
     "max": "Maximum",
     "mean": "Mean",
     "min": "Minimum",
+    "none": "Each plane is a channel",
 }
 
 
@@ -55,7 +56,7 @@ class ImagesDialog(QDialog):
         for sample in self.samples:
             sample.setFixedSize(SIDE, SIDE)
         self.automatic = QCheckBox("Measure black and white from the images")
-        self.projection = ChoiceBox("How a stack becomes one image", PROJECTIONS, self._refresh)
+        self.projection = ChoiceBox("How a stack becomes one image", PROJECTIONS, self._project)
         self.problem = label(wrap=True)
         self.apply = Button("Apply", self._apply, role="primary")
         self.apply.setDefault(True)
@@ -64,11 +65,11 @@ class ImagesDialog(QDialog):
         table = QScrollArea(widgetResizable=True)
         table.setWidget(boxed(column(self._channel_table(), None, margin=6)))
         layout = column(
-            "As the encoder sees them. Later images are read in the same way.",
+            "Some of the images, on this scale. Later images are read in the same way.",
             row(*self.samples, None),
             self.automatic,
             table,
-            row("Stacks", self.projection, None),
+            row("Stacks", self.projection, "A change applies at once, and measures afresh.", None),
             self.problem,
             row(Button("Reset", self._reset), None, Button("Cancel", self.reject), self.apply),
             margin=14,
@@ -139,6 +140,12 @@ class ImagesDialog(QDialog):
             colour = QColorDialog.getColor(parent=self)
             _offer_colours(box, colour.name() if colour.isValid() else "")
         self._refresh()
+
+    def _project(self, projection: str) -> None:
+        """Another projection has other values, and perhaps channels, so all is measured again."""
+        if projection != self.images.options.projection:
+            self.images.choose(ImageOptions.checked({"projection": projection}))
+            self.accept()
 
     def _scale_edited(self) -> None:
         self.automatic.setChecked(False)

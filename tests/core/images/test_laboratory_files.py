@@ -125,6 +125,13 @@ def test_samples_are_channels_even_if_one_is_called_alpha(tmp_path, planar, coun
     assert np.array_equal(load_raster(ref).values, values)
 
 
+def test_channels_in_a_file_that_does_not_name_its_axes(tmp_path):
+    values = np.random.default_rng(0).integers(3000, size=(20, 24, 5)).astype("u2")
+    assert np.array_equal(load_raster(tiff(tmp_path / "a.tif", values)).values, values)
+    pages = tiff(tmp_path / "b.tif", values.transpose(2, 0, 1))
+    assert np.array_equal(load_raster(pages, planes="none").values, values)
+
+
 def test_chosen_channels_take_their_colours_and_scales(tmp_path):
     values = np.full((4, 16, 16), np.reshape([100, 200, 300, 400], (4, 1, 1)), "u2")
     ref = tiff(tmp_path / "a.tif", values, **WRITERS["imagej"]("CYX"))
