@@ -59,7 +59,7 @@ def task(file, *choices, **more):
         ("metadata.csv", "file_name,label,blurred,cropped\n00.png,cat,1,0\n01.png,dog,0,1"),
         (
             "metadata.jsonl",
-            '{"file_name": "00.png", "label": "cat"}\n\n{"label": ["dog"], "file_name": "01.png"}',
+            '{"file_name": "00.png", "label": "cat"}\r\r{"label": ["dog"], "file_name": "01.png"}',
         ),
     ],
 )

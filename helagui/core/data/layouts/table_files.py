@@ -70,9 +70,11 @@ def labels_in(cell: str) -> list[str]:
 
 
 def _json_rows(path: Path) -> Rows:
-    text = path.read_bytes().decode(json.detect_encoding(path.read_bytes()[:4]))
+    content = path.read_bytes()
+    text = content.decode(json.detect_encoding(content))
     if path.suffix.lower() == ".jsonl":
-        records = [_line(line, n) for n, line in enumerate(text.split("\n"), 1) if line.strip()]
+        lines = io.StringIO(text, newline=None)
+        records = [_line(line, n) for n, line in enumerate(lines, 1) if line.strip()]
     else:
         records = json.loads(text)
     if not (isinstance(records, list) and all(isinstance(record, dict) for record in records)):
