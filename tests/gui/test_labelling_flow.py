@@ -136,6 +136,18 @@ def test_a_key_labels_and_moves_on_and_back_undoes_only_labels(space, press, wai
     assert (space.sorting.given, len(project.queries), list(project.support)) == ({}, 45, NAMES)
 
 
+def test_a_refit_updates_the_figures_but_not_what_the_keys_mean(space, press, wait, settle):
+    queries = space.pane("Support").queries
+    press("F4")
+    wait(lambda: queries.review.options.options)
+    before = queries.review.options.options
+    space.sorting.importing.label({"cow": list(queries.grid.refs[1:15])})
+    settle()
+    after = queries.review.options.options
+    assert [option[:2] for option in after] == [option[:2] for option in before]
+    assert after[0].share < before[0].share
+
+
 def test_back_returns_to_the_last_page_of_close_calls(space, press, pick, wait, settle):
     queries = space.pane("Support").queries
     pick(queries.view, NEXT)
@@ -317,3 +329,12 @@ def test_the_map_fills_the_window_zooms_and_labels(window, space, press, wait, q
     qtbot.wait(20)
     assert plot.width() < 400
     assert focused() is space.pane("Support").queries.grid
+
+
+def test_a_reopened_project_takes_keys_at_once(window, pile, press, wait):
+    folder = pile.session.project.folder
+    window.close_project()
+    window.start(folder)
+    wait(lambda: window.workspace and window.workspace.isVisible())
+    press("Right")
+    assert window.workspace.session.selection.refs == window.workspace.sorting.queries[:1]

@@ -213,6 +213,7 @@ class Window(QMainWindow):
         workspace = start_up.workspace.Workspace(start.project, self._restore_splitters)
         self.workspace = workspace
         self.views.setCurrentIndex(self.views.addWidget(workspace))
+        workspace.pane(workspace.current).setFocus()
         self.setWindowTitle(f"{start.project.folder.name} – helagui")
         self.status.run.jobs = workspace.jobs
         self.menus.follow(workspace)

@@ -1,6 +1,6 @@
 """The classes that an image may be in, each with its key, its probability and some examples."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from PySide6.QtCore import QRect, Qt, Signal
@@ -48,6 +48,11 @@ class ClassOptions(QWidget):
         self.options = options
         self.current = names.index(highlighted) if highlighted in names else 0
         self.setAccessibleDescription(", ".join(f"{o.number} {o.title}" for o in options))
+        self.update()
+
+    def show_shares(self, shares: Mapping[str, float]) -> None:
+        """The rows, their keys and the highlight stay as they are."""
+        self.options = [option._replace(share=shares.get(option.name)) for option in self.options]
         self.update()
 
     def step(self, rows: int) -> None:

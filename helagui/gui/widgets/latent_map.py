@@ -104,13 +104,14 @@ class LatentMap(ZoomingMap):
         shades = np.array([colours[name] for name in self.points.labels], object)
         roles = np.array(self.points.roles, object)
         shrink = 3 if len(shades) > 600 else 0
+        largest = 11 if len(colours) > 20 else 20  # Or many classes' stars would hide all else.
         for role, (symbol, size) in MARKERS.items():
             for shade in dict.fromkeys(shades[roles == role]):
                 colour, query = QColor(shade), role == "query"
                 outline = pen(theme()["text" if role == "prototype" else "surface"], 1)
                 item = pg.ScatterPlotItem(
                     symbol=symbol,
-                    size=size - shrink,
+                    size=min(size - shrink, largest),
                     brush=faded(colour, 170 if query else 255),
                     pen=None if query else outline,
                 )
@@ -223,6 +224,8 @@ class LatentMap(ZoomingMap):
             self.pictured[point] = spot = QRect(x - side // 2, y - side // 2, side, side)
             ref, name = points.refs[point], points.labels[point]
             draw_picture(painter, spot, self.thumbnails.get(ref))
+            painter.setPen(theme()["line_strong"])
+            painter.drawRect(spot.adjusted(0, 0, -1, -1))
             if name:
                 painter.fillRect(spot.adjusted(0, side - 4, 0, 0), theme().of_class(name))
             if ref in self.selection.members:

@@ -5,7 +5,6 @@ from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QImage, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import QWidget
 
-from helagui.core.images.loading import load_image
 from helagui.gui.state.thumbnails import Thumbnails, to_qimage
 from helagui.gui.state.workers import Worker
 from helagui.gui.widgets.theme import faded, theme
@@ -65,7 +64,7 @@ class Picture(QWidget):
     def _load(self) -> None:
         ref, detail = self.ref, self._detail
         if self._loader:
-            self._loader.submit(lambda: to_qimage(load_image(ref, at_least=detail)), self._sharpen)
+            self._loader.submit(lambda: self.thumbnails.large(ref, detail), self._sharpen)
 
     def _sharpen(self, image: QImage) -> None:
         self._large = QPixmap.fromImage(image)

@@ -1,6 +1,7 @@
 """How one thumbnail is drawn, with its colour, caption and badge."""
 
 import re
+from bisect import bisect
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -49,13 +50,18 @@ def wrapped(text: str, metrics: QFontMetrics, width: int, figure: str, most: int
     """At most so many lines, with room on the last for `figure`. Only that one is cut short."""
     room, lines = width - (metrics.horizontalAdvance(f" {figure}") if figure else 0), list[str]()
     while len(lines) < most - 1 and metrics.horizontalAdvance(text) > room:
-        end = len(metrics.elidedText(text + "…", Qt.TextElideMode.ElideRight, width)) - 1
-        end = max(end, 1)
+        end = max(_fitting(text, metrics, width), 1)
         if end < len(text) and (words := re.match(r".{4,}[ _./-]", text[:end])):
             end = words.end()
         lines.append(text[:end])
         text = text[end:].lstrip()
     return [*lines, metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, room)]
+
+
+def _fitting(text: str, metrics: QFontMetrics, width: int) -> int:
+    """How many of its letters fit."""
+    ends = range(1, len(text) + 1)
+    return bisect(ends, width, key=lambda end: metrics.horizontalAdvance(text[:end]))
 
 
 class TileDelegate(QStyledItemDelegate):

@@ -187,6 +187,8 @@ class Queries(QFrame):
     def _change_list(self) -> None:
         self.refill()
         self.grid.scrollToTop()
+        if not self.view.hasFocus():  # There, the arrows go on through the lists.
+            self.grid.setFocus()
         self.grid.publish_highlighted()
         if self.reviewing.isChecked():
             self.grid.go_on_from(0)

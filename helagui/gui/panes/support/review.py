@@ -142,6 +142,8 @@ class Review(QWidget):
 
     def _keep(self, ready: dict[str, "Candidates"]) -> None:
         self._ready = ready
+        if self.ref in ready:
+            self.options.show_shares(ready[self.ref].shares)
         self._offer()
 
     def _offer(self) -> None:
