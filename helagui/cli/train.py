@@ -1,18 +1,11 @@
-import contextvars
 import signal
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Exit, Option
 
 from helagui.cli import options
-from helagui.cli.terminal import answer, showing_progress, tell
-
-if TYPE_CHECKING:
-    from helagui.core.runs.folder import Run
+from helagui.cli.terminal import answer, showing_progress
 
 
 def train(
@@ -35,6 +28,7 @@ def train(
     as_json: options.Json = False,
 ) -> None:
     """Train HELA-VFA. Ctrl+C stops the run and keeps it; a second one cancels at once."""
+    from helagui.cli.following import following
     from helagui.cli.inputs import open_data, setting_changes
     from helagui.core.base.errors import UserError
     from helagui.core.projects.newer import refuse_newer_folder, writable_project
@@ -73,41 +67,10 @@ def train(
             return
         if not queued:  # The queue has done this, and a request made since must stand.
             run.clear_requests()
-        with _following(run):
+        with following(run):
             loop.train(run, dataset, device)
     status = run.status()
     best = f" Best validation accuracy: {status.best:.1f}%." if status.best else ""
     text = f"{run.path}: {status.state} at step {status.step:,} of {status.steps:,}.{best}"
     answer(as_json, {"run": str(run.path)} | status.model_dump(), text)
     raise Exit(130 if status.state == "cancelled" else 0)
-
-
-@contextmanager
-def _following(run: "Run") -> Iterator[None]:
-    """Show the run's status while this thread trains it, and turn Ctrl+C into a request to stop."""
-    from helagui.core.base.progress import report
-
-    ended = threading.Event()
-
-    def show() -> None:
-        device = ""
-        while not ended.wait(0.3):
-            status = run.status()
-            if status.state == "running" and status.device != device:
-                tell(f"Training {run.name} on {(device := status.device)}")
-            report(status.summary, status.step, status.steps)
-
-    def stop(number: int, _frame: object) -> None:
-        signal.signal(number, signal.default_int_handler)
-        run.ask("stop")
-
-    thread = threading.Thread(target=contextvars.copy_context().run, args=[show])
-    before = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
-    thread.start()
-    try:
-        yield
-    finally:
-        ended.set()
-        thread.join()
-        for number, handler in before.items():
-            signal.signal(number, handler)

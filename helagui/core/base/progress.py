@@ -33,6 +33,10 @@ def listening(listener: Listener | None) -> Iterator[None]:
         _listener.reset(token)
 
 
+def current_listener() -> Listener | None:
+    return _listener.get()
+
+
 def report(stage: str, done: int = 0, total: int = 0) -> None:
     if listener := _listener.get():
         listener(stage, done, total)

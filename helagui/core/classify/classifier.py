@@ -19,6 +19,7 @@ from helagui.core.data.imports import Paths, gather_images
 from helagui.core.features.encoder import Encoder, Problems
 
 MOST_UNLABELLED = 10_000
+IMPROVED_SCALE = 1.0
 UNCALIBRATED = Calibration(scale=1, tested_on=0, usual_novelty=0, novelty_spread=1)
 
 
@@ -67,12 +68,16 @@ class Classifier:
         scorer = method.fit(
             examples.features, examples.labels, unlabelled, picked=~examples.typical
         )
-        novelty = Novelty.fit(*examples.by_scene())
+        novelty = Novelty.fit(*examples.testable.by_scene())
         names = tuple(examples.classes), method.head, str(method.mask)
         return cls(encoder, *names, scorer, novelty, UNCALIBRATED, examples=examples)
 
     def finished(self, method: Method) -> "Classifier":
         assert self.examples is not None
+        if (testable := self.examples.testable) is not self.examples:
+            plain = Classifier.fit(self.encoder, testable, method)
+            calibration = plain.calibration.but(scale=plain.calibration.scale * IMPROVED_SCALE)
+            return replace(self, calibration=calibration, novelty=plain.novelty)
         calibration, novelty = calibrate(self.examples, method, self.scorer, self.novelty)
         return replace(self, calibration=calibration, novelty=novelty)
 

@@ -1,7 +1,7 @@
 """A support set, encoded."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import torch
@@ -27,6 +27,8 @@ class Examples:
     picked: Collection[str] = ()
     """The refs that were labelled with a prediction in sight. They are mostly the hardest
     images, so they teach the classifier, but do not stand for the queries in any test of it."""
+    learnt_features: int = 0
+    """How many features, at the end, Improve fitted to these examples or to earlier ones."""
 
     @classmethod
     def encode(
@@ -48,7 +50,7 @@ class Examples:
             earlier._extended(encoder, refs) if earlier else encoder.rows_with_digests(refs)
         )
         features = Features.of(rows, encoder.gaussian)
-        return cls(classes, refs, labels, features, hashes, named, set(picked))
+        return cls(classes, refs, labels, features, hashes, named, set(picked), encoder.family.learnt_features)
 
     def _extended(self, encoder: Encoder, refs: list[str]) -> tuple[Tensor, list[str]]:
         """The rows and hashes of some images, encoding only those that are not among these."""
@@ -66,6 +68,14 @@ class Examples:
     def identity(self) -> object:
         """Equal for two sets, from one encoder, that give the same classifier."""
         return self.classes, self.refs, self.labels.tolist(), self.hashes, self.groups, self.picked
+
+    @cached_property
+    def testable(self) -> "Examples":
+        """Without the features that have seen the labels, which no hold-out could hide again."""
+        if not self.learnt_features:
+            return self
+        features = Features(self.features.mean[:, : -self.learnt_features])
+        return replace(self, features=features, learnt_features=0)
 
     @cached_property
     def typical(self) -> Tensor:

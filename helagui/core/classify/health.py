@@ -59,8 +59,8 @@ class Health:
 
 
 def examine(classifier: Classifier, method: Method) -> Health:
-    examples = classifier.examples
-    assert examples is not None
+    assert classifier.examples is not None
+    examples = classifier.examples.testable
     labels, typical = examples.labels, examples.typical
     held = folds(examples, among=typical)
     picked_held = folds(examples, PICKED_FOLDS, among=~typical)

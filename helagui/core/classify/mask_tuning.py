@@ -17,6 +17,7 @@ def tune_on_support(examples: Examples, method: Method) -> Mask:
     So few images favour some mask by chance, so one must beat no mask by two standard errors of
     the scenes or groups on which they disagree. No gain is returned: these images made the choice.
     """
+    examples = examples.testable
     masks = [Mask(), *mask_grid(method.mask)]
     methods = [replace(method, mask=mask) for mask in masks]
     logits = held_out_logits(methods, examples, folds(examples, among=examples.typical))

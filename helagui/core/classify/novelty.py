@@ -45,7 +45,8 @@ class Novelty:
         return cls(centre, precision.basis, directions, reach, 1 + 1 / sizes)
 
     def __call__(self, queries: Tensor) -> Tensor:
-        """(Q, D) -> (Q,); higher is stranger."""
+        """(Q, D) -> (Q,); higher is stranger. It ignores features past those it was fitted to."""
+        queries = queries[:, : self.centre.shape[1]]
         # One product gives every part of q - c, for the unit query q and the centre c.
         axes = torch.cat([self.centre, self.basis, self.directions])
         lengths = torch.linalg.vector_norm(queries, dim=-1, keepdim=True).clamp(min=1e-12)

@@ -18,8 +18,7 @@ from torch.nn.functional import interpolate
 from helagui import __version__
 from helagui.core.base.errors import UserError
 from helagui.core.classify.classifier import Classifier
-from helagui.core.features.encoder import side_by_side
-from helagui.core.features.network import Features
+from helagui.core.features.network import Features, side_by_side
 from helagui.core.images.preparation import Preparation
 from helagui.core.images.rendering import Rendering
 
@@ -87,8 +86,9 @@ class _Graph(nn.Module):
         """Images, (N, H, W, C) -> probabilities, (N, C), and known, (N,)."""
         encoder = self.classifier.encoder
         rows = self.network(prepare(image, encoder.preparation) / 255)
-        features = Features.of(side_by_side(rows, encoder.preparation.view_count), encoder.gaussian)
-        return self.classifier.score(features.mean)
+        if encoder.family.fixed_views is None:  # Or else it has joined them itself.
+            rows = side_by_side(rows, encoder.preparation.view_count)
+        return self.classifier.score(Features.of(rows, encoder.gaussian).mean)
 
 
 def write_onnx(classifier: Classifier, path: Path) -> None:

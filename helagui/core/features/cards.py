@@ -1,6 +1,8 @@
 """The records that describe any encoder."""
 
-from pydantic import Field
+from typing import Any
+
+from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
 
 from helagui.core.base.records import Record
 from helagui.core.images.preparation import Preparation
@@ -21,6 +23,27 @@ class Blueprint(Record):
     architecture: Architecture | None = None
     frozen: "Blueprint | None" = None
     """The pretrained encoder that a HELA-VFA adapts."""
+    ensemble: "Ensemble | None" = None
+
+    @model_serializer(mode="wrap")
+    def _without_unused(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """The record of any other encoder names it in stored results, so it must not change."""
+        values: dict[str, Any] = dump(self)
+        if self.ensemble is None:
+            values.pop("ensemble", None)
+        return values
+
+
+class Ensemble(Record):
+    """The encoders that Improve has joined."""
+
+    members: tuple[Blueprint, ...] = Field(min_length=1)
+    frozen: int = Field(ge=1)
+    """How many of them, from the first, are as they were pretrained."""
+    widths: tuple[int, ...]
+    """Of each member's features, over all views."""
+    classes: int = Field(ge=2)
+    views: int = Field(ge=1)
 
 
 class Training(Record):
@@ -29,8 +52,8 @@ class Training(Record):
     dataset: str
     fingerprint: str
     seed: int
-    switches: tuple[bool, str]
-    """Its attention and divergence settings."""
+    switches: tuple[bool, str] | None
+    """A HELA-VFA's attention and divergence settings."""
     splits: dict[str, str]
     classes: tuple[str, ...]
     """Every name that a training class has or may have."""

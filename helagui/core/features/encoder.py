@@ -13,12 +13,13 @@ import torch
 from torch import Tensor
 
 from helagui.core.base.cache import Store
+from helagui.core.base.errors import UserError
 from helagui.core.base.files import digest
 from helagui.core.base.progress import ahead, batches, report
 from helagui.core.features.cards import Card
 from helagui.core.features.code_digest import code_digest
 from helagui.core.features.families import family_of, preparation_of
-from helagui.core.features.network import Features, Network
+from helagui.core.features.network import Features, Network, side_by_side
 from helagui.core.features.precision import Precision, precision_of
 from helagui.core.images.identity import digests, read_with_digest
 from helagui.core.images.image_options import ImageOptions
@@ -83,6 +84,11 @@ class Encoder:
             keeps_colours = not options.channels or colours == own.rendering.colours
             if keeps_colours and options.projection in ("", own.planes) and not options.scale:
                 return self.with_preparation(own, options)
+        if family.fixed_views not in (None, fresh.view_count):
+            raise UserError(
+                f"{self.card.title} learnt from images with other channels than these. Choose a "
+                "pretrained encoder, and run Improve again."
+            )
         return self.with_preparation(fresh, options)
 
     def with_preparation(self, preparation: Preparation, options: ImageOptions) -> Self:
@@ -173,6 +179,15 @@ class Encoder:
                     rows = _stacked([found[key] for key in hashes])
                     yield readable, Features.of(rows, self.gaussian), hashes
 
+    def rows_of_pixels(self, pixels: dict[str, np.ndarray]) -> Tensor:
+        """For prepared images by their content's hash. It reads and fills the cache."""
+        found = self._encode_new(pixels)
+        return _stacked([found[key] for key in pixels])
+
+    def compute(self, pixels: dict[str, np.ndarray]) -> Tensor:
+        """The same for images that are not in its cache."""
+        return self.run(np.stack(list(pixels.values())))
+
     @torch.no_grad()
     def run(self, pixels: np.ndarray) -> Tensor:
         """Prepared bytes, (N, S, S, 3) -> (N, D), or views, (N, V, S, S, 3) -> (N, V * D).
@@ -248,16 +263,11 @@ class Encoder:
             store = self._store
             found = store.get(list(pixels))  # A twin or another thread may have got here first.
             if keys := [key for key in pixels if key not in found]:
-                rows = self.run(np.stack([pixels[key] for key in keys])).numpy()
+                rows = self.compute({key: pixels[key] for key in keys}).numpy()
                 fresh = {key: row.tobytes() for key, row in zip(keys, rows, strict=True)}
                 store.put(fresh)
                 found |= fresh
             return found
-
-
-def side_by_side(rows: Tensor, views: int) -> Tensor:
-    """Each image's views as one row of their usual length: (N * V, D) -> (N, V * D)."""
-    return rows if views == 1 else rows.reshape(-1, views * rows.shape[1]) / views**0.5
 
 
 def _keys(refs: Sequence[str]) -> dict[str, str]:

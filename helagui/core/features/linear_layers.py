@@ -1,16 +1,27 @@
 """Linear layers that are quicker than torch's own on x86 processors. They keep the same weights."""
 
 from functools import cached_property
+from typing import TypeVar
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import conv2d
+
+N = TypeVar("N", bound=nn.Module)
 
 
 def quicken(network: nn.Module, quicker: type[nn.Linear]) -> None:
     for module in network.modules():
         if type(module) is nn.Linear:
             module.__class__ = quicker
+
+
+def with_gradients(network: N) -> N:
+    """The same network, no longer rounding to bytes, which no gradient passes through."""
+    for module in network.modules():
+        if isinstance(module, ByteLinear):
+            module.__class__ = ConvolvedLinear
+    return network
 
 
 def is_x86(device: torch.device) -> bool:
@@ -24,11 +35,12 @@ def _applies(input: Tensor) -> bool:
 class ConvolvedLinear(nn.Linear):
     """The same sums as a 1x1 convolution, which torch gives to oneDNN instead of MKL.
 
-    On AMD processors with AVX-512, that makes a ViT half as fast again.
+    On AMD processors with AVX-512, that makes a ViT half as fast again. With only AVX2, it gains
+    nothing on a ViT-S, and a ViT-B takes 1.7 times as long.
     """
 
     def forward(self, input: Tensor) -> Tensor:
-        if not _applies(input):
+        if not _applies(input) or torch.backends.cpu.get_cpu_capability() != "AVX512":
             return super().forward(input)
         column = input.reshape(1, -1, 1, self.in_features).permute(0, 3, 1, 2)
         # Dilating one pixel changes nothing, but keeps torch on oneDNN when it has one thread.

@@ -12,6 +12,7 @@ from helagui.core.features.cards import Card
 from helagui.core.features.encoder import Encoder
 from helagui.core.features.families import family_of
 from helagui.core.features.first_format import fingerprint
+from helagui.core.features.improved import ImprovedEncoder, Learnt
 from helagui.core.features.model_files import read_model
 from helagui.core.features.names import DEFAULT_ENCODER, ENCODERS, find_card
 from helagui.core.features.network import Network
@@ -92,6 +93,10 @@ def _from_disk(path: Path) -> Encoder:
     if not path.is_dir():
         return read_model(path)[0]
     run = Run.open(path)
+    if run.is_improvement:
+        if not run.weights.exists():
+            raise UserError(f"{run.name} has learnt nothing yet. Resume it.")
+        return ImprovedEncoder(str(run.path), Learnt.read(run.weights, load_encoder))
     if not run.weights.exists():
         raise UserError(f"{run.name} has no weights yet. They are saved after its first epoch.")
     encoder = read_model(run.weights)[0]

@@ -47,6 +47,10 @@ class Network(nn.Module):
         """For a family that has patches: the features, and the patches as (N, C, H, W)."""
         raise NotImplementedError
 
+    def sparsely(self, images: Tensor, share: float) -> Tensor:
+        """The features from a random `share` of the rows and columns of patches, if it has any."""
+        return self(images)
+
     def heat(self, images: Tensor, direction: Tensor) -> Tensor | None:
         """(N, H, W): how much each part of an image speaks for `direction`, a (D,) in features."""
         return None
@@ -59,3 +63,8 @@ class Network(nn.Module):
 class Pixels(Network):
     def forward(self, images: Tensor) -> Tensor:
         return images.flatten(1) - 0.5
+
+
+def side_by_side(rows: Tensor, views: int) -> Tensor:
+    """Each image's views as one row of their usual length: (N * V, D) -> (N, V * D)."""
+    return rows if views == 1 else rows.reshape(-1, views * rows.shape[1]) / views**0.5

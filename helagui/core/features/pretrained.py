@@ -1,5 +1,6 @@
 """Pretrained networks from timm, and the ways of reading features out of them."""
 
+import math
 from pathlib import Path
 
 import torch
@@ -10,6 +11,7 @@ from helagui.core.features.cards import Blueprint
 from helagui.core.features.linear_layers import ByteLinear, ConvolvedLinear, quicken
 from helagui.core.features.network import Network
 from helagui.core.features.timm_configs import timm_config
+from helagui.core.model.some_patches import SomePatches
 
 Blocks = dict[int, tuple[Tensor, Tensor]]
 
@@ -50,9 +52,23 @@ class Pretrained(Network):
             indices=[number - 1 for number in numbers],
             return_prefix_tokens=True,
             norm=True,
+            output_fmt="NLC",
             intermediates_only=True,
         )
-        return dict(zip(numbers, outputs, strict=True))
+        side = math.isqrt(outputs[0][0].shape[1])
+        grids = [(patches.mT.unflatten(2, (side, side)), token) for patches, token in outputs]
+        return dict(zip(numbers, grids, strict=True))
+
+    def sparsely(self, images: Tensor, share: float) -> Tensor:
+        from timm.models import VisionTransformer
+
+        if not isinstance(self.model, VisionTransformer):
+            return self(images)
+        self.model.patch_drop = SomePatches(share, self.model.num_prefix_tokens)
+        try:
+            return self(images)
+        finally:
+            self.model.patch_drop = torch.nn.Identity()
 
     def summary(self, blocks: Blocks) -> Tensor:
         return blocks[12][1][:, 0]

@@ -194,3 +194,7 @@ def _reason(ref: str, error: Exception) -> str:
     if "truncated" in str(error).lower():
         return "the file is cut short"
     return f"the file is damaged ({error})"
+
+
+def is_there(ref: str) -> bool:
+    return os.path.exists(row[0] if (row := pack_row(ref)) else ref)

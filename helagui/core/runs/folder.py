@@ -6,7 +6,7 @@ import socket
 import threading
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -16,13 +16,15 @@ from filelock import FileLock, Timeout
 from helagui.core.base.errors import UserError
 from helagui.core.base.files import replacing, require_free
 from helagui.core.data.sources import Source
-from helagui.core.runs.records import Plan, Status, refuse_newer
+from helagui.core.runs.improvements import ImprovePlan, Material
+from helagui.core.runs.records import Plan, Status, read_plan, refuse_newer
 
 HEARTBEAT_SECONDS, SILENCE_SECONDS, STARTING_SECONDS = 2, 90, 180
+_MATERIAL = "learnt-from.json"
 _OWN_FOLDERS = ("epochs", "results", "cluster")
 _OWN_FILES = re.compile(
-    r"status\.json|events\.jsonl|output\.log|(best|checkpoint)\.safetensors"
-    r"|lock|heartbeat|stop|cancel|ticket-[0-9a-f]{12}|epochs/\d{4,}\.npz"
+    r"status\.json|events\.jsonl|output\.log|(best|learnt|checkpoint)\.safetensors"
+    r"|learnt-from\.json|lock|heartbeat|stop|cancel|ticket-[0-9a-f]{12}|epochs/\d{4,}\.npz"
     r"|cluster/\.submission_file_[0-9a-f]{32}\.sh"
     r"|cluster/(job|\d+(_\d+)?_(submission\.sh|(submitted|result)\.pkl|log\.(out|err)))"
 )
@@ -35,7 +37,7 @@ class Run:
     path: Path
 
     @classmethod
-    def create(cls, path: Path, plan: Plan) -> "Run":
+    def create(cls, path: Path, plan: Plan | ImprovePlan, material: Material | None = None) -> "Run":
         run, plan = cls(path.absolute()), plan.but(created=time.time())
         if (path / "run.json").exists():
             cls.open(path)
@@ -43,11 +45,11 @@ class Run:
         if path.exists() and not path.is_dir():
             raise UserError(f"{path} is a file. Choose another name for the run's folder.")
         require_free(path)
-        if path.is_dir():  # The user made it, and perhaps works in it or linked it elsewhere.
-            plan.save(path / "run.json")
-        else:
-            with replacing(run.path) as scratch:
-                plan.save(scratch / "run.json")
+        # A folder that the user made stays, as they may work in it or have linked it elsewhere.
+        with nullcontext(path) if path.is_dir() else replacing(run.path) as folder:
+            if material:
+                material.save(folder / _MATERIAL)
+            plan.save(folder / "run.json")
         return run
 
     @classmethod
@@ -55,7 +57,7 @@ class Run:
         """Refuses another program's run.json, and a later helagui's."""
         if not (path / "run.json").is_file():
             raise UserError(f"{path} is not a run: it has no run.json.")
-        Plan.read(path / "run.json")
+        read_plan(path / "run.json")
         return cls(path.absolute())
 
     def refuse_newer(self) -> None:
@@ -79,13 +81,33 @@ class Run:
         return self.path.name
 
     @property
+    def any_plan(self) -> Plan | ImprovePlan:
+        return read_plan(self.path / "run.json")
+
+    @property
+    def is_improvement(self) -> bool:
+        return (self.path / _MATERIAL).exists()
+
+    @property
     def plan(self) -> Plan:
-        return Plan.read(self.path / "run.json")
+        if not isinstance(plan := self.any_plan, Plan):
+            raise UserError(f"{self.name} is an Improve run. Use `helagui improve` for it.")
+        return plan
+
+    @property
+    def improvement(self) -> ImprovePlan:
+        if not isinstance(plan := self.any_plan, ImprovePlan):
+            raise UserError(f"{self.name} is not an Improve run. Use `helagui train` for it.")
+        return plan
+
+    @property
+    def material(self) -> Material:
+        return Material.read(self.path / _MATERIAL)
 
     @property
     def title(self) -> str:
         """For a list. A sweep's folder names are long, and differ only in their middles."""
-        if not re.search(r"-seed\d+-[0-9a-f]{6}$", self.name):
+        if self.is_improvement or not re.search(r"-seed\d+-[0-9a-f]{6}$", self.name):
             return self.name
         plan = self.plan
         return f"{plan.label}, seed {plan.settings.seed}, {plan.data.title}"
@@ -95,13 +117,15 @@ class Run:
 
     def relink(self, source: Source) -> None:
         """If the run's data has gone, look at this place instead. Resuming checks the images."""
+        if self.is_improvement:
+            return
         own = self.plan.data
         if own.root and source.root and not Path(own.root).exists():
             self.replan(data=own.but(root=source.root))
 
     @property
     def weights(self) -> Path:
-        return self.path / "best.safetensors"
+        return self.path / ("learnt.safetensors" if self.is_improvement else "best.safetensors")
 
     @property
     def checkpoint(self) -> Path:

@@ -1,4 +1,4 @@
-"""The queue: each run is a detached `helagui train`, one at a time on each device."""
+"""The queue: each run is a detached `helagui train` or `improve`, one at a time on each device."""
 
 import socket
 import subprocess
@@ -24,7 +24,8 @@ def _command(*arguments: str | Path) -> list[str]:
 
 
 def train_command(run: Run, *options: str) -> list[str]:
-    return _command("train", "--out", run.path, "--resume", *options)
+    command = "improve" if run.is_improvement else "train"
+    return _command(command, "--out", run.path, "--resume", *options)
 
 
 def _detach(command: list[str], log: Path) -> subprocess.Popen[bytes]:
@@ -129,7 +130,7 @@ class Queue:
                         run.say(state="cancelled", message="Taken out of the queue")
 
     def _wait(self, run: Run, watch: Watcher) -> str | None:
-        wanted = run.plan.settings.device
+        wanted = run.any_plan.device
         choices = [name for name in self._devices() if wanted in ("auto", name.partition(":")[0])]
         while not run.request() and (not self._ticket or run.tickets(self._ticket)):
             self._keep_places()

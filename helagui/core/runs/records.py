@@ -2,15 +2,18 @@
 
 import json
 import socket
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
 from helagui import __version__
+from helagui.core.base.files import patiently
 from helagui.core.base.progress import duration
 from helagui.core.base.records import Record
 from helagui.core.data.episodes import Protocol
 from helagui.core.data.origins import FIRST_READING
 from helagui.core.data.sources import Source
+from helagui.core.runs.improvements import ImprovePlan
 from helagui.core.runs.settings import Settings
 
 State = Literal["queued", "running", "finished", "stopped", "cancelled", "failed", "interrupted"]
@@ -31,6 +34,10 @@ class Plan(Record):
     """The hash of the file of an encoder that it adapts, likewise."""
     version: str = __version__
     created: float = 0
+
+    @property
+    def device(self) -> str:
+        return self.settings.device
 
     @classmethod
     def upgraded(cls, values: dict[str, Any], version: int) -> dict[str, Any]:
@@ -91,6 +98,13 @@ class Status(Record):
     @property
     def is_pending(self) -> bool:
         return self.state in ("queued", "running")
+
+
+def read_plan(path: Path) -> Plan | ImprovePlan:
+    with suppress(ValueError, AttributeError):  # Plan has the words for a damaged file.
+        if json.loads(patiently(path.read_bytes)).get("kind") == "improve":
+            return ImprovePlan.read(path)
+    return Plan.read(path)
 
 
 def refuse_newer(path: Path, kind: type[Record]) -> None:

@@ -1,13 +1,14 @@
 """What a run recorded of one validation episode at one epoch."""
 
-import os
+import io
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from helagui.core.base.files import write
 from helagui.core.data.dataset import Dataset
-from helagui.core.images.loading import display_name, pack_row
+from helagui.core.images.loading import display_name, is_there
 
 
 @dataclass(frozen=True)
@@ -39,8 +40,17 @@ class Snapshot:
             )
 
 
+def save_snapshot(path: Path, refs: list[str], labels: list[str], **arrays: np.ndarray) -> None:
+    """`arrays` are the other fields of a `Snapshot`."""
+    buffer = io.BytesIO()
+    named = {"refs": np.array(refs), "labels": np.array(labels), "shown": np.array([], str)}
+    halved = {"latents": arrays["latents"].astype(np.float16)}
+    np.savez_compressed(buffer, allow_pickle=False, **named | arrays | halved)
+    write(path, buffer.getvalue())
+
+
 def _place(ref: str, label: str, dataset: Dataset | None) -> str:
-    if dataset is None or os.path.exists(row[0] if (row := pack_row(ref)) else ref):
+    if dataset is None or is_there(ref):
         return ref
     same = [own for own in dataset.refs.get(label, []) if display_name(own) == display_name(ref)]
     return same[0] if len(same) == 1 else ref

@@ -2,15 +2,14 @@
 
 import math
 import time
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from statistics import fmean
 
 import torch
 from torch import Tensor
 
-from helagui.core.base.crashes import describe_failure
 from helagui.core.base.errors import UserError
-from helagui.core.base.progress import Cancelled, Listener, listening, report
+from helagui.core.base.progress import Cancelled, report
 from helagui.core.base.tensor_files import read_arrays, read_record, save_arrays
 from helagui.core.data.dataset import Dataset
 from helagui.core.evaluation.evaluate import evaluate
@@ -20,13 +19,14 @@ from helagui.core.features.model_files import Contents, save_model
 from helagui.core.model.devices import describe_device
 from helagui.core.runs.folder import Run
 from helagui.core.runs.records import Position
+from helagui.core.runs.working import SAY_SECONDS, working_on
 from helagui.core.training.best import Best, best_from_log, load_weights, weights_of
 from helagui.core.training.distributed import agreed, own_device, rank
 from helagui.core.training.frozen_weights import unchanged_frozen_weights
 from helagui.core.training.learner import Learner
 from helagui.core.training.preparation import Setup, is_frozen
 
-SAY_SECONDS, SAVE_SECONDS = 0.5, 60
+SAVE_SECONDS = 60
 BEST = "best."
 """Starts the names of the best epoch's weights in a checkpoint."""
 CHANGED_DATA = (
@@ -43,37 +43,13 @@ def train(run: Run, dataset: Dataset | None = None, device: str | None = None) -
     leader = rank() == 0
     if run.checkpoint.exists():
         read_record(run.checkpoint, Position)  # Refuse a newer one before anything is written.
-    with run.held() if leader else nullcontext(), listening(_telling(run) if leader else None):
-        try:
-            trainer = Trainer(run, dataset or run.plan.data.open().check(), device)
-            trainer.work()
-            return trainer.learner
-        except (Cancelled, KeyboardInterrupt) as ending:
-            if leader:
-                stopped = run.request() == "stop" and isinstance(ending, Cancelled)
-                state = "stopped" if stopped else "cancelled"
-                run.say(state=state, message="", seconds_left=None)
-            return None
-        except Exception as error:
-            if leader:
-                with suppress(OSError):
-                    run.say(state="failed", message=describe_failure(error), seconds_left=None)
-            raise
-
-
-def _telling(run: Run) -> Listener:
-    """Passes on the progress of the work before and after the steps, which any request ends."""
-    said = 0.0
-
-    def listen(stage: str, done: int, total: int) -> None:
-        nonlocal said
-        if time.monotonic() - said > SAY_SECONDS:
-            said = time.monotonic()
-            run.say(message=f"{stage}, {done:,} of {total:,}" if total else stage)
-            if run.request() and not torch.distributed.is_initialized():
-                raise Cancelled
-
-    return listen
+    # Processes that share a run must end together, which only the steps see to.
+    held = working_on(run, may_end=lambda: not torch.distributed.is_initialized())
+    with held if leader else suppress(Cancelled, KeyboardInterrupt):
+        trainer = Trainer(run, dataset or run.plan.data.open().check(), device)
+        trainer.work()
+        return trainer.learner
+    return None
 
 
 class Trainer:

@@ -1,13 +1,12 @@
 """Judging a network on the validation classes, and recording what it makes of one episode."""
 
-import io
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from helagui.core.base.files import write
+from helagui.core.runs.snapshots import save_snapshot
 from helagui.core.base.progress import listening
 from helagui.core.classify.method import Method
 from helagui.core.data.dataset import Dataset
@@ -52,18 +51,16 @@ class Validation:
                 for bench in benches
             }
         if snapshot:
-            write(snapshot, self._snapshot(objective, benches[-1]))
+            self._snapshot(snapshot, objective, benches[-1])
         objective.train(was_training)
         return scores
 
-    def _snapshot(self, objective: Objective, bench: Bench) -> bytes:
+    def _snapshot(self, path: Path, objective: Objective, bench: Bench) -> None:
         """The first episode's latents, as in the paper's figure 3, and a few reconstructions."""
         images = bench.episodes.images[0]
         items = [self.dataset.items[position] for position in images.ravel()]
         arrays = {
-            "latents": bench.table[images.ravel()].mean.half().numpy(),
-            "refs": np.array([item.ref for item in items]),
-            "labels": np.array([item.label for item in items]),
+            "latents": bench.table[images.ravel()].mean.numpy(),
             "support": np.tile(np.arange(images.shape[1]) < bench.protocol.shots, len(images)),
         }
         shown = images.T.ravel()[:PICTURES]
@@ -74,6 +71,5 @@ class Validation:
             arrays["reconstructions"] = (255 * decoded).byte().cpu().numpy()
         if (attention := model.attention_maps(inputs)) is not None:
             arrays["attention"] = attention.numpy()
-        buffer = io.BytesIO()
-        np.savez_compressed(buffer, allow_pickle=False, **arrays)
-        return buffer.getvalue()
+        refs, labels = [item.ref for item in items], [item.label for item in items]
+        save_snapshot(path, refs, labels, **arrays)

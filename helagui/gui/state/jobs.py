@@ -156,5 +156,5 @@ def _statuses(folders: list[Path], skip: set[Run], known: set[Run]) -> dict[Run,
     found = []
     for run in (run for folder in folders for run in runs_below(folder) if run not in skip):
         with suppress(UserError, OSError):
-            found.append((0 if run in known else run.plan.created, run, run.status()))
+            found.append((0 if run in known else run.any_plan.created, run, run.status()))
     return {run: status for _, run, status in sorted(found, key=lambda each: each[0])}

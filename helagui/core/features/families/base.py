@@ -37,6 +37,10 @@ class Family:
     """Whether it can place words among its features, with `text_tower`."""
     can_be_tuned = False
     """Whether its own weights can be trained further."""
+    learnt_features = 0
+    """How many of its features, at the end, were fitted to a support set's own labels."""
+    fixed_views: int | None = None
+    """How many pictures it takes of each image, if it cannot take just any number."""
 
     def __init__(self, blueprint: Blueprint) -> None:
         self.blueprint = blueprint

@@ -1,0 +1,1 @@
+"""Improve: learning from a few examples and their unlabelled pile."""

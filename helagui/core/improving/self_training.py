@@ -1,0 +1,97 @@
+"""Class scores from a few examples and an unlabelled pile, by discriminant analysis.
+
+It is expectation-maximisation with very soft beliefs. The pile shows which directions vary within
+a class and where each class's middle lies, while no single wrong guess can harden into a fact.
+"""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn.functional import one_hot
+
+AXES = 150
+ROUNDS = 20
+SHARPNESS, COUNTING_SHARPNESS = 4.0, 20.0
+EXAMPLE_WORTH = 4.0
+"""In pile images."""
+RIDGE, EXAMPLES_RIDGE = 0.003, 0.15
+"""As shares of the within-class variance: with the pile, and of its sum over the examples."""
+UNEVEN_FROM = 0.1
+"""The divergence from equal shares at which a pile is as likely uneven as badly sorted."""
+ANCHOR, UNEVEN_ANCHOR = 0.1, 0.3
+"""How much of each round's belief stays with what the examples alone say."""
+
+
+class Discriminant(NamedTuple):
+    """A class's own mean scores about 1, and the centre 0."""
+
+    directions: Tensor
+    """(D, C)"""
+    offsets: Tensor
+    """(C,)"""
+
+    def __call__(self, rows: Tensor) -> Tensor:
+        return rows @ self.directions + self.offsets
+
+
+def self_train(examples: Tensor, labels: Tensor, pile: Tensor) -> Discriminant:
+    """(S, D), (S,) and (Q, D). The pile may be uneven or empty, and hold images of no class."""
+    membership = one_hot(labels).float()
+    rows = torch.cat([examples, pile])
+    centre = rows.mean(0)
+    axes = principal_axes(rows - centre, max(AXES, 3 * membership.shape[1]))
+    points = (rows - centre) @ axes
+    labelled, unlabelled = points[: len(labels)], points[len(labels) :]
+
+    spare = len(labels) - membership.shape[1]
+    scorer = discriminant(labelled, membership, max(RIDGE, EXAMPLES_RIDGE / max(spare, 1)))
+    first = scorer(unlabelled)
+    for _ in range(ROUNDS if len(pile) else 0):
+        beliefs = _beliefs(scorer(unlabelled), first)
+        ridge = max(RIDGE, EXAMPLES_RIDGE / (spare + len(pile)))
+        scorer = discriminant(points, torch.cat([EXAMPLE_WORTH * membership, beliefs]), ridge)
+    directions = axes @ scorer.directions
+    return Discriminant(directions, scorer.offsets - centre @ directions)
+
+
+def principal_axes(rows: Tensor, count: int) -> Tensor:
+    """Centred (N, D) -> (D, at most `count`), the same every time."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(0)
+        return torch.svd_lowrank(rows, min(count, *rows.shape), niter=3)[2]
+
+
+def discriminant(points: Tensor, membership: Tensor, ridge: float) -> Discriminant:
+    """Shrinkage LDA from weighted, soft memberships, (N, C). Every class is as likely."""
+    points, membership = points.double(), membership.double()
+    sizes = membership.sum(0)
+    means = membership.T @ points / sizes[:, None]
+    scatter = (points.T * membership.sum(1)) @ points - (means.T * sizes) @ means
+    floor = 1e-6 * points.square().sum() + 1e-12  # One example a class leaves no scatter.
+    scatter.diagonal().add_(ridge * scatter.trace() + floor)
+    centre = means.mean(0)
+    directions = torch.linalg.solve(scatter, (means - centre).T)
+    reach = ((means - centre).T * directions).sum(0).clamp(min=1e-12)
+    directions /= (reach * reach.mean()).sqrt()
+    return Discriminant(directions.float(), (-centre @ directions).float())
+
+
+def _beliefs(scores: Tensor, first: Tensor) -> Tensor:
+    """(Q, C) -> how much each image counts towards each class.
+
+    Soft beliefs would leak a common class into the rare ones, so they are made to add up to each
+    class's share of the pile. An image that is like no class counts for less.
+    """
+    classes = scores.shape[1]
+    counted = (COUNTING_SHARPNESS * scores.lerp(first, ANCHOR)).softmax(1).mean(0)
+    divergence = torch.xlogy(counted, classes * counted).sum()
+    unevenness = divergence**2 / (divergence**2 + UNEVEN_FROM**2)
+    shares = 1 / classes + unevenness * (counted - 1 / classes) + 1e-3
+
+    scores = scores.lerp(first, ANCHOR + unevenness * (UNEVEN_ANCHOR - ANCHOR))
+    logits = SHARPNESS * scores
+    for _ in range(8):  # Sinkhorn's iteration.
+        logits = logits + (shares / logits.softmax(1).mean(0).clamp(min=1e-12)).log()
+    best = scores.amax(1, keepdim=True)
+    return logits.softmax(1) * (best / best.median().clamp(min=1e-6)).clamp(0, 1)

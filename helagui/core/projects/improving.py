@@ -1,0 +1,72 @@
+"""Planning an Improve run: what it starts from, and which images it may learn from."""
+
+import random
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+
+from helagui.core.base.errors import UserError
+from helagui.core.base.files import free_name
+from helagui.core.features.families import family_of
+from helagui.core.features.names import DEFAULT_ENCODER, ENCODERS
+from helagui.core.features.weights import HubFile
+from helagui.core.images.identity import digests
+from helagui.core.projects.contents import Contents
+from helagui.core.projects.state import NONE_OF_THESE
+from helagui.core.runs.folder import Run
+from helagui.core.runs.improvements import SECOND_ENCODER, ImprovePlan, Material, Recipe
+
+MOST_PILE = 1000
+
+
+def material_of(
+    classes: Mapping[str, Sequence[str]], queries: Sequence[str], held_back: Collection[str] = ()
+) -> Material:
+    """A random part of the queries, less any copy of an example or of a `held_back` image."""
+    examples = {name: tuple(refs) for name, refs in classes.items() if refs}
+    if len(examples) < 2:
+        raise UserError("Improve needs at least two classes, each with an image.")
+    others = [*(ref for refs in examples.values() for ref in refs), *held_back]
+    positions = random.Random(0).sample(range(len(queries)), min(len(queries), 2 * MOST_PILE))
+    drawn, taken = [queries[position] for position in positions], set(digests(others))
+    pile = dict(zip(digests(drawn), drawn, strict=True))
+    kept = [ref for found, ref in pile.items() if found not in taken]
+    return Material(classes=examples, pile=tuple(kept[:MOST_PILE]))
+
+
+def held_back(project: Contents) -> list[str]:
+    """The images that measure a project's accuracy, and those that are in no class."""
+    rejected = (ref for ref, given in project.given.items() if given.label == NONE_OF_THESE)
+    return [*project.answers, *project.tests, *rejected]
+
+
+def plan_for(project: Contents, recipe: Recipe) -> ImprovePlan:
+    """It starts from the project's encoder, or from the one beneath if that is improved already."""
+    choices = project.choices
+    encoder = recipe.encoder or _pretrained(choices.within(project.folder).encoder)
+    return ImprovePlan(
+        recipe=recipe.but(encoder=encoder),
+        options=choices.images,
+        replaces=choices.model_dump(include={"encoder", "head", "mask"}),
+    )
+
+
+def start_for(project: Contents, recipe: Recipe) -> Run:
+    """A new run in the project, on its examples and queries."""
+    material = material_of(project.support, project.queries, held_back(project))
+    return Run.create(free_name(project.folder / "runs" / "improve"), plan_for(project, recipe), material)
+
+
+def second_download() -> HubFile | None:
+    """The file that the second encoder needs, unless it is here."""
+    file = family_of(ENCODERS[SECOND_ENCODER].blueprint).checkpoint()
+    return file if file and not file.is_downloaded else None
+
+
+def _pretrained(name: str) -> str:
+    """The default stands in for a HELA-VFA, and for the second encoder, which joins it anyway."""
+    path = Path(name)
+    if name and (path / "run.json").is_file() and Run(path).is_improvement:
+        return Run(path).improvement.recipe.encoder
+    if not name or name == SECOND_ENCODER or path.exists():
+        return DEFAULT_ENCODER
+    return name

@@ -1,0 +1,53 @@
+"""What an Improve run is to do, and the images that it learns from."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from helagui import __version__
+from helagui.core.base.records import Record
+from helagui.core.images.image_options import ImageOptions
+
+MINUTES = 3.0
+SECOND_ENCODER = "siglip"
+
+
+class Recipe(Record):
+    encoder: str = ""
+    """The pretrained encoder to start from; empty for the default."""
+    second: str = SECOND_ENCODER
+    """Another that joins it as it is; empty for none."""
+    minutes: float = Field(MINUTES, ge=0, le=24 * 60)
+    """The most time to take, apart from downloading and from encoding the pile. 0 tunes nothing."""
+    steps: int | None = Field(None, ge=0)
+    """Of tuning. None works them out from the minutes."""
+    objective: Literal["hela", "cosine"] = "hela"
+    seed: int = Field(0, ge=0, lt=2**32)
+    device: str = "auto"
+
+
+class ImprovePlan(Record):
+    FORMAT = 2
+
+    kind: Literal["improve"] = "improve"
+    recipe: Recipe = Recipe()
+    options: ImageOptions = ImageOptions()
+    replaces: dict[str, str] = Field(default_factory=dict)
+    """A project's encoder, head and mask when the run began, to compare with and go back to."""
+    version: str = __version__
+    created: float = 0
+
+    @property
+    def device(self) -> str:
+        return self.recipe.device
+
+
+class Material(Record):
+    classes: dict[str, tuple[str, ...]]
+    """The examples of each class."""
+    pile: tuple[str, ...] = ()
+    """Unlabelled images."""
+
+    @property
+    def examples(self) -> list[str]:
+        return [ref for refs in self.classes.values() for ref in refs]
