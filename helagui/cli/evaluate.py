@@ -20,7 +20,9 @@ def evaluate(
     ways: options.Ways = None,
     shots: options.Shots = 5,
     queries: options.Queries = 15,
-    episodes: options.Episodes = 600,
+    episodes: Annotated[
+        int | None, Option(help="How many episodes: 600, or 10 if Improve tunes in each.")
+    ] = None,
     seed: options.Seed = 0,
     split: options.Split = None,
     split_seed: options.SplitSeed = None,
@@ -35,13 +37,23 @@ def evaluate(
             help="No episodes: learn from its train images, and score its test images.",
         ),
     ] = False,
+    improve: Annotated[
+        float | None,
+        Option(metavar="MINUTES", help="Run Improve in each episode for so long. 0 tunes nothing."),
+    ] = None,
+    inductive: Annotated[
+        bool, Option("--inductive", help="Do not give Improve an episode's queries as its pile.")
+    ] = False,
+    second: options.Second = None,
+    changes: options.Set = None,
     project: options.Project = None,
     as_json: options.Json = False,
     *,
     reading: options.Reading,
 ) -> None:
     """Measure accuracy over seeded episodes, and keep the result."""
-    from helagui.cli.inputs import open_data, tell_remarks, tell_rendering
+    from helagui.cli.inputs import open_data, recipe_changes, tell_remarks, tell_rendering
+    from helagui.core.base.errors import UserError
     from helagui.core.data.episodes import Protocol
     from helagui.core.data.support_sets import support_set
     from helagui.core.evaluation import evaluate as evaluation
@@ -50,7 +62,17 @@ def evaluate(
     from helagui.core.export.result_tables import result_table
     from helagui.core.features.loading import load_encoder
     from helagui.core.features.names import DEFAULT_ENCODER
+    from helagui.core.improving.episodes import evaluate_improve
     from helagui.core.projects.newer import writable_project
+    from helagui.core.runs.improvements import Recipe
+
+    if improve is None and (inductive or second or changes):
+        raise UserError("--inductive, --second and --set go with --improve.")
+    if improve is not None and (as_given or mask):
+        raise UserError("--improve takes no --mask. For a given split, use `helagui improve`.")
+    recipe = Recipe.checked(recipe_changes(changes, second, encoder=encoder, minutes=improve))
+    if episodes is None:
+        episodes = 600 if improve is None else recipe.usual_episodes
 
     reading |= {"split_seed": split_seed, "per_class": per_class}
     if as_given:
@@ -70,7 +92,10 @@ def evaluate(
         dataset = open_data(data, root, download, **reading)
         model = prepared_for_data(load_encoder(encoder or DEFAULT_ENCODER), dataset)
         tell_rendering(model.preparation.rendering)
-        result = evaluation.evaluate(dataset, model, asked, head, mask or "none", allow_seen)
+        if improve is None:
+            result = evaluation.evaluate(dataset, model, asked, head, mask or "none", allow_seen)
+        else:
+            result = evaluate_improve(dataset, recipe, asked, not inductive, head)
     result.save(results)
     summary = result.summary
     exact = {"accuracy": summary.accuracy, "ci95": summary.ci95}

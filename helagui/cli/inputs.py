@@ -12,6 +12,7 @@ from helagui.core.data.downloads import download_benchmark
 from helagui.core.data.sources import Source
 from helagui.core.evaluation.intervals import wilson
 from helagui.core.images.rendering import Rendering
+from helagui.core.runs.improvements import Recipe
 from helagui.core.runs.planning import parse_value
 
 if TYPE_CHECKING:
@@ -42,6 +43,13 @@ def setting_changes(pairs: list[str] | None, **named: Any) -> dict[str, Any]:
         if not equals:
             raise UserError(f"--set takes KEY=VALUE, not {pair!r}.")
         changes[key.lower().replace("-", "_")] = parse_value(value)
+    return changes
+
+
+def recipe_changes(pairs: list[str] | None, second: str | None, **named: Any) -> dict[str, Any]:
+    is_none = second is not None and second.lower() == "none"
+    changes = setting_changes(pairs, second="" if is_none else second, **named)
+    Recipe.checked(changes)
     return changes
 
 

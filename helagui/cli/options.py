@@ -32,7 +32,13 @@ Encoder = Annotated[
     str | None,
     Option(
         help="dinov2-small-layers (default), dinov2-small-fast, dinov2-base-layers, dinov2-small, "
-        "dinov2-base, pixels, timm:NAME, NAME@WEIGHTS, a run folder or a model file."
+        "dinov2-base, siglip, pixels, timm:NAME, NAME@WEIGHTS, a run folder or a model file."
+    ),
+]
+Second = Annotated[
+    str | None,
+    Option(
+        help="The encoder that Improve joins to the first: siglip (813 MB) by default, or none."
     ),
 ]
 Head = Annotated[

@@ -8,6 +8,7 @@ from helagui.cli import options
 from helagui.cli.terminal import answer, showing_progress
 
 
+@options.reads_files
 def train(
     data: Annotated[str | None, Argument(metavar="DATA", help="As for `helagui data`.")] = None,
     out: Annotated[
@@ -26,6 +27,8 @@ def train(
     queued: Annotated[bool, Option("--queued", hidden=True)] = False,
     project: options.Project = None,
     as_json: options.Json = False,
+    *,
+    reading: options.Reading,
 ) -> None:
     """Train HELA-VFA. Ctrl+C stops the run and keeps it; a second one cancels at once."""
     from helagui.cli.following import following
@@ -55,7 +58,9 @@ def train(
                 dataset = open_data(data, root, download, **kept)
         else:
             assert data is not None
-            dataset = open_data(data, root, download, split_seed=split_seed, per_class=per_class)
+            dataset = open_data(
+                data, root, download, split_seed=split_seed, per_class=per_class, **reading
+            )
             plan = plan_run(dataset, preset or "quick", asked | setting_changes([], device=device))
             check_settings(plan.settings)
             path = out or new_run_folder(writable_project(project) / "runs", dataset, plan)

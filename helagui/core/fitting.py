@@ -24,9 +24,11 @@ from helagui.core.images.image_options import ImageOptions
 from helagui.core.projects.choices import Choices
 from helagui.core.projects.contents import Contents
 
+Support = str | Path | Mapping[str, Paths]
+
 
 def fit_classifier(
-    support: str | Path | Mapping[str, Paths],
+    support: Support,
     encoder: str | Path | Encoder | None = None,
     head: str | None = None,
     mask: str | None = None,
@@ -42,24 +44,14 @@ def fit_classifier(
     a project's own, and only a `:base` mask from the data set `base`. `reading` is as for
     `open_dataset`. The examples settle the scale and channels, as far as that leaves them open.
     """
-    project, (options, labelling) = None, ImageOptions.among(reading)
-    if not isinstance(support, Mapping) and is_project(Path(support)):
-        project = Contents(Path(support))
+    project, choices, images = read_support(support, queries, **reading)
     if project:
-        if labelling:
-            raise UserError(
-                f"A project has its classes already, so {', '.join(labelling)} cannot apply."
-            )
-        choices, images = project.choices.within(project.folder), _of_project(project)
-        queries = list(project.queries) or queries
-    else:
-        choices, images = Choices(), support_set(_labelled(support, **labelling), queries)
+        choices, queries = choices.within(project.folder), list(project.queries) or queries
     given = {"head": head or ("" if encoder else None), "mask": mask, "keep": keep}
     choices = choices.but(**{key: value for key, value in given.items() if value is not None})
     if not isinstance(encoder, Encoder):
         encoder = load_encoder(encoder or choices.encoder or DEFAULT_ENCODER)
-    options = options.over(choices.images).over(encoder.options)
-    encoder = encoder.prepared_for(images.examples, options)
+    encoder = encoder.prepared_for(images.examples, choices.images.over(encoder.options))
     information = None
     if Mask.parse(choices.mask).base and (source := base or choices.data):
         information = FeatureTable.as_prepared(_opened(source), encoder).base_information
@@ -77,6 +69,21 @@ def fit_classifier(
     )
 
 
+def read_support(
+    support: Support, queries: Sequence[str] = (), **reading: Any
+) -> tuple[Contents | None, Choices, SupportSet]:
+    """The project if it is one, its choices with those in `reading` over them, and the examples."""
+    options, labelling = ImageOptions.among(reading)
+    if isinstance(support, Mapping) or not is_project(Path(support)):
+        return None, Choices(images=options), support_set(_labelled(support, **labelling), queries)
+    if labelling:
+        names = ", ".join(labelling)
+        raise UserError(f"A project has its classes already, so {names} cannot apply.")
+    project = Contents(Path(support))
+    choices = project.choices.but(images=options.over(project.choices.images))
+    return project, choices, _of_project(project)
+
+
 def predict_project(classifier: Classifier, project: Contents) -> Predictions:
     """Every query of a project: the model's answer, or the user's own label."""
     refs, given = project.to_sort()
@@ -88,7 +95,7 @@ def _of_project(project: Contents) -> SupportSet:
     return replace(checked, groups=project.groups, tests=project.tests)
 
 
-def _labelled(support: str | Path | Mapping[str, Paths], **labelling: Any) -> Dataset:
+def _labelled(support: Support, **labelling: Any) -> Dataset:
     if not isinstance(support, Mapping):
         if Path(support).suffix.lower() == ".onnx":
             raise UserError(f"{support} runs in onnxruntime. Give the examples that made it.")

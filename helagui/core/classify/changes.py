@@ -55,4 +55,6 @@ class Changes:
         )
         if not self.is_clear:
             return f"{counts} That is within chance."
-        return f"{counts} It is {'better' if self.mended > self.broken else 'worse'}, beyond chance."
+        return (
+            f"{counts} It is {'better' if self.mended > self.broken else 'worse'}, beyond chance."
+        )

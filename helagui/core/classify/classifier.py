@@ -8,7 +8,8 @@ import torch
 from torch import Tensor
 
 from helagui.core.base.errors import UserError
-from helagui.core.classify.calibration import Calibration, calibrate
+from helagui.core.classify.after_improve import carried_over
+from helagui.core.classify.calibration import Calibration, calibrate, prior_scale
 from helagui.core.classify.examples import Examples
 from helagui.core.classify.heads.base import Scorer
 from helagui.core.classify.method import Method
@@ -19,7 +20,6 @@ from helagui.core.data.imports import Paths, gather_images
 from helagui.core.features.encoder import Encoder, Problems
 
 MOST_UNLABELLED = 10_000
-IMPROVED_SCALE = 1.0
 UNCALIBRATED = Calibration(scale=1, tested_on=0, usual_novelty=0, novelty_spread=1)
 
 
@@ -76,7 +76,7 @@ class Classifier:
         assert self.examples is not None
         if (testable := self.examples.testable) is not self.examples:
             plain = Classifier.fit(self.encoder, testable, method)
-            calibration = plain.calibration.but(scale=plain.calibration.scale * IMPROVED_SCALE)
+            calibration = carried_over(plain.calibration, prior_scale(self.scorer, self.examples))
             return replace(self, calibration=calibration, novelty=plain.novelty)
         calibration, novelty = calibrate(self.examples, method, self.scorer, self.novelty)
         return replace(self, calibration=calibration, novelty=novelty)

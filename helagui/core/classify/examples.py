@@ -50,7 +50,16 @@ class Examples:
             earlier._extended(encoder, refs) if earlier else encoder.rows_with_digests(refs)
         )
         features = Features.of(rows, encoder.gaussian)
-        return cls(classes, refs, labels, features, hashes, named, set(picked), encoder.family.learnt_features)
+        return cls(
+            classes,
+            refs,
+            labels,
+            features,
+            hashes,
+            named,
+            set(picked),
+            encoder.family.learnt_features,
+        )
 
     def _extended(self, encoder: Encoder, refs: list[str]) -> tuple[Tensor, list[str]]:
         """The rows and hashes of some images, encoding only those that are not among these."""

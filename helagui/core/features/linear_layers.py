@@ -20,7 +20,7 @@ def with_gradients(network: N) -> N:
     """The same network, no longer rounding to bytes, which no gradient passes through."""
     for module in network.modules():
         if isinstance(module, ByteLinear):
-            module.__class__ = ConvolvedLinear
+            module.__class__ = ConvolvedLinear  # type: ignore[assignment]
     return network
 
 

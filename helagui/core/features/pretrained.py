@@ -64,11 +64,11 @@ class Pretrained(Network):
 
         if not isinstance(self.model, VisionTransformer):
             return self(images)
-        self.model.patch_drop = SomePatches(share, self.model.num_prefix_tokens)
+        self.model.patch_drop = SomePatches(share, self.model.num_prefix_tokens)  # type: ignore[assignment]
         try:
             return self(images)
         finally:
-            self.model.patch_drop = torch.nn.Identity()
+            self.model.patch_drop = torch.nn.Identity()  # type: ignore[assignment]
 
     def summary(self, blocks: Blocks) -> Tensor:
         return blocks[12][1][:, 0]

@@ -12,7 +12,7 @@ from helagui.core.data.dataset import Dataset
 from helagui.core.data.episodes import Protocol
 from helagui.core.evaluation.bench import Bench
 from helagui.core.evaluation.evaluate import record
-from helagui.core.evaluation.feature_table import FeatureTable
+from helagui.core.evaluation.feature_table import FeatureTable, prepared_for_data
 from helagui.core.evaluation.planning import plan_evaluation
 from helagui.core.evaluation.results import Result
 from helagui.core.features.encoder import Encoder
@@ -32,9 +32,12 @@ def evaluate_improve(
     """The recipe's minutes are for each episode. If `transductive`, its queries are the pile."""
     recipe = recipe or Recipe()
     members = load_members(recipe)
-    plan = plan_evaluation(dataset, members[0].card, protocol or Protocol())
+    plan = plan_evaluation(
+        dataset, members[0].card, protocol or Protocol(episodes=recipe.usual_episodes)
+    )
     bench = Bench(FeatureTable.of(plan.dataset, members[0]), plan.protocol)
-    members[0], method = bench.table.encoder, Method.of(members[0], head)
+    members[0] = prepared_for_data(members[0], plan.dataset)
+    method = Method.of(members[0], head)
     predicted = np.empty(bench.episodes.queries.shape, np.int16)
     for number in range(len(predicted)):
         stage = f"Improving in episode {number + 1:,} of {len(predicted):,}"

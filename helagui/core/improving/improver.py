@@ -40,7 +40,9 @@ def load_members(recipe: Recipe) -> list[Encoder]:
     for member in members:
         member.device = pick_device(recipe.device)
         if member.family.has_variance or member.family.learnt_features:
-            raise UserError(f"Improve starts from a pretrained encoder, and {member.name} is a run.")
+            raise UserError(
+                f"Improve starts from a pretrained encoder, and {member.name} is a run."
+            )
     if len(sizes := {member.preparation.size for member in members}) > 1:
         raise UserError(
             f"{members[0].card.title} and {members[1].card.title} take images of different sizes "
@@ -50,7 +52,7 @@ def load_members(recipe: Recipe) -> list[Encoder]:
 
 
 class Improver:
-    """Frozen features come first. They label the pile, which then helps to tune the first member."""
+    """Frozen features label the pile, which then helps to tune the first member."""
 
     def __init__(
         self, members: Sequence[Encoder], material: Material, recipe: Recipe, options: ImageOptions
@@ -92,13 +94,14 @@ class Improver:
     def tuner(self) -> Tuner | None:
         """None if the recipe gives it no time, or the encoder has nothing to tune."""
         recipe, first = self.recipe, self.members[0]
-        is_wanted = recipe.minutes > 0 if recipe.steps is None else recipe.steps > 0
-        if not (is_wanted and first.family.can_be_tuned):
+        if not (recipe.tunes and first.family.can_be_tuned):
             return None
         tuner = Tuner(first, self.refs, self.frozen[0].rows, self.lessons, recipe)
         return tuner if tuner.updates else None
 
-    def tune(self, tuner: Tuner, start: int, steps: int | None) -> Iterator[tuple[int, int | None, dict[str, float]]]:
+    def tune(
+        self, tuner: Tuner, start: int, steps: int | None
+    ) -> Iterator[tuple[int, int | None, dict[str, float]]]:
         """After each step: how many are done, how many there will be, and what to plot.
 
         With no `steps`, the first few are timed to see how many the minutes hold.

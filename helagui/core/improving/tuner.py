@@ -14,7 +14,7 @@ from helagui.core.base.progress import ahead
 from helagui.core.features.encoder import Encoder
 from helagui.core.features.linear_layers import with_gradients
 from helagui.core.features.network import side_by_side
-from helagui.core.improving.lessons import BATCH, Lessons
+from helagui.core.improving.lessons import Lessons
 from helagui.core.improving.objectives import OBJECTIVES
 from helagui.core.improving.symmetry import SIDE
 from helagui.core.improving.views import Freedom, random_views
@@ -96,8 +96,7 @@ class Tuner:
         labels = self.lessons.labels[self.lessons.examples]
         classes = [(labels == label).nonzero()[:PROBED_A_CLASS, 0] for label in labels.unique()]
         small = [
-            interpolate(self._images(own), SIDE, mode="bilinear", antialias=True)
-            for own in classes
+            interpolate(self._images(own), SIDE, mode="bilinear", antialias=True) for own in classes
         ]
         return Freedom.of(torch.cat(small), labels[torch.cat(classes)])
 

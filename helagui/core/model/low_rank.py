@@ -26,7 +26,7 @@ class LowRank(nn.Module):
 
 def add_updates(network: nn.Module, rank: int) -> dict[str, nn.Parameter]:
     """Returns the new parameters, which start by changing nothing. A ConvNet gets none."""
-    updates = {}
+    updates: dict[str, nn.Parameter] = {}
     for name, layer in list(network.named_modules()):
         if name.endswith(PROJECTIONS) and isinstance(layer, nn.Linear):
             wrapped = LowRank(layer, rank)
@@ -40,4 +40,4 @@ def merge_updates(network: nn.Module, updates: dict[str, Tensor]) -> None:
     """Into a network without them, which then runs as fast as it did."""
     for name in {key.rpartition(".")[0] for key in updates}:
         weight = network.get_parameter(f"{name}.weight")
-        weight += (updates[f"{name}.up"] @ updates[f"{name}.down"]).to(weight.device)
+        weight.add_((updates[f"{name}.up"] @ updates[f"{name}.down"]).to(weight.device))

@@ -37,7 +37,9 @@ class Run:
     path: Path
 
     @classmethod
-    def create(cls, path: Path, plan: Plan | ImprovePlan, material: Material | None = None) -> "Run":
+    def create(
+        cls, path: Path, plan: Plan | ImprovePlan, material: Material | None = None
+    ) -> "Run":
         run, plan = cls(path.absolute()), plan.but(created=time.time())
         if (path / "run.json").exists():
             cls.open(path)

@@ -25,6 +25,15 @@ class Recipe(Record):
     seed: int = Field(0, ge=0, lt=2**32)
     device: str = "auto"
 
+    @property
+    def tunes(self) -> bool:
+        return self.minutes > 0 if self.steps is None else self.steps > 0
+
+    @property
+    def usual_episodes(self) -> int:
+        """For an evaluation, in which each episode takes the minutes again."""
+        return 10 if self.tunes else 600
+
 
 class ImprovePlan(Record):
     FORMAT = 2

@@ -6,7 +6,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from helagui.core.runs.snapshots import save_snapshot
 from helagui.core.base.progress import listening
 from helagui.core.classify.method import Method
 from helagui.core.data.dataset import Dataset
@@ -15,6 +14,7 @@ from helagui.core.evaluation.feature_table import FeatureTable
 from helagui.core.evaluation.intervals import accuracy
 from helagui.core.runs.planning import validation_protocols
 from helagui.core.runs.settings import Settings
+from helagui.core.runs.snapshots import save_snapshot
 from helagui.core.training.inputs import Inputs
 from helagui.core.training.objective import Objective
 

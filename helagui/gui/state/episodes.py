@@ -54,7 +54,7 @@ class EpisodeState(QObject):
     @property
     def pipeline(self) -> Pipeline | None:
         """The session's, with the features of `dataset`."""
-        pipeline = self.session.pipeline
+        pipeline = self.session.data_pipeline
         return replace(pipeline, table=self._table) if pipeline and self._table else pipeline
 
     @property

@@ -6,10 +6,9 @@ from pathlib import Path
 
 from helagui.core.base.errors import UserError
 from helagui.core.base.files import free_name
-from helagui.core.features.families import family_of
-from helagui.core.features.names import DEFAULT_ENCODER, ENCODERS
-from helagui.core.features.weights import HubFile
+from helagui.core.features.names import DEFAULT_ENCODER
 from helagui.core.images.identity import digests
+from helagui.core.projects.choices import Choices
 from helagui.core.projects.contents import Contents
 from helagui.core.projects.state import NONE_OF_THESE
 from helagui.core.runs.folder import Run
@@ -39,27 +38,19 @@ def held_back(project: Contents) -> list[str]:
     return [*project.answers, *project.tests, *rejected]
 
 
-def plan_for(project: Contents, recipe: Recipe) -> ImprovePlan:
-    """It starts from the project's encoder, or from the one beneath if that is improved already."""
-    choices = project.choices
-    encoder = recipe.encoder or _pretrained(choices.within(project.folder).encoder)
+def plan_for(choices: Choices, recipe: Recipe, project: Path) -> ImprovePlan:
+    """It starts from the chosen encoder, or from the one beneath if that is improved already."""
+    if recipe.encoder:
+        choices = choices.but(encoder=recipe.encoder, head="")
     return ImprovePlan(
-        recipe=recipe.but(encoder=encoder),
+        recipe=recipe.but(encoder=recipe.encoder or _pretrained(choices.within(project).encoder)),
         options=choices.images,
         replaces=choices.model_dump(include={"encoder", "head", "mask"}),
     )
 
 
-def start_for(project: Contents, recipe: Recipe) -> Run:
-    """A new run in the project, on its examples and queries."""
-    material = material_of(project.support, project.queries, held_back(project))
-    return Run.create(free_name(project.folder / "runs" / "improve"), plan_for(project, recipe), material)
-
-
-def second_download() -> HubFile | None:
-    """The file that the second encoder needs, unless it is here."""
-    file = family_of(ENCODERS[SECOND_ENCODER].blueprint).checkpoint()
-    return file if file and not file.is_downloaded else None
+def new_folder(project: Contents) -> Path:
+    return free_name(project.folder / "runs" / "improve")
 
 
 def _pretrained(name: str) -> str:

@@ -1,0 +1,102 @@
+"""Improve in one call, from whatever holds the examples, and what it changed."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from helagui.core.base.errors import UserError
+from helagui.core.classify.changes import Changes
+from helagui.core.classify.classifier import Classifier
+from helagui.core.data.checked_labels import read_checked
+from helagui.core.data.imports import Paths, gather_images
+from helagui.core.features.names import DEFAULT_ENCODER
+from helagui.core.fitting import Support, fit_classifier, read_support
+from helagui.core.improvement_plans import held_back, material_of, new_folder, plan_for
+from helagui.core.improving import job
+from helagui.core.projects.choices import Choices
+from helagui.core.runs.folder import Run
+from helagui.core.runs.improvements import Recipe
+
+
+def improve(
+    support: Support,
+    images: Paths = (),
+    out: str | Path | None = None,
+    resume: bool = False,
+    **settings: Any,
+) -> Path:
+    """Learn from the examples and from unlabelled `images`, in this process.
+
+    It returns the run's folder, which `fit_classifier` takes as its encoder. `settings` are those
+    of a `Recipe`, and any for reading the files as `open_dataset` has them.
+    """
+    if resume and out and Path(out, "run.json").exists():
+        run = Run.open(Path(out))
+    else:
+        run = create_run(support, gather_images(images), out, **settings)
+    run.clear_requests()
+    job.improve(run)
+    return run.path
+
+
+def create_run(
+    support: Support,
+    queries: Sequence[str],
+    out: str | Path | None,
+    checked: Sequence[str] = (),
+    **settings: Any,
+) -> Run:
+    """It never learns from the `checked` images, from blind answers or from test images."""
+    recipe = Recipe.checked(
+        {key: settings.pop(key) for key in Recipe.model_fields if key in settings}
+    )
+    project, choices, images = read_support(support, queries, **settings)
+    folder = out or (project and new_folder(project))
+    if not folder:
+        raise UserError("Name a new folder for the run with --out.")
+    unseen = [*checked, *images.tests, *(held_back(project) if project else ())]
+    material = material_of(images.classes, queries or (project.queries if project else ()), unseen)
+    plan = plan_for(choices, recipe, project.folder if project else Path())
+    return Run.create(Path(folder), plan, material)
+
+
+def checked_labels(
+    support: Support, table: Path, queries: Sequence[str], **reading: Any
+) -> dict[str, str]:
+    """What a label table says of some of the queries."""
+    classes = read_support(support, queries, **reading)[2].classes
+    return read_checked(table, queries, list(classes))
+
+
+def what_changed(
+    run: Run, support: Support, checked: Mapping[str, str] | None = None, **reading: Any
+) -> Changes:
+    """Between the classifier before a run and after it, both fitted to today's examples.
+
+    It looks at the run's pile, and at the blind answers, test images and `checked` images, less
+    any that has become an example.
+    """
+    plan, pile = run.improvement, list(run.material.pile)
+    project = read_support(support, pile, **reading)[0]
+    replaced = Choices.checked(plan.replaces).within(project.folder if project else Path())
+    before = fit_classifier(
+        support,
+        replaced.encoder or DEFAULT_ENCODER,
+        replaced.head,
+        replaced.mask,
+        queries=pile,
+        **reading,
+    )
+    after = fit_classifier(support, run.path, mask="none", queries=pile, **reading)
+    answers = {**(project.answers if project else {}), **after.tests, **(checked or {})}
+    answers = {ref: label for ref, label in answers.items() if label in after.classes}
+    labelled = project.origins if project else {}
+    refs = [ref for ref in dict.fromkeys([*pile, *answers]) if ref not in labelled]
+    was, now = (_likeliest(classifier, refs) for classifier in (before, after))
+    return Changes(was, now, {ref: label for ref, label in answers.items() if ref in now})
+
+
+def _likeliest(classifier: Classifier, refs: list[str]) -> dict[str, str]:
+    said = replace(classifier, given={}).predict_refs(refs)
+    return dict(zip(said.files, said.labels, strict=True))
