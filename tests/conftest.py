@@ -163,3 +163,19 @@ def serve():
     for server in servers:
         server.shutdown()
         server.server_close()
+
+
+@pytest.fixture(scope="session")
+def small_vits(tmp_path_factory):
+    """The names of two untrained transformers, small enough to tune in a second."""
+    import timm
+    import torch
+    from safetensors.torch import save_file
+
+    names = []
+    for seed in (0, 1):
+        torch.manual_seed(seed)
+        path = tmp_path_factory.mktemp("weights") / f"small{seed}.safetensors"
+        save_file(timm.create_model("test_vit").state_dict(), path)
+        names.append(f"timm:test_vit.r160_in1k@{path}")
+    return names

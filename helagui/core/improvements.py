@@ -10,11 +10,14 @@ from helagui.core.classify.changes import Changes
 from helagui.core.classify.classifier import Classifier
 from helagui.core.data.checked_labels import read_checked
 from helagui.core.data.imports import Paths, gather_images
-from helagui.core.features.names import DEFAULT_ENCODER
+from helagui.core.features.names import DEFAULT_ENCODER, pending_download
+from helagui.core.features.weights import HubFile
 from helagui.core.fitting import Support, fit_classifier, read_support
 from helagui.core.improvement_plans import held_back, material_of, new_folder, plan_for
 from helagui.core.improving import job
+from helagui.core.improving.members import member_names
 from helagui.core.projects.choices import Choices
+from helagui.core.projects.contents import Contents
 from helagui.core.runs.folder import Run
 from helagui.core.runs.improvements import Recipe
 
@@ -57,8 +60,16 @@ def create_run(
         raise UserError("Name a new folder for the run with --out.")
     unseen = [*checked, *images.tests, *(held_back(project) if project else ())]
     material = material_of(images.classes, queries or (project.queries if project else ()), unseen)
+    material = material.but(groups=images.groups, picked=sorted(project.picked) if project else ())
     plan = plan_for(choices, recipe, project.folder if project else Path())
+    member_names(plan.recipe)  # Refuse an unknown encoder before anything is written.
     return Run.create(Path(folder), plan, material)
+
+
+def second_download(project: Contents) -> HubFile | None:
+    """What improving a project would download for the second encoder."""
+    names = member_names(plan_for(project.choices, Recipe(), project.folder).recipe)
+    return pending_download(names[1]) if len(names) > 1 else None
 
 
 def checked_labels(

@@ -8,7 +8,6 @@ import torch
 from torch import Tensor
 
 from helagui.core.base.errors import UserError
-from helagui.core.classify.after_improve import carried_over
 from helagui.core.classify.calibration import Calibration, calibrate, prior_scale
 from helagui.core.classify.examples import Examples
 from helagui.core.classify.heads.base import Scorer
@@ -76,7 +75,8 @@ class Classifier:
         assert self.examples is not None
         if (testable := self.examples.testable) is not self.examples:
             plain = Classifier.fit(self.encoder, testable, method)
-            calibration = carried_over(plain.calibration, prior_scale(self.scorer, self.examples))
+            scale = self.encoder.family.learnt_sharpness * prior_scale(self.scorer, self.examples)
+            calibration = plain.calibration.but(scale=scale)
             return replace(self, calibration=calibration, novelty=plain.novelty)
         calibration, novelty = calibrate(self.examples, method, self.scorer, self.novelty)
         return replace(self, calibration=calibration, novelty=novelty)

@@ -44,6 +44,8 @@ class Ensemble(Record):
     """Of each member's features, over all views."""
     classes: int = Field(ge=2)
     views: int = Field(ge=1)
+    sharpness: float = Field(1, gt=0)
+    """Of the confidences, as a multiple of the usual, measured on held-out examples."""
 
 
 class Training(Record):

@@ -72,12 +72,13 @@ class ImprovedEncoder(Encoder):
 
     def __init__(self, name: str, learnt: Learnt) -> None:
         card = learnt.card
-        assert card.blueprint.ensemble is not None
+        ensemble = card.blueprint.ensemble
+        assert ensemble is not None
         self._members = list(learnt.frozen)
         if learnt.updates:
             self._members.append(tuned(learnt.frozen[0], learnt.updates))
-        self._readout = Readout(card.blueprint.ensemble).requires_grad_(False)
-        self._readout.load_state_dict(learnt.readout)
+        self._readout = Readout(ensemble.widths, ensemble.frozen, ensemble.classes)
+        self._readout.requires_grad_(False).load_state_dict(learnt.readout)
 
         def build() -> Network:
             whole = Improved(card.blueprint, members=[own.network for own in self._members])

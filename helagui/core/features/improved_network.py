@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
-from helagui.core.features.cards import Blueprint, Ensemble
+from helagui.core.features.cards import Blueprint
 from helagui.core.features.families import family_of
 from helagui.core.features.network import Network, side_by_side
 
@@ -19,11 +19,11 @@ class Readout(nn.Module):
     examples, tell unknown images and hold classes that are added later.
     """
 
-    def __init__(self, ensemble: Ensemble) -> None:
+    def __init__(self, widths: Sequence[int], frozen: int, classes: int) -> None:
         super().__init__()
-        self.scores = nn.Linear(sum(ensemble.widths), ensemble.classes)
+        self.scores = nn.Linear(sum(widths), classes)
         self.lengths: Tensor
-        self.register_buffer("lengths", torch.ones(ensemble.frozen))
+        self.register_buffer("lengths", torch.ones(frozen))
 
     def forward(self, rows: Sequence[Tensor]) -> Tensor:
         units = [normalize(own.float(), dim=1) for own in rows]
@@ -43,7 +43,7 @@ class Improved(Network):
         self.ensemble = blueprint.ensemble
         members = members or [family_of(member).build() for member in self.ensemble.members]
         self.members = nn.ModuleList(members)
-        self.readout = Readout(self.ensemble)
+        self.readout = Readout(self.ensemble.widths, self.ensemble.frozen, self.ensemble.classes)
 
     def forward(self, images: Tensor) -> Tensor:
         views = self.ensemble.views

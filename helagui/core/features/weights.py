@@ -16,6 +16,10 @@ T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 
+class NotDownloaded(UserError):
+    pass
+
+
 class Weights(NamedTuple):
     """A network is built long after its encoder was named by this hash, or never."""
 
@@ -95,11 +99,11 @@ def _download(file: HubFile, again: bool) -> Path:
             hf_hub_download(repository, file.name, tqdm_class=Reporter, force_download=again)
         )
     except (errors.RepositoryNotFoundError, errors.RemoteEntryNotFoundError) as error:
-        raise UserError(f"huggingface.co has no {file.name} for {repository}.") from error
+        raise NotDownloaded(f"huggingface.co has no {file.name} for {repository}.") from error
     except Exception as error:
         if isinstance(error, OSError) and error.filename and explain(error):
             raise
-        raise UserError(
+        raise NotDownloaded(
             f"The weights of {repository} could not be downloaded from huggingface.co. Check the "
             "network and try again. Encoders already downloaded, weights in a local file and your "
             "own runs work without it."

@@ -18,7 +18,8 @@ from helagui.core.evaluation.results import Result
 from helagui.core.features.encoder import Encoder
 from helagui.core.features.improved import ImprovedEncoder
 from helagui.core.features.network import Features
-from helagui.core.improving.improver import Improver, load_members
+from helagui.core.improving.improver import Improver
+from helagui.core.improving.members import load_members
 from helagui.core.runs.improvements import Material, Recipe
 
 

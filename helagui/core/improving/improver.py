@@ -10,19 +10,15 @@ from statistics import median
 import torch
 from torch import Tensor
 
-from helagui.core.base.errors import UserError
 from helagui.core.base.files import digest
 from helagui.core.features.cards import Blueprint, Card, Ensemble
 from helagui.core.features.encoder import Encoder
 from helagui.core.features.improved import Learnt, Tensors, tuned
-from helagui.core.features.loading import load_encoder
-from helagui.core.features.names import DEFAULT_ENCODER
 from helagui.core.images.image_options import ImageOptions
 from helagui.core.improving import joining
 from helagui.core.improving.joining import Member
 from helagui.core.improving.lessons import BATCH, Lessons
 from helagui.core.improving.tuner import WARM_UP, Tuner
-from helagui.core.model.devices import pick_device
 from helagui.core.runs.improvements import Material, Recipe
 
 MOST_STEPS_A_MINUTE = 20
@@ -30,25 +26,6 @@ MOST_STEPS_A_MINUTE = 20
 LEAST_TUNING = 0.25
 """The share of the minutes that tuning gets, however long encoding the examples took."""
 SPARE = 0.1
-
-
-def load_members(recipe: Recipe) -> list[Encoder]:
-    """The frozen encoders. A second one has to take the same pictures as the first."""
-    members = [load_encoder(recipe.encoder or DEFAULT_ENCODER)]
-    if recipe.second and recipe.second != members[0].name:
-        members.append(load_encoder(recipe.second))
-    for member in members:
-        member.device = pick_device(recipe.device)
-        if member.family.has_variance or member.family.learnt_features:
-            raise UserError(
-                f"Improve starts from a pretrained encoder, and {member.name} is a run."
-            )
-    if len(sizes := {member.preparation.size for member in members}) > 1:
-        raise UserError(
-            f"{members[0].card.title} and {members[1].card.title} take images of different sizes "
-            f"({min(sizes)} and {max(sizes)} px). Improve without a second encoder."
-        )
-    return members
 
 
 class Improver:
@@ -117,7 +94,7 @@ class Improver:
                 steps = min(most, number + self._steps_left(median(times)))
             yield number, steps, values
 
-    def learnt(self, tuner: Tuner | None = None) -> Learnt:
+    def learnt(self, tuner: Tuner | None = None, sharpness: float = 1.0) -> Learnt:
         members, scores, first = self.frozen, self.scores, self.members[0]
         updates: Tensors = {}
         if tuner:
@@ -131,6 +108,7 @@ class Improver:
             widths=tuple(member.rows.shape[1] for member in members),
             classes=len(self.classes),
             views=first.preparation.view_count,
+            sharpness=sharpness,
         )
         sources = dict.fromkeys(own.card.pretrained_on for own in self.members)
         card = Card(
@@ -139,7 +117,8 @@ class Improver:
             pretrained_on=" and ".join(filter(None, sources)),
             preparation=first.preparation,
         )
-        return Learnt(card, self.members, updates, joining.readout_state(self.frozen, scores))
+        readout = joining.readout(self.frozen, members, scores)
+        return Learnt(card, self.members, updates, readout.state_dict())
 
     def _steps_left(self, step_seconds: float) -> int:
         """A step costs about what encoding a batch does, and the examples are encoded once more."""

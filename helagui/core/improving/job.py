@@ -10,12 +10,15 @@ from helagui.core.base.errors import UserError
 from helagui.core.base.progress import Cancelled
 from helagui.core.base.records import Record
 from helagui.core.base.tensor_files import read_arrays, save_arrays
+from helagui.core.classify.examples import Examples
 from helagui.core.features.cards import Training
 from helagui.core.features.encoder import Encoder
 from helagui.core.features.improved import Learnt
-from helagui.core.features.loading import load_encoder
+from helagui.core.features.weights import NotDownloaded
 from helagui.core.images.loading import is_there
-from helagui.core.improving.improver import Improver, load_members
+from helagui.core.improving.confidence import sharpness
+from helagui.core.improving.improver import Improver
+from helagui.core.improving.members import load_members
 from helagui.core.improving.tuner import Tuner
 from helagui.core.model.devices import describe_device
 from helagui.core.runs.folder import Run
@@ -51,28 +54,33 @@ class Job:
         self.note = ""
         members = self._members(recipe)
         run.say(slot=str(members[0].device), device=describe_device(members[0].device))
-        self.improver = Improver(members, _remaining(run.material), recipe, plan.options)
+        material = _remaining(run.material)
+        self.improver = improver = Improver(members, material, recipe, plan.options)
+        examples = Examples.encode(
+            improver.members[0], material.classes, material.groups, material.picked
+        )
+        self.sharpness = sharpness(examples, improver.frozen)
         self.step, self.steps = 0, recipe.steps
 
     def work(self) -> None:
         """What the frozen encoders and the pile teach is saved first, so a stop leaves that."""
         if not self.run.weights.exists():
-            self._save(self.improver.learnt())
+            self._save(self.improver.learnt(None, self.sharpness))
         if tuner := self.improver.tuner():
             self._resume(tuner)
             self._tune(tuner)
-            self._save(self.improver.learnt(tuner))
+            self._save(self.improver.learnt(tuner, self.sharpness))
         done = max(self.step, 1)
         self.run.say(state="finished", message=self.note, step=done, steps=done, seconds_left=None)
 
     def _members(self, recipe: Recipe) -> list[Encoder]:
-        if recipe.second:
-            try:
-                load_encoder(recipe.second)
-            except UserError as error:
-                self.note = f"Finished without {recipe.second}. {error}"
-                recipe = recipe.but(second="")
-        return load_members(recipe)
+        """A second encoder that cannot be downloaded is left out."""
+        try:
+            return load_members(recipe)
+        except NotDownloaded as error:
+            members = load_members(recipe.but(second=""))
+            self.note = f"It went without {recipe.second}. {error}"
+            return members
 
     def _resume(self, tuner: Tuner) -> None:
         if self.run.checkpoint.exists():
@@ -130,7 +138,7 @@ class Job:
             fingerprint=improver.fingerprint,
             seed=improver.recipe.seed,
             switches=None,
-            splits=dict.fromkeys(improver.classes, "train"),
+            splits={},
             classes=tuple(improver.classes),
             hashes=tuple(found[:16] for found in improver.hashes[: len(improver.examples)]),
         )

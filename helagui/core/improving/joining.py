@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from helagui.core.features.improved_network import Readout
 from helagui.core.improving.self_training import Discriminant, self_train
 
 FIRST, SECOND, TUNED = 1.0, 0.7, 2.0
@@ -35,15 +36,16 @@ def side_by_side_units(members: Sequence[Member]) -> Tensor:
     return torch.cat([normalize(member.rows, dim=1) for member in members], dim=1)
 
 
-def readout_state(frozen: Sequence[Member], scores: Discriminant) -> dict[str, Tensor]:
-    """For a `Readout`."""
+def readout(frozen: Sequence[Member], members: Sequence[Member], scores: Discriminant) -> Readout:
+    """`members` are those that were scored: the frozen ones, and then any tuned one."""
+    widths = [member.rows.shape[1] for member in members]
     weights = normalize(torch.tensor([member.weight for member in frozen]), dim=0)
     spreads = torch.stack([_spread(normalize(member.rows, dim=1)) for member in frozen])
-    return {
-        "lengths": weights / spreads,
-        "scores.weight": SCORES * scores.directions.T.contiguous(),
-        "scores.bias": SCORES * scores.offsets,
-    }
+    made = Readout(widths, len(frozen), len(scores.offsets)).requires_grad_(False)
+    made.lengths.copy_(weights / spreads)
+    made.scores.weight.copy_(SCORES * scores.directions.T)
+    made.scores.bias.copy_(SCORES * scores.offsets)
+    return made
 
 
 def _standardising(rows: Tensor) -> Tensor:

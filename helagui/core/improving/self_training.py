@@ -10,17 +10,19 @@ import torch
 from torch import Tensor
 from torch.nn.functional import one_hot
 
-AXES = 150
+AXES, MOST_AXES = 150, 1000
 ROUNDS = 20
 SHARPNESS, COUNTING_SHARPNESS = 4.0, 20.0
 EXAMPLE_WORTH = 4.0
 """In pile images."""
 RIDGE, EXAMPLES_RIDGE = 0.003, 0.15
 """As shares of the within-class variance: with the pile, and of its sum over the examples."""
-UNEVEN_FROM = 0.1
+UNEVEN_FROM = 0.05
 """The divergence from equal shares at which a pile is as likely uneven as badly sorted."""
-ANCHOR, UNEVEN_ANCHOR = 0.1, 0.3
+ANCHOR, UNEVEN_ANCHOR = 0.1, 0.8
 """How much of each round's belief stays with what the examples alone say."""
+PLAINLY_UNEVEN, ONE_SHOT_ALLOWANCE = 0.15, 0.1
+"""A divergence that the examples alone seldom give an even pile. The rounds would even it out."""
 
 
 class Discriminant(NamedTuple):
@@ -40,15 +42,16 @@ def self_train(examples: Tensor, labels: Tensor, pile: Tensor) -> Discriminant:
     membership = one_hot(labels).float()
     rows = torch.cat([examples, pile])
     centre = rows.mean(0)
-    axes = principal_axes(rows - centre, max(AXES, 3 * membership.shape[1]))
+    axes = principal_axes(rows - centre, min(max(AXES, 3 * membership.shape[1]), MOST_AXES))
     points = (rows - centre) @ axes
     labelled, unlabelled = points[: len(labels)], points[len(labels) :]
 
     spare = len(labels) - membership.shape[1]
     scorer = discriminant(labelled, membership, max(RIDGE, EXAMPLES_RIDGE / max(spare, 1)))
-    first = scorer(unlabelled)
+    first, shots = scorer(unlabelled), len(labels) / membership.shape[1]
+    is_uneven = bool(_count(first)[1] > PLAINLY_UNEVEN + ONE_SHOT_ALLOWANCE / shots)
     for _ in range(ROUNDS if len(pile) else 0):
-        beliefs = _beliefs(scorer(unlabelled), first)
+        beliefs = _beliefs(scorer(unlabelled), first, is_uneven)
         ridge = max(RIDGE, EXAMPLES_RIDGE / (spare + len(pile)))
         scorer = discriminant(points, torch.cat([EXAMPLE_WORTH * membership, beliefs]), ridge)
     directions = axes @ scorer.directions
@@ -77,16 +80,21 @@ def discriminant(points: Tensor, membership: Tensor, ridge: float) -> Discrimina
     return Discriminant(directions.float(), (-centre @ directions).float())
 
 
-def _beliefs(scores: Tensor, first: Tensor) -> Tensor:
+def _count(scores: Tensor) -> tuple[Tensor, Tensor]:
+    """Each class's share of the pile, and their divergence from equal shares."""
+    shares = (COUNTING_SHARPNESS * scores).softmax(1).mean(0)
+    return shares, torch.xlogy(shares, len(shares) * shares).sum()
+
+
+def _beliefs(scores: Tensor, first: Tensor, is_uneven: bool) -> Tensor:
     """(Q, C) -> how much each image counts towards each class.
 
     Soft beliefs would leak a common class into the rare ones, so they are made to add up to each
     class's share of the pile. An image that is like no class counts for less.
     """
     classes = scores.shape[1]
-    counted = (COUNTING_SHARPNESS * scores.lerp(first, ANCHOR)).softmax(1).mean(0)
-    divergence = torch.xlogy(counted, classes * counted).sum()
-    unevenness = divergence**2 / (divergence**2 + UNEVEN_FROM**2)
+    counted, divergence = _count(scores.lerp(first, UNEVEN_ANCHOR if is_uneven else ANCHOR))
+    unevenness = 1.0 if is_uneven else float(divergence**2 / (divergence**2 + UNEVEN_FROM**2))
     shares = 1 / classes + unevenness * (counted - 1 / classes) + 1e-3
 
     scores = scores.lerp(first, ANCHOR + unevenness * (UNEVEN_ANCHOR - ANCHOR))

@@ -37,9 +37,10 @@ class Tuner:
         self.lessons, self.seed, self.device = lessons, recipe.seed, encoder.device
         self.views = encoder.preparation.view_count
         self._load = cache(lambda position: encoder.preparation.load_views(refs[position]))
-        self.latest = normalize(rows, dim=1)
-        """Each image's features when it was last in a batch."""
-        examples = self.latest[lessons.examples]
+        units = normalize(rows, dim=1)
+        examples = units[lessons.examples]
+        self.latest = normalize(units - examples.mean(0), dim=1)
+        """Each image's centred features when it was last in a batch."""
         self.centre = examples.mean(0).to(self.device)
         means = lessons.targets[lessons.examples].T @ normalize(examples - examples.mean(0), dim=1)
         with self._seeded(-1):

@@ -56,6 +56,9 @@ class Material(Record):
     """The examples of each class."""
     pile: tuple[str, ...] = ()
     """Unlabelled images."""
+    groups: dict[str, str] = Field(default_factory=dict)
+    picked: tuple[str, ...] = ()
+    """With the groups, these say which examples may test the others."""
 
     @property
     def examples(self) -> list[str]:

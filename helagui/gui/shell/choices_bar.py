@@ -71,7 +71,7 @@ class ChoicesBar(QToolBar):
 
         current = choices.encoder or DEFAULT_ENCODER
         names = dict(self.session.encoder_titles)
-        trained = (run for run, status in self.jobs.statuses.items() if status.best is not None)
+        trained = self.jobs.trained
         names |= {project.stored(str(run.path)): f"Run: {self.jobs.titles[run]}" for run in trained}
         names.setdefault(current, Path(current).name)
         others = {

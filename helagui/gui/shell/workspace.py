@@ -1,6 +1,7 @@
 """An open project: its panes, and the panel of latents beside them."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QEvent, QObject, QSize, Qt
@@ -14,12 +15,14 @@ from helagui.gui.panes.latents.scene_mapper import Subject
 from helagui.gui.panes.latents.side import SidePanel
 from helagui.gui.panes.masks.pane import MasksPane
 from helagui.gui.panes.results.pane import ResultsPane
+from helagui.gui.panes.support.improve import ImproveView
 from helagui.gui.panes.support.pane import SupportPane
 from helagui.gui.panes.train.pane import TrainPane
 from helagui.gui.shell.choices_bar import ChoicesBar
 from helagui.gui.state.browsing import Browsing
 from helagui.gui.state.dropped import Dropped
 from helagui.gui.state.episodes import EpisodeState
+from helagui.gui.state.improving import Improving
 from helagui.gui.state.jobs import Jobs
 from helagui.gui.state.mask_trials import MaskTrials
 from helagui.gui.state.session import Session
@@ -51,16 +54,19 @@ class Workspace(QWidget):
         self._restore = restore
         self.session = session = Session(project, self)
         self.jobs = Jobs(session)
+        self.improving = Improving(self.jobs)
+        self.improve_view: ImproveView | None = None
         self.episodes = EpisodeState(session)
         self.sorting = Sorting(session)
         self.browsing = Browsing(self.sorting)
         self.trials = MaskTrials(self.episodes, self.sorting)
         self.current = ""
+        self._mapped_snapshots: list[Path] = []
         self._panes: dict[str, QWidget] = {}
         self._makers: dict[str, Callable[[], QWidget]] = {
             "Data": lambda: DataPane(session, self.episodes),
             "Train": self._make_train,
-            "Support": lambda: SupportPane(self.browsing),
+            "Support": self._make_support,
             "Masks": lambda: MasksPane(self.trials),
             "Results": lambda: ResultsPane(session),
         }
@@ -104,6 +110,9 @@ class Workspace(QWidget):
         self.sorting.changed.connect(self._feed_side)
         session.readiness_changed.connect(self._feed_side)
         self.jobs.ended.connect(self._run_ended)
+        self.improving.finished.connect(
+            self._announce_improvement, Qt.ConnectionType.QueuedConnection
+        )
         theme().changed.connect(self._tint)
         self.pane("Data")  # It reports on the data set, whichever pane is showing.
         session.start()
@@ -202,6 +211,33 @@ class Workspace(QWidget):
         for name, action in self.switches.items():
             action.setIcon(icon(PANES[name][0]))
 
+    def _make_support(self) -> SupportPane:
+        pane = SupportPane(self.browsing)
+        self.improve_view = view = ImproveView(self.improving)
+        pane.tabs.addTab(view, "Improve")
+        pane.corner.insertWidget(0, view.button)
+        view.wanted.connect(lambda: pane.tabs.setCurrentWidget(view))
+        view.epochs_changed.connect(self._feed_side)
+        return pane
+
+    def _announce_improvement(self) -> None:
+        """Predictions are about to change, perhaps under the user's hands."""
+        if not (self.improve_view and self.improve_view.isVisible()):
+            remedies = {
+                "See what changed": self._show_improvement,
+                "Go back": self._undo_improvement,
+            }
+            self.notice.say("Improve has finished, and now sorts the queries.", remedies)
+
+    def _show_improvement(self) -> None:
+        self.notice.say()
+        self.show_pane("Support")
+        self.pane("Support").tabs.setCurrentWidget(self.improve_view)
+
+    def _undo_improvement(self) -> None:
+        self.notice.say()
+        self.improving.go_back()
+
     def _make_train(self) -> TrainPane:
         pane = TrainPane(self.session, self.jobs, self._evaluate)
         pane.epochs_changed.connect(self.latents.show_epochs)
@@ -227,9 +263,13 @@ class Workspace(QWidget):
                 scene.encoded if scene else None,
                 episodes.problem or episodes.waiting_for,
             )
-        self.latents.show_subject(
-            Subject(pile, scene, given) if pile and not reason else None, reason
-        )
+        snapshots = self.improve_view.snapshots if self.improve_view else []
+        if not snapshots:
+            subject = Subject(pile, scene, given) if pile and not reason else None
+            self.latents.show_subject(subject, reason)
+        elif snapshots != self._mapped_snapshots:
+            self.latents.show_epochs(snapshots)
+        self._mapped_snapshots = snapshots
         self.inspector.show_scene(sorting.latest if on_support else scene)
 
     def _evaluate(self, runs: list[Run]) -> None:

@@ -23,7 +23,7 @@ from helagui.core.evaluation.ranking import Ranking
 from helagui.core.export.models import export_classifier, export_encoder
 from helagui.core.features.loading import load_encoder
 from helagui.core.fitting import predict_project
-from helagui.core.improvements import create_run, what_changed
+from helagui.core.improvements import create_run, second_download, what_changed
 from helagui.core.improving.episodes import evaluate_improve
 from helagui.core.model.devices import available_devices, describe_device, pick_device, why_no_gpu
 from helagui.core.training.preparation import check_settings, is_frozen

@@ -28,7 +28,7 @@ def _devices() -> list[str]:
 
 
 class Job(QThread):
-    """Waits its turn, launches `helagui train` as a detached process and follows it."""
+    """Waits its turn, launches the run as a detached process and follows it."""
 
     updated = Signal(object, object)
 
@@ -65,6 +65,7 @@ class Jobs(QObject):
         self.session = session
         self.statuses: dict[Run, Status] = {}
         self.titles: dict[Run, str] = {}
+        self.improvements: list[Run] = []
         self._queue = Queue(_devices)
         self._threads: dict[Run, Job] = {}
         self._scanner = Worker(self, torch=False)
@@ -77,6 +78,12 @@ class Jobs(QObject):
     def active(self) -> list[Run]:
         """The runs that this machine is training or is about to."""
         return list(self._threads)
+
+    @property
+    def trained(self) -> list[Run]:
+        """The runs that can serve as an encoder."""
+        improved = [run for run in self.improvements if run.weights.exists()]
+        return [run for run, s in self.statuses.items() if s.best is not None or run in improved]
 
     def start(self, run: Run) -> None:
         if run in self._threads:
@@ -111,6 +118,7 @@ class Jobs(QObject):
     def _found(self, statuses: dict[Run, Status]) -> None:
         for run in [r for r in self.statuses if r not in statuses and not r.path.exists()]:
             del self.statuses[run], self.titles[run]
+            self.improvements = [other for other in self.improvements if other != run]
             self.changed.emit()
         if not self.statuses and (left := sum(s.state in LEFT_OFF for s in statuses.values())):
             self.session.announced.emit(f"Unfinished runs: {left}. Select them in Train to resume.")
@@ -136,6 +144,8 @@ class Jobs(QObject):
         if status != before:
             if run not in self.titles:
                 self.titles[run] = run.title
+                if run.is_improvement:
+                    self.improvements.append(run)
             self.statuses[run] = status
             self.changed.emit()
             if before and before.state != status.state and not status.is_pending:

@@ -39,6 +39,8 @@ class Family:
     """Whether its own weights can be trained further."""
     learnt_features = 0
     """How many of its features, at the end, were fitted to a support set's own labels."""
+    learnt_sharpness = 1.0
+    """With those, the factor on calibration's prior that was measured before they were."""
     fixed_views: int | None = None
     """How many pictures it takes of each image, if it cannot take just any number."""
 

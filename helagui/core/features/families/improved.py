@@ -16,6 +16,7 @@ class ImprovedFamily(Family):
             raise UserError("An improved encoder's blueprint lacks its members.")
         self.members = [family_of(member) for member in blueprint.ensemble.members]
         self.learnt_features = blueprint.ensemble.classes
+        self.learnt_sharpness = blueprint.ensemble.sharpness
         self.fixed_views = blueprint.ensemble.views
 
     def preparation(self) -> Preparation:

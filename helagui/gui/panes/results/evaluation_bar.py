@@ -6,19 +6,28 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from helagui.core.base.errors import UserError
 from helagui.core.classify.masks import Mask
 from helagui.core.data.episodes import Protocol, usual_tests
 from helagui.core.evaluation.leakage import SeenClasses
 from helagui.core.evaluation.planning import EvaluationPlan, plan_evaluation
 from helagui.core.evaluation.results import Result
+from helagui.core.features.names import pending_download
 from helagui.core.runs.folder import Run
+from helagui.core.runs.improvements import SECOND_ENCODER, Recipe
 from helagui.gui.panes.common.protocol_controls import ProtocolControls
 from helagui.gui.state import computing
-from helagui.gui.state.session import Session
+from helagui.gui.state.session import Pipeline, Session
 from helagui.gui.state.workers import Worker
-from helagui.gui.widgets.basics import Button
+from helagui.gui.widgets.basics import Button, ChoiceBox, NumberBox
 from helagui.gui.widgets.layouts import column, row
 from helagui.gui.widgets.notices import Notice
+
+IMPROVE = {
+    "": "Without Improve",
+    "inductive": "Improve in each episode, from its examples",
+    "transductive": "Improve in each episode, from its queries too (transductive)",
+}
 
 
 class EvaluationBar(QWidget):
@@ -45,7 +54,13 @@ class EvaluationBar(QWidget):
         )
         self.run.setShortcut("Ctrl+Return")
         self.notice = Notice()
-        self.setLayout(column(row(self.controls, None, self.run), self.notice))
+        self.improve = ChoiceBox("Improve in each episode", IMPROVE, self._set_improve)
+        self.minutes = NumberBox("Minutes of Improve an episode", 0, 600, self._set_improve)
+        self.minutes.setSpecialValueText("No tuning")
+        self.minutes.setSuffix(" min an episode")
+        self.minutes.hide()
+        controls = row(self.controls, None, self.run), row(self.improve, self.minutes, None)
+        self.setLayout(column(*controls, self.notice))
         self.worker = self.notice.follow(Worker(self, "Evaluating"))
         self.worker.failed.connect(self._offer_anyway)
         self.worker.idle.connect(self.changed)
@@ -61,9 +76,15 @@ class EvaluationBar(QWidget):
         pipeline, plan, folder = self.session.pipeline, self.plan, self.session.project.results
         self._wanted = not (pipeline and plan)
 
+        improve, minutes = self.improve.key, self.minutes.value()
+
         def work() -> Result:
             assert pipeline
             assert plan
+            if improve:
+                recipe = _recipe(pipeline, minutes)
+                arguments = plan.protocol, improve == "transductive", pipeline.head
+                return computing.evaluate_improve(plan.dataset, recipe, *arguments).save(folder)
             result = computing.evaluate(
                 plan.dataset,
                 pipeline.encoder,
@@ -99,6 +120,14 @@ class EvaluationBar(QWidget):
             self.notice.say(self.session.awaiting_data)
         self.changed.emit()
 
+    def _set_improve(self, _value: object) -> None:
+        """Tuning takes its minutes in every episode, so there are then few by default."""
+        is_on = bool(self.improve.key)
+        self.minutes.setVisible(is_on)
+        self._set_protocol(
+            episodes=Recipe(minutes=self.minutes.value() if is_on else 0).usual_episodes
+        )
+
     def _set_protocol(self, **changes: Any) -> None:
         self._asked = self._asked.but(**changes)
         self._replan()
@@ -130,3 +159,11 @@ class EvaluationBar(QWidget):
     def _offer_anyway(self, message: str, error: Exception) -> None:
         if isinstance(error, SeenClasses):
             self.notice.say(error.reason, {"Evaluate anyway, marked": self._anyway})
+
+
+def _recipe(pipeline: Pipeline, minutes: int) -> Recipe:
+    """With the second encoder if that is here. The result's title says which it had."""
+    if Mask.parse(pipeline.mask):
+        raise UserError("Improve takes no mask. Switch the mask off first.")
+    second = "" if pending_download(SECOND_ENCODER) else SECOND_ENCODER
+    return Recipe(encoder=pipeline.encoder.name, second=second, minutes=minutes)

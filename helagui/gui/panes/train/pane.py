@@ -7,11 +7,11 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from helagui.core.runs.folder import Run
+from helagui.gui.panes.common.run_plots import RunPlots
 from helagui.gui.panes.train.form import TrainForm
 from helagui.gui.panes.train.run_actions import RunActions
 from helagui.gui.panes.train.run_list import RunList
 from helagui.gui.panes.train.run_pictures import RunPictures
-from helagui.gui.panes.train.run_plots import RunPlots
 from helagui.gui.state.jobs import Jobs
 from helagui.gui.state.session import Session
 from helagui.gui.widgets.layouts import boxed, column, split

@@ -121,7 +121,8 @@ class RunActions(QWidget):
         return [run for run in idle if self.jobs.statuses[run].state not in ("running", "finished")]
 
     def _trained(self) -> list[Run]:
-        return [run for run in self.runs.selected() if self.jobs.statuses[run].best is not None]
+        trained = set(self.jobs.trained)
+        return [run for run in self.runs.selected() if run in trained]
 
     def _use(self) -> None:
         if runs := self._trained():

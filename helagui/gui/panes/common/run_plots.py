@@ -14,8 +14,9 @@ from helagui.gui.widgets.plot_files import Key
 from helagui.gui.widgets.plots import Plots, pen
 
 TRAINING, VALIDATION = "Training accuracy (%)", "Validation accuracy (%), 1-shot dashed"
-_TOP_ROW = {VALIDATION: (0, 0, 2), TRAINING: (0, 2, 1)}
-"""The row, column and span of each."""
+Places = Mapping[str, tuple[int, int, int]]
+"""The row, column and span of each plot."""
+_TOP_ROW: Places = {VALIDATION: (0, 0, 2), TRAINING: (0, 2, 1)}
 Drawn = dict[Run, dict[str, Curve]]
 
 
@@ -26,9 +27,9 @@ def _plot_of(curve: str) -> str:
 
 
 class RunPlots(Plots):
-    def __init__(self, titles: Mapping[Run, str]) -> None:
+    def __init__(self, titles: Mapping[Run, str], top_row: Places = _TOP_ROW) -> None:
         super().__init__("Training curves")
-        self._run_titles = titles
+        self._run_titles, self._top_row = titles, top_row
         self.lines: dict[tuple[Run, str], pg.PlotDataItem] = {}
         self._readers: dict[Run, Curves] = {}
         self._colours: Mapping[Run, QColor] = {}
@@ -93,8 +94,8 @@ class RunPlots(Plots):
                 )
 
     def _make_plot(self, title: str) -> None:
-        row, column = divmod(len(self._plots.keys() - _TOP_ROW.keys()), 3)
-        self._plots[title] = self.add_plot(title, *_TOP_ROW.get(title, (1 + row, column, 1)))
+        row, column = divmod(len(self._plots.keys() - self._top_row.keys()), 3)
+        self._plots[title] = self.add_plot(title, *self._top_row.get(title, (1 + row, column, 1)))
         self._plots[title].setLimits(xMin=0, minXRange=5)
         self._plots[title].getAxis("left").setWidth(42)
         self.ci.layout.setRowStretchFactor(0, 2)
