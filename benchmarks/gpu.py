@@ -9,6 +9,7 @@ OUT keeps the figures and the runs between steps. It needs neither Qt nor a netw
 import argparse
 import copy
 import json
+import tempfile
 import threading
 import time
 from collections.abc import Callable
@@ -16,11 +17,13 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import timm
 import torch
 from PIL import Image
+from safetensors.torch import save_file
 from torchvision import transforms
 
-from helagui.core import Protocol, load_image, open_dataset
+from helagui.core import Protocol, improve, load_image, open_dataset
 from helagui.core.data.dataset import Dataset
 from helagui.core.data.episodes import Sampler
 from helagui.core.evaluation.results import read_results
@@ -138,6 +141,30 @@ def best(dataset: Dataset, changes: dict, folder: Path) -> Figures:
     return scores | {"steps": run.status().steps}
 
 
+def improving(dataset: Dataset, changes: dict, folder: Path) -> Figures:
+    """Seconds for a whole run on 40 examples and 280 queries. Untrained weights take as long."""
+    models = {
+        "dinov2-small-layers": "vit_small_patch14_dinov2",
+        "siglip": "vit_base_patch16_siglip_224",
+    }
+    if changes:
+        models = {"timm:test_vit.r160_in1k": "test_vit", "timm:test_vit2.r160_in1k": "test_vit2"}
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        names = []
+        for name, model in models.items():
+            save_file(
+                timm.create_model(model).state_dict(), file := f"{scratch}/{model}.safetensors"
+            )
+            names.append(f"{name}@{file}")
+        classes = dict(list(dataset.refs.items())[:8])
+        examples = {label: refs[:5] for label, refs in classes.items()}
+        pile = [ref for refs in classes.values() for ref in refs[5 : 8 if changes else 40]]
+        recipe = {"encoder": names[0], "second": names[1], "steps": 6 if changes else None}
+        began = time.monotonic()
+        run = Run(improve(examples, pile, f"{scratch}/run", **recipe))
+        return {"seconds": time.monotonic() - began, "steps": run.status().steps}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
@@ -150,6 +177,7 @@ def main() -> None:
     checks: dict[str, tuple[str, Callable[[Dataset, dict], Figures]]] = {
         "agreement": ("cifar-fs", agreement),
         "speed": ("cifar-fs", speed),
+        "Improve": ("cifar-fs", partial(improving, folder=out)),
         "best on CIFAR-FS": ("cifar-fs", partial(best, folder=out / "cifar-fs")),
         "best on FC100": ("fc100", partial(best, folder=out / "fc100")),
     }

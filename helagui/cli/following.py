@@ -22,7 +22,7 @@ def following(run: Run) -> Iterator[None]:
             status = run.status()
             if status.state == "running" and status.device != device:
                 tell(f"Training {run.name} on {(device := status.device)}")
-            report(status.summary, status.step, status.steps)
+            report(status.summary, status.step, 0 if status.message else status.steps)
 
     def stop(number: int, _frame: object) -> None:
         signal.signal(number, signal.default_int_handler)

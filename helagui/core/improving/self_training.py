@@ -93,7 +93,10 @@ def _beliefs(scores: Tensor, first: Tensor, is_uneven: bool) -> Tensor:
     class's share of the pile. An image that is like no class counts for less.
     """
     classes = scores.shape[1]
-    counted, divergence = _count(scores.lerp(first, UNEVEN_ANCHOR if is_uneven else ANCHOR))
+    # A class that gathers few images is fitted tightly to them, and would gather fewer each round.
+    # So the rounds may show the pile to be more even than the examples did, but hardly less.
+    counted = _count(scores.lerp(first, UNEVEN_ANCHOR))[0]
+    divergence = torch.minimum(_count(scores.lerp(first, ANCHOR))[1], _count(first)[1])
     unevenness = 1.0 if is_uneven else float(divergence**2 / (divergence**2 + UNEVEN_FROM**2))
     shares = 1 / classes + unevenness * (counted - 1 / classes) + 1e-3
 

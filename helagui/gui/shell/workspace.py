@@ -214,7 +214,7 @@ class Workspace(QWidget):
     def _make_support(self) -> SupportPane:
         pane = SupportPane(self.browsing)
         self.improve_view = view = ImproveView(self.improving)
-        pane.tabs.addTab(view, "Improve")
+        pane.tabs.setTabVisible(pane.tabs.addTab(view, "Improve"), False)
         pane.corner.insertWidget(0, view.button)
         view.wanted.connect(lambda: pane.tabs.setCurrentWidget(view))
         view.epochs_changed.connect(self._feed_side)

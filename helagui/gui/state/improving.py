@@ -52,6 +52,12 @@ class Improving(QObject):
         return bool(self.run and project.choices.encoder == project.stored(str(self.run.path)))
 
     @property
+    def has_new_examples(self) -> bool:
+        """Since the last run, if there was one."""
+        now = {name: tuple(refs) for name, refs in self.session.project.support.items() if refs}
+        return self.run is None or self.run.material.classes != now
+
+    @property
     def obstacle(self) -> str:
         if sum(map(bool, self.session.project.labels.classes.values())) < 2:
             return "Add two classes, each with at least one image."

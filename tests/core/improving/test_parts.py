@@ -110,3 +110,17 @@ def test_only_a_gain_beyond_chance_is_claimed(mended, broken, words):
     after = dict(zip(refs, "a" * mended + "b" * broken, strict=True))
     assert words in Changes(before, after, dict.fromkeys(refs, "a")).verdict
     assert "not known" in Changes(before, after, {}).verdict
+
+
+def test_a_small_even_pile_never_collapses_into_a_few_classes():
+    """With more features than images, a class that gathers few would go on to gather fewer."""
+    for seed in range(8):
+        random = torch.Generator().manual_seed(seed)
+        labels = torch.arange(8).repeat(15)
+        rows = torch.randn(120, 400, generator=random) * 3 / torch.arange(1, 401) ** 0.5
+        rows += 0.16 * torch.randn(8, 400, generator=random)[labels]
+        alone, with_pile = (self_train(rows[:24], labels[:24], rows[24:end]) for end in (24, 120))
+        right = [
+            (scorer(rows[24:]).argmax(1) == labels[24:]).sum() for scorer in (alone, with_pile)
+        ]
+        assert right[1] > right[0] - 8

@@ -42,6 +42,7 @@ class ImproveView(QWidget):
             "Improve", self._press, "auto-fix", hint="Train on your own images (Ctrl+I)"
         )
         self.button.setShortcut("Ctrl+I")
+        self.button.setCheckable(True)  # It stands in for this view's tab.
         self.heading, self.note = label(role="figure"), label(wrap=True)
         self.progress = QProgressBar(textVisible=False)
         self.stop = Button("Stop", improving.stop, "stop", hint="It can be resumed")
@@ -52,13 +53,13 @@ class ImproveView(QWidget):
         )
         self.minutes = NumberBox("Minutes for the next run", 1, 600, self._set_minutes)
         self.minutes.setValue(improving.minutes)
-        self.minutes.setPrefix("Up to ")
         self.minutes.setSuffix(" min")
         self.plots = RunPlots(improving.jobs.titles, {"Loss": (0, 0, 1), TRAINING: (0, 1, 1)})
         self.caption = label(role="heading")
         self.changed = Grid(
             session.selection, session.thumbnails, "Changed images", 104, self._mark, captions=True
         )
+        self.changed.set_side(104, lines=2)
         content = column(
             row(self.heading, None, self.stop, self.resume, self.use, self.back),
             self.progress,
@@ -73,7 +74,8 @@ class ImproveView(QWidget):
         self.notice = Notice()
         for worker in (improving.starter, improving.comparer):
             self.notice.follow(worker)
-        budget = row("The next run may take", self.minutes, None)
+        self.again = Button("Improve again", improving.start, "auto-fix")
+        budget = row("A run may take up to", self.minutes, None, self.again)
         self.setLayout(column(self.notice, self.placeholder, budget, grow=self.placeholder))
         self._timer = QTimer(self, interval=500)
         self._timer.timeout.connect(self._follow_run)
@@ -83,19 +85,21 @@ class ImproveView(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         self._timer.start()
+        self.button.setChecked(True)
         self.refresh()
 
     def hideEvent(self, event: QHideEvent) -> None:
         self._timer.stop()
+        self.button.setChecked(False)
         self._follow_run()
 
     def refresh(self) -> None:
         improving = self.improving
         self.button.disable_because(improving.obstacle)
-        self.button.setText("Improving…" if improving.is_going else "Improve")
         if not self.isVisible():
             return
         status, changes, is_going = improving.status, improving.changes, improving.is_going
+        self.again.setVisible(status is not None and not is_going)
         if status is None and not is_going:
             steps = {} if improving.obstacle else {"Improve": improving.start}
             self.placeholder.say(f"{INVITATION} {improving.obstacle}".strip(), steps)
@@ -149,8 +153,11 @@ class ImproveView(QWidget):
             self.epochs_changed.emit()
 
     def _press(self) -> None:
+        """It shows the last run instead, if that had the same examples."""
+        if self.improving.has_new_examples:
+            self.improving.start()
         self.wanted.emit()
-        self.improving.start()
+        self.button.setChecked(True)
 
     def _set_minutes(self, minutes: int) -> None:
         self.improving.minutes = minutes
@@ -165,4 +172,4 @@ class ImproveView(QWidget):
         if changes is None or ref not in changes.after:
             return Mark()
         was, now = changes.before[ref], changes.after[ref]
-        return Mark(now, f"{now}, was {was}")
+        return Mark(now, f"{now} (was {was})")
