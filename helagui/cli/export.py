@@ -49,6 +49,7 @@ def export(
             )
             if (
                 classifier.examples
+                and len(classifier.classes) > 1
                 and not is_project(support)
                 and head_named(classifier.head).sees_queries
             ):

@@ -10,17 +10,20 @@ from helagui.core.classify.classifier import Classifier, unlabelled_features
 from helagui.core.classify.examples import Examples
 from helagui.core.classify.masks import Mask
 from helagui.core.classify.method import Method
-from helagui.core.classify.predictions import Predictions
+from helagui.core.classify.one_class import OneClass
+from helagui.core.classify.predictions import DOUBTFUL_BELOW, Predictions
 from helagui.core.data.dataset import Dataset, Item, Remark
 from helagui.core.data.imports import Paths, gather_images
 from helagui.core.data.layouts.folders import is_project
+from helagui.core.data.layouts.recognition import Unlabelled
 from helagui.core.data.sources import Source, open_dataset
-from helagui.core.data.support_sets import SupportSet, support_set
+from helagui.core.data.support_sets import SupportSet, as_one_class, support_set
 from helagui.core.evaluation.feature_table import FeatureTable
 from helagui.core.features.encoder import Encoder
 from helagui.core.features.loading import load_encoder
 from helagui.core.features.names import DEFAULT_ENCODER
 from helagui.core.images.image_options import ImageOptions
+from helagui.core.images.refs import real_places
 from helagui.core.projects.choices import Choices
 from helagui.core.projects.contents import Contents
 
@@ -43,6 +46,7 @@ def fit_classifier(
     folder of `queries` in `support` is no class. Only a transductive head learns from them, or from
     a project's own, and only a `:base` mask from the data set `base`. `reading` is as for
     `open_dataset`. The examples settle the scale and channels, as far as that leaves them open.
+    One class, or a plain folder of images, gives a `OneClass`.
     """
     project, choices, images = read_support(support, queries, **reading)
     if project:
@@ -52,20 +56,25 @@ def fit_classifier(
     if not isinstance(encoder, Encoder):
         encoder = load_encoder(encoder or choices.encoder or DEFAULT_ENCODER)
     encoder = encoder.prepared_for(images.examples, choices.images.over(encoder.options))
-    information = None
-    if Mask.parse(choices.mask).base and (source := base or choices.data):
-        information = FeatureTable.as_prepared(_opened(source), encoder).base_information
-    method = Method.of(encoder, choices.head, choices.mask, information)
     picked, labels = (project.picked, project.given) if project else (set(), {})
-    examples = Examples.encode(encoder, images.classes, images.groups, picked)
-    unlabelled = unlabelled_features(encoder, method, queries)
-    classifier = Classifier.fit(encoder, examples, method, choices.keep, unlabelled)
+    classifier: Classifier
+    if len(images.classes) == 1:
+        if head or Mask.parse(mask or "none"):
+            raise UserError("A head or a mask needs two classes, and these examples are of one.")
+        examples = Examples.encode(encoder, images.classes, images.groups, picked)
+        classifier = OneClass.learn(encoder, examples, choices.keep)
+    else:
+        method = _method(encoder, choices, base)
+        examples = Examples.encode(encoder, images.classes, images.groups, picked)
+        unlabelled = unlabelled_features(encoder, method, queries)
+        classifier = Classifier.fit(encoder, examples, method, choices.keep, unlabelled)
     return replace(
         classifier,
         given=labels,
         tests=images.tests,
         skipped=images.skipped,
         warnings=images.warnings,
+        doubtful_below=project.review.doubtful_below if project else DOUBTFUL_BELOW,
     )
 
 
@@ -87,7 +96,24 @@ def read_support(
 def predict_project(classifier: Classifier, project: Contents) -> Predictions:
     """Every query of a project: the model's answer, or the user's own label."""
     refs, given = project.to_sort()
-    return replace(classifier, given=given).predict_refs(refs)
+    cut = project.review.doubtful_below
+    return replace(classifier, given=given, doubtful_below=cut).predict_refs(refs)
+
+
+def blind_files(support: Support, predictions: Predictions) -> set[str]:
+    """Those of the files whose labels are a project's blind answers, by whatever path."""
+    if isinstance(support, Mapping) or not is_project(Path(support)):
+        return set()
+    place = real_places()
+    answered = set(map(place, Contents(Path(support)).answers))
+    return {file for file in predictions.by_user if place(file) in answered}
+
+
+def _method(encoder: Encoder, choices: Choices, base: str | Path | Dataset | None) -> Method:
+    information = None
+    if Mask.parse(choices.mask).base and (source := base or choices.data):
+        information = FeatureTable.as_prepared(_opened(source), encoder).base_information
+    return Method.of(encoder, choices.head, choices.mask, information)
 
 
 def _of_project(project: Contents) -> SupportSet:
@@ -99,7 +125,12 @@ def _labelled(support: Support, **labelling: Any) -> Dataset:
     if not isinstance(support, Mapping):
         if Path(support).suffix.lower() == ".onnx":
             raise UserError(f"{support} runs in onnxruntime. Give the examples that made it.")
-        return open_dataset(support, **labelling)
+        try:
+            return open_dataset(support, **labelling)
+        except Unlabelled as error:
+            if error.table or error.has_folders:
+                raise
+            return as_one_class(Path(support)).check()
     classes = {name: gather_images(paths) for name, paths in support.items()}
     items = [Item(ref, name) for name, refs in classes.items() for ref in refs]
     empty = [

@@ -6,8 +6,9 @@ import sys
 import pytest
 
 from helagui.cli.terminal import answer
-from helagui.core import open_dataset
+from helagui.core import fit_classifier, open_dataset
 from helagui.core.export import image_folders
+from helagui.core.projects.project import Project
 
 
 @pytest.fixture
@@ -68,3 +69,40 @@ def test_an_answer_reaches_a_pipe_that_lacks_its_letters(monkeypatch):
     answer(False, {}, "é猫")
     pipe.seek(0)
     assert pipe.read() == "é\\u732b\n"
+
+
+def test_sorting_can_keep_subfolders(predict, tmp_path, write_classes):
+    for day in ("monday", "tuesday"):
+        write_classes(tmp_path / "week" / day, ["cat"], 1, seed=len(day))
+    assert "needs --sort-into" in predict("week", "--keep-subfolders", fails=True)
+    predict("week", "--sort-into", "sorted", "--keep-subfolders", "--keep", 1)
+    assert (tmp_path / "sorted/cat/tuesday/cat/00.png").is_file()
+
+
+def test_a_project_brings_its_doubtful_cut_and_its_blind_answers(cli, tmp_path, write_classes):
+    examples = open_dataset(write_classes(tmp_path / "examples", ["cat", "dog"], 4, noise=150))
+    refs = open_dataset(write_classes(tmp_path / "photos", ["cat"], 6, 1, noise=150)).refs["cat"]
+    project = Project.new("test")
+    project.choose(encoder="pixels", keep=1)
+    project.add(
+        {name: list(project.copy_in(own)[0].values()) for name, own in examples.refs.items()}
+    )
+    project.add_queries(refs)
+    project.answer(refs[0], "dog")
+    project.reject(refs[1:2])
+    for cut, is_any_doubtful in ((0, False), (1, True)):
+        project.set_review(doubtful_below=cut)
+        rows = cli("predict", project.folder, *refs, "--json")["predictions"]
+        said = fit_classifier(project.folder).predict(refs)
+        assert [row["sorted_as"] for row in rows] == said.sorted_as
+        assert (said.doubtful_below, "_doubtful" in said.sorted_as) == (cut, is_any_doubtful)
+    assert [row["file"] for row in rows if row["blind"]] == refs[:1]
+    project.close()
+
+
+def test_classes_that_look_like_formulas_reopen_from_the_table(cli, tmp_path, write_classes):
+    examples = write_classes(tmp_path / "examples", ["+ve", "-ve", "'tis"], 4)
+    table = tmp_path / "said.csv"
+    cli("predict", examples, examples, "--encoder", "pixels", "--keep", 1, "--out", table)
+    assert "'+ve" in table.read_text()
+    assert list(open_dataset(table).members) == ["'tis", "+ve", "-ve"]

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -13,10 +14,12 @@ from helagui.core.classify.examples import Examples
 from helagui.core.classify.heads.base import Scorer
 from helagui.core.classify.method import Method
 from helagui.core.classify.novelty import Novelty
-from helagui.core.classify.predictions import KEEP, Given, Predictions
+from helagui.core.classify.predictions import DOUBTFUL_BELOW, KEEP, Given, Predictions
 from helagui.core.data.dataset import Remark
 from helagui.core.data.imports import Paths, gather_images
 from helagui.core.features.encoder import Encoder, Problems
+from helagui.core.features.matrix import FeatureMatrix
+from helagui.core.images.refs import Refs
 
 MOST_UNLABELLED = 10_000
 UNCALIBRATED = Calibration(scale=1, tested_on=0, usual_novelty=0, novelty_spread=1)
@@ -42,6 +45,8 @@ class Classifier:
     skipped: Sequence[Remark] = ()
     """The files and classes that were left out of the support set."""
     warnings: Sequence[Remark] = ()
+    doubtful_below: float = DOUBTFUL_BELOW
+    """The confidence that sorting asks for."""
 
     def __post_init__(self) -> None:
         if not 0 < self.keep <= 1:
@@ -64,6 +69,8 @@ class Classifier:
         cls, encoder: Encoder, examples: Examples, method: Method, unlabelled: Tensor | None = None
     ) -> "Classifier":
         """The quick part of fitting. It names the right classes, but is not calibrated yet."""
+        if len(examples.classes) < 2:
+            raise UserError("This needs at least two classes, each with an image.")
         scorer = method.fit(
             examples.features, examples.labels, unlabelled, picked=~examples.typical
         )
@@ -89,9 +96,20 @@ class Classifier:
     def threshold(self) -> float:
         return self.calibration.threshold(self.keep)
 
+    @property
+    def reads_files(self) -> bool:
+        """Whether it needs more of an image than its features, which makes scoring slow."""
+        return False
+
     def assess(self, features: Tensor) -> tuple[Tensor, Tensor]:
         """(Q, D) -> probabilities (Q, C), and how unlike every class each image is (Q,)."""
         return (self.calibration.scale * self.scorer(features)).softmax(-1), self.novelty(features)
+
+    def assess_rows(
+        self, features: FeatureMatrix, refs: Refs, problems: Problems
+    ) -> tuple[Refs, Tensor, Tensor]:
+        """`assess` for encoded images, after those that it scored. The rest go in `problems`."""
+        return refs, *self.assess(features[refs])
 
     def score(self, features: Tensor) -> tuple[Tensor, Tensor]:
         """(Q, D) -> probabilities (Q, C), and whether each image is like any class (Q,)."""
@@ -99,8 +117,11 @@ class Classifier:
         return probabilities, novelty <= self.threshold
 
     def predict_features(self, files: list[str], features: Tensor) -> Predictions:
-        shares, novelty = (part.numpy() for part in self.assess(features))
-        return Predictions(self.classes, files, shares, novelty <= self.threshold, {}, novelty)
+        return self.predictions_of(files, *self.assess(features))
+
+    def predictions_of(self, files: list[str], shares: Tensor, novelty: Tensor) -> Predictions:
+        known = novelty.numpy() <= self.threshold
+        return Predictions(self.classes, files, shares.numpy(), known, {}, novelty.numpy())
 
     def predict(self, images: Paths) -> Predictions:
         """Classify files, folders and zip archives. Unreadable files are listed in `skipped`."""
@@ -108,15 +129,28 @@ class Classifier:
 
     def predict_refs(self, refs: Sequence[str]) -> Predictions:
         """The model's answers, and then the user's own labels."""
+        said = replace(self.model_answers(refs), doubtful_below=self.doubtful_below)
+        return said.overruled(self.given)
+
+    def model_answers(self, refs: Sequence[str]) -> Predictions:
         problems: Problems = {}
         parts = self.encoder.stream(refs, problems)
         said = [self.predict_features(files, features.mean) for files, features in parts]
-        return Predictions.joined(self.classes, said, problems).overruled(self.given)
+        return Predictions.joined(self.classes, said, problems)
+
+    def heat_map(self, ref: str, label: str) -> np.ndarray | None:
+        """(H, W) in [0, 1]: a HELA-VFA's attention, or each patch's evidence for the class."""
+        assert self.examples is not None
+        features, own = (
+            self.examples.features.mean,
+            self.examples.labels == self.classes.index(label),
+        )
+        return self.encoder.heat_map(ref, features[own].mean(0) - features[~own].mean(0))
 
     @cached_property
     def test_score(self) -> tuple[int, int]:
         """How many of `tests` it puts nearest to their own class, and how many can be read."""
-        said = replace(self, given={}).predict_refs(list(self.tests))
+        said = self.model_answers(list(self.tests))
         pairs = zip(said.files, said.labels, strict=True)
         return sum(self.tests[file] == label for file, label in pairs), len(said.files)
 

@@ -41,8 +41,8 @@ class Examples:
     ) -> "Examples":
         """The images of an `earlier` set, by the same encoder, are taken to be unchanged."""
         classes = [name for name, refs in images.items() if refs]
-        if len(classes) < 2:
-            raise UserError("A classifier needs at least two classes, each with an image.")
+        if not classes:
+            raise UserError("A classifier needs at least one class with an image.")
         refs = [str(ref) for name in classes for ref in images[name]]
         labels = torch.tensor([n for n, name in enumerate(classes) for _ in images[name]])
         named = [groups.get(ref, "") for ref in refs] if groups else ()

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from torch.nn.functional import normalize
 
-from helagui.core.classify.examples import Examples
-from helagui.core.features.encoder import Encoder
+from helagui.core.classify.classifier import Classifier
 
 
 @dataclass(frozen=True)
@@ -14,14 +13,14 @@ class Explanation:
     nearest: dict[str, str]
     """The support images most like it, with their classes."""
     heat: np.ndarray | None
-    """A HELA-VFA's spatial attention, or each patch's evidence for the class."""
+    """See `Classifier.heat_map`."""
 
 
-def explain_image(encoder: Encoder, examples: Examples, ref: str, label: str) -> Explanation:
+def explain_image(classifier: Classifier, ref: str, label: str) -> Explanation:
+    encoder, examples = classifier.encoder, classifier.examples
+    assert examples is not None
     features = examples.features.mean
     similarity = normalize(features, dim=-1) @ encoder.encode([ref]).mean[0]
     ranked = [i for i in similarity.argsort(descending=True).tolist() if examples.refs[i] != ref]
     nearest = {examples.refs[i]: examples.classes[examples.labels[i]] for i in ranked[:4]}
-    own = examples.labels == examples.classes.index(label)
-    direction = features[own].mean(0) - features[~own].mean(0)
-    return Explanation(nearest, encoder.heat_map(ref, direction))
+    return Explanation(nearest, classifier.heat_map(ref, label))

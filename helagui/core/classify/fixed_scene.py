@@ -22,8 +22,8 @@ def fixed_scene(classifier: Classifier, refs: Sequence[str]) -> Scene:
     encoder, queries = classifier.encoder, RefTable().add(refs)
     features, scores = FeatureMatrix(encoder, queries.table), Scores(classifier.classes, len(refs))
     for part in features.encode(queries):
-        probabilities, novelty = classifier.assess(features[part])
-        scores.fill(part.rows, probabilities.numpy(), novelty.numpy())
+        scored, probabilities, novelty = classifier.assess_rows(features, part, features.problems)
+        scores.fill(scored.rows, probabilities.numpy(), novelty.numpy())
     mask = Mask.parse(classifier.mask)
     method = Method(classifier.head, Mask() if mask.base else mask, encoder.aggregation)
     examples = classifier.examples or NO_EXAMPLES

@@ -14,6 +14,8 @@ from helagui.core.classify.flags import Flag, Kind
 from helagui.core.classify.held_out import folds, held_out_logits, splits
 from helagui.core.classify.method import Method
 from helagui.core.classify.novelty import Novelty
+from helagui.core.classify.one_class import OneClass
+from helagui.core.classify.one_class_threshold import prior_for, strays
 from helagui.core.classify.relatives import sample_pairs
 from helagui.core.images.identity import digests
 
@@ -61,6 +63,8 @@ class Health:
 def examine(classifier: Classifier, method: Method) -> Health:
     assert classifier.examples is not None
     examples = classifier.examples.testable
+    if isinstance(classifier, OneClass):
+        return _examine_one_class(classifier, examples)
     labels, typical = examples.labels, examples.typical
     held = folds(examples, among=typical)
     picked_held = folds(examples, PICKED_FOLDS, among=~typical)
@@ -99,6 +103,23 @@ def judge(classifier: Classifier, keys: Mapping[str, str]) -> dict[str, Verdict]
     )
     assert said.novelty is not None
     return dict(zip(said.files, map(Verdict, said.labels, said.novelty.tolist()), strict=True))
+
+
+def _examine_one_class(classifier: OneClass, examples: Examples) -> Health:
+    """Fitting has held the examples out already."""
+    (name,), held_out = classifier.classes, classifier.held_out
+    flags = dict.fromkeys(strays(held_out, prior_for(classifier.encoder)), Flag(Kind.STRAY, name))
+    if len(examples.refs) > 1:
+        apart = examples.neighbours.apart(sample_pairs(examples.labels.numpy())[0])
+        flags |= _copies(examples, float(apart.mean()))
+    return Health(
+        examples.classes,
+        {(0, 0): list(held_out)},
+        independent=classifier.calibration.tested_on,
+        one_at_a_time=True,
+        flags=flags,
+        verdicts={ref: Verdict(name, score) for ref, score in held_out.items()},
+    )
 
 
 def _held_out_novelty(classifier: Classifier, examples: Examples, held: list[Tensor]) -> Tensor:

@@ -10,6 +10,7 @@ import torch
 
 from helagui.core.classify.held_out import folds, logits_of, splits
 from helagui.core.classify.novelty import Novelty
+from helagui.core.classify.one_class import OneClass
 from helagui.core.classify.scene import Scene
 from helagui.core.classify.scores import Scores
 
@@ -28,6 +29,11 @@ def held_out_scores(scene: Scene, refs: Sequence[str]) -> Scores:
     rows = defaultdict(list)
     for ref in refs:
         rows[scene.features.hash_of(ref)].append(scene.queries.table.rows[ref])
+    if isinstance(classifier, OneClass):
+        for ref, key in zip(examples.refs, examples.hashes, strict=True):
+            if key in rows and ref in classifier.held_out:
+                scores.novelty[rows[key]] = classifier.held_out[ref]
+        return scores
     among = torch.tensor([key in rows for key in examples.hashes])
     for kept, out in splits(examples, folds(examples, FOLDS, among)):
         features = examples.features.mean[out]

@@ -8,6 +8,7 @@ import time
 from collections import deque
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 from torch import Tensor
@@ -15,7 +16,9 @@ from torch import Tensor
 from helagui.core.base.progress import batches, report
 from helagui.core.classify.classifier import Classifier, thinned
 from helagui.core.classify.examples import Examples
+from helagui.core.classify.masks import Mask
 from helagui.core.classify.method import Method
+from helagui.core.classify.one_class import A_PART, OneClass
 from helagui.core.classify.scene import Encoded, Scene
 from helagui.core.classify.scores import UNSCORED, Scores
 from helagui.core.features.encoder import Encoder, Problems
@@ -71,7 +74,11 @@ class Pile:
 
         A transductive head is not shown the `labelled` ones, which are among the examples.
         """
-        shown = queries.without(labelled) if method.declared.sees_queries else queries[:0]
+        is_one_class = len(examples.classes) == 1
+        if is_one_class:
+            method = replace(method, mask=Mask())
+        sees_queries = method.declared.sees_queries and not is_one_class
+        shown = queries.without(labelled) if sees_queries else queries[:0]
         shown, urgent = shown[thinned(len(shown))], queries[queries.among(first)]
 
         def scene(classifier: Classifier, scores: Scores, complete: bool = False) -> Scene:
@@ -80,7 +87,10 @@ class Pile:
             return Scene(*parts, complete, self._skipped(queries))
 
         inputs, last = (examples.identity, method.identity, shown), self._fitted
-        if last is None or last.inputs != inputs:
+        if is_one_class and (last is None or last.inputs != inputs):
+            alone = OneClass.learn(self.encoder, examples)
+            last = Fitted(method, inputs, alone, Scores(alone.classes, 0))
+        elif last is None or last.inputs != inputs:
             draft = Classifier.draft(self.encoder, examples, method, self._unlabelled(shown))
             if urgent and last and _is_alike(last, draft, method):
                 novelty = replace(draft.novelty, inflation=last.classifier.novelty.inflation)
@@ -92,11 +102,14 @@ class Pile:
         classifier, scores = last.classifier, last.scores.grown(len(queries.table))
         self._fitted = last._replace(scores=scores)
 
-        if urgent and (scores.best[queries.rows] == UNSCORED).sum() > BLOCK:
+        if classifier.reads_files:
+            yield scene(classifier, scores)  # Even the first few take seconds.
+        elif urgent and (scores.best[queries.rows] == UNSCORED).sum() > BLOCK:
             list(self._score(classifier, scores, urgent))
             yield scene(classifier, scores)
         due = time.monotonic() + UPDATE_SECONDS
-        for _ in self._score(classifier, scores, queries):
+        order = [urgent, queries] if classifier.reads_files else [queries]
+        for _ in chain.from_iterable(self._score(classifier, scores, refs) for refs in order):
             if time.monotonic() > due:
                 yield scene(classifier, scores)
                 due = time.monotonic() + UPDATE_SECONDS
@@ -131,18 +144,21 @@ class Pile:
     def _score(self, classifier: Classifier, scores: Scores, refs: Refs) -> Iterator[None]:
         """What is already in memory comes first, and then each part as it is encoded."""
         refs = refs[scores.best[refs.rows] == UNSCORED]
-        ready = refs[self.features.has(refs)]
-        for number, part in enumerate(batches(ready, BLOCK)):
-            report("Classifying", number * BLOCK, len(ready))
+        ready = refs[self.features.has(refs)].without(self.features.problems)
+        block = A_PART if classifier.reads_files else BLOCK
+        for number, part in enumerate(batches(ready, block)):
+            report("Classifying", number * block, len(ready))
             self._fill(classifier, scores, refs.table.find(part))
             yield
-        for part in self.features.encode(refs):
-            self._fill(classifier, scores, part)
-            yield
+        for encoded in self.features.encode(refs):
+            for part in batches(encoded, block) if classifier.reads_files else [encoded]:
+                self._fill(classifier, scores, refs.table.find(part))
+                yield
 
     def _fill(self, classifier: Classifier, scores: Scores, refs: Refs) -> None:
-        probabilities, novelty = classifier.assess(self.features[refs])
-        scores.fill(refs.rows, probabilities.numpy(), novelty.numpy())
+        features = self.features
+        scored, probabilities, novelty = classifier.assess_rows(features, refs, features.problems)
+        scores.fill(scored.rows, probabilities.numpy(), novelty.numpy())
 
 
 def _is_alike(last: Fitted, draft: Classifier, method: Method) -> bool:

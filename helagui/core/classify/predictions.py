@@ -14,6 +14,8 @@ from helagui.core.images.refs import real_places
 DOUBTFUL_BELOW = 0.7
 KEEP = 0.95
 """The share of known images that the unknown test aims to keep, unless told otherwise."""
+LIKE, UNLIKE = "like these", "unlike these"
+"""The two answers of a classifier with one class."""
 
 
 class Given(NamedTuple):
@@ -80,6 +82,11 @@ class Predictions:
     def answers(self) -> list[str]:
         """Each image's class however doubtful, unless it is unknown."""
         return replace(self, doubtful_below=0).sorted_as
+
+    @property
+    def verdicts(self) -> list[str]:
+        """For one class."""
+        return [LIKE if known else UNLIKE for known in self.known]
 
     @property
     def by_model(self) -> "Predictions":

@@ -68,6 +68,8 @@ def near_duplicates(
     groups: Sequence[str],
     neighbours: Neighbours,
 ) -> Scenes:
+    if len(refs) < 2:
+        return Scenes(joined(hashes))
     classmates, strangers = sample_pairs(labels.numpy())
     usual = neighbours.apart(strangers).mean() + 1e-12
     # Only classmates can be frames of one scene, and not if the user has put them in two groups.
@@ -107,17 +109,21 @@ def _widened(scenes: list[int], near: np.ndarray) -> list[int]:
 
 
 def sample_pairs(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Some pairs of classmates, and some of images in different classes: both (N, 2)."""
+    """Some pairs of classmates, and some of images in different classes: both (N, 2).
+
+    With one class, classmates are all that there is to tell how far apart two scenes lie.
+    """
     rng, sizes = np.random.default_rng(0), np.bincount(labels)
     order, starts = np.argsort(labels, kind="stable"), sizes.cumsum() - sizes
     own = rng.integers(len(sizes), size=SAMPLED_PAIRS)
-    other = (own + rng.integers(1, len(sizes), SAMPLED_PAIRS)) % len(sizes)
+    other = (own + rng.integers(1, max(2, len(sizes)), SAMPLED_PAIRS)) % len(sizes)
     strangers = np.stack([starts[c] + rng.integers(sizes[c]) for c in (own, other)], axis=1)
     large = np.resize(rng.permutation(np.flatnonzero(sizes > 1)), SAMPLED_PAIRS)
     large = large[sizes[large] > 1]
     first = rng.integers(sizes[large])
     second = (first + rng.integers(1, sizes[large])) % sizes[large]
-    return order[starts[large, None] + np.stack([first, second], axis=1)], order[strangers]
+    classmates = order[starts[large, None] + np.stack([first, second], axis=1)]
+    return classmates, order[strangers] if len(sizes) > 1 else classmates
 
 
 def _pixel_distances(refs: Sequence[str], hashes: Sequence[str], pairs: np.ndarray) -> np.ndarray:

@@ -58,5 +58,7 @@ class Scene:
         found = self.queries.table.find(refs)
         found = found[self.features.has(found)]
         parts = map(found.table.find, batches(found, 2048))
-        said = [self.classifier.predict_features(list(p), self.features[p]) for p in parts]
-        return Predictions.joined(self.classifier.classes, said, self.skipped)
+        problems = dict(self.skipped)
+        scored = (self.classifier.assess_rows(self.features, part, problems) for part in parts)
+        said = [self.classifier.predictions_of(list(files), *scores) for files, *scores in scored]
+        return Predictions.joined(self.classifier.classes, said, problems)

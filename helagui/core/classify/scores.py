@@ -12,6 +12,8 @@ from helagui.core.classify.predictions import DOUBTFUL_BELOW
 from helagui.core.images.refs import Refs
 
 UNSCORED, NO_CLASS = -2, -1
+FURTHEST = 2
+"""The greatest unlikeness that there can be, with one class."""
 
 
 class Scores:
@@ -39,7 +41,8 @@ class Scores:
         second = others.argmax(1)
         self.second[rows], self.novelty[rows] = second, novelty
         self.confidence[rows] = probabilities[each, best]
-        self.odds[rows] = np.log(probabilities[each, best] / (others[each, second] + 1e-30))
+        runner_up = others[each, second].clip(0)  # With one class there is none.
+        self.odds[rows] = np.log(probabilities[each, best] / (runner_up + 1e-30))
         self.best[rows] = best  # Last, as this marks the rows as scored.
 
 
@@ -47,6 +50,7 @@ class Guess(NamedTuple):
     nearest: str
     confidence: float
     known: bool
+    novelty: float = 0
 
     @property
     def label(self) -> str:
@@ -67,6 +71,10 @@ class Ranked:
     given: Mapping[str, str]
     doubtful_below: float = DOUBTFUL_BELOW
 
+    @property
+    def is_one_class(self) -> bool:
+        return len(self.scores.classes) == 1
+
     def at(self, threshold: float) -> "Ranked":
         """Under another threshold, without looking up the user's labels again."""
         moved = replace(self, threshold=threshold)
@@ -80,7 +88,8 @@ class Ranked:
         if row >= len(scores.best) or scores.best[row] == UNSCORED:
             return None
         known = bool(scores.novelty[row] <= self.threshold)
-        return Guess(scores.classes[scores.best[row]], float(scores.confidence[row]), known)
+        nearest = scores.classes[scores.best[row]]
+        return Guess(nearest, float(scores.confidence[row]), known, float(scores.novelty[row]))
 
     def guesses(self, refs: Iterable[str]) -> dict[str, str]:
         return {ref: guess.label for ref in refs if (guess := self.guess(ref))}
@@ -99,20 +108,24 @@ class Ranked:
         return self._ordered(self._doubtful, self._confidence)
 
     def unknown(self) -> Refs:
-        """The nearly known first."""
-        return self._ordered(self._labels == NO_CLASS, self.scores.novelty[self.queries.rows])
+        """The nearly known first; but with one class, the most unlike."""
+        order = -self._novelty if self.is_one_class else self._novelty
+        return self._ordered(self._labels == NO_CLASS, order)
+
+    def most_unlike(self) -> Refs:
+        return self._ordered(self.scores.best[self.queries.rows] != UNSCORED, -self._novelty)
 
     def members(self, name: str) -> Refs:
         """The least sure first."""
         if name not in self.scores.classes:
             return self.queries[:0]
-        return self._ordered(self._labels == self.scores.classes.index(name), self._confidence)
+        return self._ordered(self._labels == self.scores.classes.index(name), self._sureness)
 
     def unchecked(self) -> Refs:
         """Those with no label, class by class so that an odd one stands out, the surest first."""
         is_free = (self._labels != UNSCORED) & ~self.queries.among(self.given)
         order = np.where(self._labels == NO_CLASS, len(self.scores.classes), self._labels)
-        return self._ordered(is_free, 2.0 * order - self._confidence)
+        return self._ordered(is_free, 2.0 * order - self._sureness)
 
     def label_next(self, count: int = 12) -> list[str]:
         """The closest calls, spread over the pairs of classes that they fall between.
@@ -122,6 +135,8 @@ class Ranked:
         is_free = (self._labels != UNSCORED) & ~self.queries.among(self.given)
         rows, scores = self.queries.rows[is_free], self.scores
         odds = scores.odds[rows] + np.where(self._labels[is_free] == NO_CLASS, 100, 0)
+        if self.is_one_class:
+            odds = np.abs(scores.novelty[rows] - min(self.threshold, FURTHEST))
         closest = np.arange(len(rows))
         if len(rows) > 20 * count:
             closest = np.sort(np.argpartition(odds, 20 * count)[: 20 * count])
@@ -152,6 +167,15 @@ class Ranked:
         confidence = self.scores.confidence[self.queries.rows]
         confidence[self._given[0]] = 1
         return confidence
+
+    @property
+    def _novelty(self) -> np.ndarray:
+        return self.scores.novelty[self.queries.rows]
+
+    @property
+    def _sureness(self) -> np.ndarray:
+        """In [0, 1]. With one class every confidence is 1, so the likeness stands in."""
+        return 1 - self._novelty / FURTHEST if self.is_one_class else self._confidence
 
     @cached_property
     def _doubtful(self) -> np.ndarray:

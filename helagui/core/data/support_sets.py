@@ -8,7 +8,7 @@ from pathlib import Path
 
 from helagui.core.base.errors import UserError, listing
 from helagui.core.data.dataset import SPLITS_MERGED, Dataset, Item, Remark, divides_images
-from helagui.core.data.imports import gather_images
+from helagui.core.data.imports import gather_images, gather_queries
 from helagui.core.data.labelling import Labelling, Nesting
 from helagui.core.data.layouts.folders import (
     LEFT_UNSORTED,
@@ -55,6 +55,13 @@ def support_set(dataset: Dataset, queries: Sequence[str] = ()) -> SupportSet:
     not_examples = _among(queries, [remark.file for remark in support.skipped])
     skipped = [remark for remark in support.skipped if remark.file not in not_examples]
     return replace(support, skipped=skipped)
+
+
+def as_one_class(path: Path) -> Dataset:
+    """A plain folder or zip archive of images, whose own name is that of their class."""
+    refs, passed = gather_queries(path)
+    name = _own_name(Path(os.path.abspath(path)))
+    return Dataset(name, [Item(ref, name) for ref in refs], skipped=passed)
 
 
 def without_lone_examples(
@@ -152,11 +159,14 @@ def _divided(dataset: Dataset, asked: Collection[str] = ()) -> SupportSet:
             )
         else:
             classes[item.label].append(item.ref)
-    tests = {item.ref: item.label for item in held_out if item.label in classes}
+    # One class is tested on images that are unlike it too.
+    tests = {
+        item.ref: item.label for item in held_out if item.label in classes or len(classes) == 1
+    }
     skipped += [
         Remark(item.ref, f"it is a test image, and its class {item.label} has no examples")
         for item in held_out
-        if item.label not in classes
+        if item.ref not in tests
     ]
     groups = {item.ref: item.group for item in dataset.items if item.group}
     warnings = [remark for remark in dataset.warnings if remark.reason != SPLITS_MERGED]
@@ -190,7 +200,8 @@ def _without_query_folders(dataset: Dataset, asked: Collection[str]) -> Dataset:
     if rest is None or len(rest.members) < 2:
         raise UserError(
             f"{listing(names)} holds the images to classify, which leaves {dataset.folder} with "
-            f"fewer than two classes. To try the examples, give all of {dataset.folder.name}."
+            f"fewer than two classes. To try the examples, give all of {dataset.folder.name}. "
+            "To learn from one class, give its own folder as the examples."
         )
     note = Remark(
         listing(names),

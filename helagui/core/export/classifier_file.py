@@ -12,7 +12,9 @@ from helagui.core.classify.calibration import Calibration
 from helagui.core.classify.classifier import Classifier
 from helagui.core.classify.heads import head_named
 from helagui.core.classify.heads.base import Linear
+from helagui.core.classify.nearest import Nearest
 from helagui.core.classify.novelty import Novelty
+from helagui.core.classify.one_class import OneClass
 from helagui.core.classify.predictions import KEEP
 from helagui.core.features.model_files import Contents, read_model, save_model
 
@@ -71,14 +73,17 @@ def load_classifier(path: str | Path) -> Classifier:
     for key, tensor in tensors.items():
         part, _, field = key.partition(".")
         fields.setdefault(part, {})[field] = tensor
+    calibration = Calibration(**said.model_dump(include=set(Calibration.model_fields)))
     try:
+        if len(said.classes) == 1:
+            nearest = Nearest(**fields["nearest"])
+            return OneClass.of(encoder, said.classes[0], nearest, calibration, said.keep)
         novelty = Novelty(**fields.pop("novelty"))
         ((kind, values),) = fields.items()
         # A Linear needs nothing of the head that made it, which may not be installed here.
         scorer = (Linear if kind == "linear" else head_named(said.head).scorer_type)(**values)
     except (KeyError, TypeError, ValueError) as error:
         raise UserError(f"{path} is damaged: part of its classifier is missing.") from error
-    calibration = Calibration(**said.model_dump(include=set(Calibration.model_fields)))
     return Classifier(
         encoder, said.classes, said.head, said.mask, scorer, novelty, calibration, said.keep
     )

@@ -44,6 +44,11 @@ def check_folder_target(folder: Path) -> None:
     require_free(folder)
 
 
+def mark_as_output(folder: Path) -> None:
+    """So that its images are not later taken for queries or examples."""
+    (folder / SORTED_MARK).write_text(_MARK_TEXT)
+
+
 def sort_into_folders(
     predictions: Predictions, folder: Path, keep_subfolders: bool = False
 ) -> list[Remark]:
@@ -57,7 +62,7 @@ def sort_into_folders(
         groups[f"{name}/{subfolder}"].append(file)
     check_folder_target(folder)
     with building(folder.absolute()) as scratch:
-        (scratch / SORTED_MARK).write_text(_MARK_TEXT)
+        mark_as_output(scratch)
         return _copy(groups, scratch)
 
 

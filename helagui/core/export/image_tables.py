@@ -18,7 +18,8 @@ def prediction_table(
     """`sorted_as` is the folder that sorting uses, or empty for a file that it could not copy.
 
     `label` makes it a label table, and is empty for an image that sorting gives no class. `blind`
-    names the files whose labels are the blind sample.
+    names the files whose labels are the blind sample. With one class, a verdict and the
+    unlikeness take the place of the nearest class and the confidences.
     """
     files, model = predictions.files, predictions.by_model
     by_user = [file in predictions.by_user for file in files]
@@ -38,8 +39,15 @@ def prediction_table(
         "user_answer": [answer if is_theirs else "" for answer, is_theirs in answers],
         "blind": [file in blind for file in files],
     }
-    for name, shares in zip(predictions.classes, predictions.probabilities.T, strict=True):
-        columns[f"p({name})"] = _rounded(shares)
+    if len(predictions.classes) == 1:
+        assert predictions.novelty is not None
+        del columns["confidence"], columns["model_confidence"]
+        scores = predictions.novelty.astype(float).round(6).tolist()
+        columns = {"file": files, "prediction": [], "unlikeness": scores} | columns
+        columns["prediction"] = predictions.verdicts
+    else:
+        for name, shares in zip(predictions.classes, predictions.probabilities.T, strict=True):
+            columns[f"p({name})"] = _rounded(shares)
     return Sheet(list(columns), [list(row) for row in zip(*columns.values(), strict=True)])
 
 

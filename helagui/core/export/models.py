@@ -6,11 +6,14 @@ from pathlib import Path
 
 import numpy as np
 import tifffile
+import torch
 
 from helagui.core.base.errors import UserError
 from helagui.core.base.files import replacing, require_free
 from helagui.core.base.progress import report
 from helagui.core.classify.classifier import Classifier
+from helagui.core.classify.nearest import unlikeness
+from helagui.core.classify.one_class import OneClass
 from helagui.core.data.samples import open_sample
 from helagui.core.export.classifier_file import is_storable, load_classifier, write_classifier
 from helagui.core.export.onnx_file import run_onnx, write_onnx
@@ -18,6 +21,7 @@ from helagui.core.export.onnx_process import write_onnx_apart
 from helagui.core.features.encoder import Encoder
 from helagui.core.features.model_files import Contents, read_model, save_model
 from helagui.core.features.network import Features
+from helagui.core.features.patches import PatchEncoder
 from helagui.core.images.loading import load_image
 
 MODEL_FORMATS = (".safetensors", ".onnx")
@@ -25,6 +29,7 @@ CHECKED_IMAGES = 8
 TOLERANCE = 0.05
 """On a probability, averaged over the checked images. The app decodes large JPEGs at a reduced
 size, so its pixels differ a little from those that an ONNX file is given."""
+UNLIKENESS_TOLERANCE = 0.02
 
 
 def check_model_target(path: Path, overwrite: bool) -> None:
@@ -49,11 +54,14 @@ def export_classifier(
     groups = (classifier.examples.refs if classifier.examples else (), queries)
     refs = [ref for group in groups for ref in group[:: len(group) // CHECKED_IMAGES + 1]]
     with tempfile.TemporaryDirectory() as folder:
-        _export(classifier, path, refs or _stand_ins(classifier, Path(folder)), apart)
+        # One class finds its own examples exactly alike, which would check little.
+        if not refs or (isinstance(classifier, OneClass) and not queries):
+            refs += _stand_ins(classifier, Path(folder))
+        _export(classifier, path, refs, apart)
 
 
 def _stand_ins(classifier: Classifier, folder: Path) -> list[str]:
-    """Images to check with, for a classifier from a file, which keeps none."""
+    """Images to check with, where a classifier has none that will do."""
     refs = [own[0] for own in open_sample("digits").refs.values()]
     rendering = classifier.encoder.preparation.rendering
     if rendering is None:
@@ -66,7 +74,7 @@ def _stand_ins(classifier: Classifier, folder: Path) -> list[str]:
 
 
 def _export(classifier: Classifier, path: Path, refs: list[str], apart: bool) -> None:
-    expected = classifier.predict_refs(refs)
+    expected = classifier.model_answers(refs)
     refs = expected.files
     _ = classifier.encoder.network  # Loading it reports a stage of its own.
     report(f"Writing {path.name}")
@@ -75,17 +83,30 @@ def _export(classifier: Classifier, path: Path, refs: list[str], apart: bool) ->
             write = write_onnx_apart if apart and is_storable(classifier) else write_onnx
             write(classifier, scratch)
             report("Checking the export")
-            shares, known = run_onnx(scratch, refs)
+            outputs = run_onnx(scratch, refs)
         else:
             write_classifier(classifier, scratch)
             report("Checking the export")
-            loaded = load_classifier(scratch)
-            pixels = np.stack([loaded.encoder.preparation.load_views(ref) for ref in refs])
-            features = Features.of(loaded.encoder.run(pixels), loaded.encoder.gaussian).mean
-            shares, known = (part.numpy() for part in loaded.score(features))
+            outputs = _run_uncached(load_classifier(scratch), refs)
+        shares, known = outputs[:2]
         close = np.abs(shares - expected.probabilities).max(1).mean() <= TOLERANCE
+        if isinstance(classifier, OneClass):
+            close = np.abs(outputs[2] - expected.novelty).mean() <= UNLIKENESS_TOLERANCE
         if not close or np.sum(known != expected.known) > 1:  # One may lie on the threshold.
             raise UserError(f"{path.name} did not match the app's predictions, and was not saved.")
+
+
+def _run_uncached(classifier: Classifier, refs: list[str]) -> list[np.ndarray]:
+    """The probabilities, the unknown test and the novelty, from the network's own weights."""
+    encoder = classifier.encoder
+    pixels = np.stack([encoder.preparation.load_views(ref) for ref in refs])
+    if isinstance(classifier, OneClass) and classifier.reads_files:
+        reader = PatchEncoder(encoder)
+        distances = [classifier.novelty.distances(reader.run(views)[None]) for views in pixels]
+        shares, novelty = torch.ones(len(refs), 1), unlikeness(torch.cat(distances))
+    else:
+        shares, novelty = classifier.assess(Features.of(encoder.run(pixels), encoder.gaussian).mean)
+    return [shares.numpy(), novelty.numpy() <= classifier.threshold, novelty.numpy()]
 
 
 def export_encoder(encoder: Encoder, path: Path, overwrite: bool = False) -> None:

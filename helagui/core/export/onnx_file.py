@@ -5,6 +5,7 @@ import copy
 import io
 import json
 import logging
+import math
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,7 +19,10 @@ from torch.nn.functional import interpolate
 from helagui import __version__
 from helagui.core.base.errors import UserError
 from helagui.core.classify.classifier import Classifier
+from helagui.core.classify.nearest import unlikeness
+from helagui.core.classify.one_class import OneClass
 from helagui.core.features.network import Features, side_by_side
+from helagui.core.features.patches import Patches
 from helagui.core.images.preparation import Preparation
 from helagui.core.images.rendering import Rendering
 
@@ -28,6 +32,11 @@ if TYPE_CHECKING:
 OUTPUTS = (
     "probabilities: N x classes, in the order of the metadata's classes. known: N, false for an "
     "image unlike every class."
+)
+ONE_CLASS_OUTPUTS = (
+    "probabilities: N x 1, always 1. known: N, true for an image like the examples. unlikeness: N, "
+    "which is at most the metadata's threshold for those. distances: N x rows x columns, of each "
+    "patch from the nearest of the examples'."
 )
 _PROJECTIONS = {
     "blend": "the average of its maximum and its mean",
@@ -82,13 +91,33 @@ class _Graph(nn.Module):
         self.classifier = classifier
         self.network = copy.deepcopy(classifier.encoder.network).cpu()
 
-    def forward(self, image: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, image: Tensor) -> tuple[Tensor, ...]:
         """Images, (N, H, W, C) -> probabilities, (N, C), and known, (N,)."""
+        return self.classifier.score(self.features(image))
+
+    def features(self, image: Tensor) -> Tensor:
         encoder = self.classifier.encoder
         rows = self.network(prepare(image, encoder.preparation) / 255)
         if encoder.family.fixed_views is None:  # Or else it has joined them itself.
             rows = side_by_side(rows, encoder.preparation.view_count)
-        return self.classifier.score(Features.of(rows, encoder.gaussian).mean)
+        return Features.of(rows, encoder.gaussian).mean
+
+
+class _OneClassGraph(_Graph):
+    classifier: OneClass
+
+    def forward(self, image: Tensor) -> tuple[Tensor, ...]:
+        """Also the unlikeness, (N,), and each patch's distance, (N, rows, columns)."""
+        nearest, preparation = self.classifier.novelty, self.classifier.encoder.preparation
+        if self.classifier.reads_files:
+            patches = Patches(self.network)(prepare(image, preparation) / 255)
+            patches = patches.unflatten(0, (-1, preparation.view_count))
+        else:
+            patches = nearest.as_patches(self.features(image))
+        distances = nearest.distances(patches)
+        scores, side = unlikeness(distances), math.isqrt(distances.shape[1])
+        known = scores <= self.classifier.threshold
+        return torch.ones_like(scores)[:, None], known, scores, distances.unflatten(1, (side, -1))
 
 
 def write_onnx(classifier: Classifier, path: Path) -> None:
@@ -97,14 +126,18 @@ def write_onnx(classifier: Classifier, path: Path) -> None:
         example = torch.zeros(2, 301, 403, len(preparation.rendering.channels))
     else:
         example = torch.zeros(2, 301, 403, 3, dtype=torch.uint8)
+    graph, outputs, about = _Graph, ["probabilities", "known"], OUTPUTS
+    if is_one_class := isinstance(classifier, OneClass):
+        graph, about = _OneClassGraph, ONE_CLASS_OUTPUTS
+        outputs += ["unlikeness", "distances"]
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     try:
         with warnings.catch_warnings(action="ignore"), contextlib.redirect_stderr(io.StringIO()):
             program = torch.onnx.export(
-                _Graph(classifier).eval(),
+                graph(classifier).eval(),
                 (example,),
                 input_names=["image"],
-                output_names=["probabilities", "known"],
+                output_names=outputs,
                 dynamic_shapes={"image": {0: "N", 1: "H", 2: "W"}},
                 opset_version=18,
                 verbose=False,
@@ -115,7 +148,7 @@ def write_onnx(classifier: Classifier, path: Path) -> None:
     assert program is not None
     for node in program.model.graph.all_nodes():
         node.metadata_props.clear()  # Stack traces, with the paths of the user's machine.
-    program.model.doc_string = f"{describe_input(preparation)} {OUTPUTS}"
+    program.model.doc_string = f"{describe_input(preparation)} {about}"
     program.model.metadata_props.update(
         classes=json.dumps(classifier.classes),
         input=describe_input(preparation),
@@ -126,6 +159,8 @@ def write_onnx(classifier: Classifier, path: Path) -> None:
         mask=classifier.mask,
         helagui=__version__,
     )
+    if is_one_class:
+        program.model.metadata_props["threshold"] = str(classifier.threshold)
     program.save(path, external_data=False)
 
 
@@ -136,11 +171,10 @@ def onnx_input(session: "InferenceSession", image: str | Path) -> np.ndarray:
     return Preparation.checked(json.loads(said)).input_of(image)[None]
 
 
-def run_onnx(path: Path, refs: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-    """The probabilities and the unknown test, as a user of the file would get them."""
+def run_onnx(path: Path, refs: Sequence[str]) -> list[np.ndarray]:
+    """Every output, from the probabilities on, as a user of the file would get them."""
     import onnxruntime
 
     session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
     outputs = [session.run(None, {"image": onnx_input(session, ref)}) for ref in refs]
-    probabilities, known = (np.concatenate(parts) for parts in zip(*outputs, strict=True))
-    return probabilities, known
+    return [np.concatenate(parts) for parts in zip(*outputs, strict=True)]

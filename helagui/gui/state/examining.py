@@ -46,6 +46,12 @@ class Examining(QObject):
         flags = self.health.flags if self.health else {}
         return {ref: flag for ref, flag in flags.items() if ref not in quiet}
 
+    @property
+    def is_of_frozen_encoders(self) -> bool:
+        """Whether held-out figures leave out what Improve learnt, which has seen every example."""
+        scene = self.sorting.scene
+        return bool(scene and scene.examples.learnt_features and not self.sorting.is_one_class)
+
     def predictions(self, refs: Iterable[str]) -> dict[str, str]:
         """The model's answer for each, as one that had not learnt from it. '' is unknown."""
         project, ranked = self.session.project, self.sorting.ranked
@@ -62,6 +68,18 @@ class Examining(QObject):
             elif ref not in origins and ref in ranked.queries and (guess := ranked.guess(ref)):
                 answers[ref] = guess.label
         return answers
+
+    def on_tests(self) -> tuple[dict[str, str], dict[str, str]]:
+        """The labels of the test images, and the model's answers.
+
+        Those are the nearest classes. With one class, any other label is '', as is "unlike these".
+        """
+        tests, support = self.session.project.tests, self.session.project.support
+        if self.sorting.is_one_class:
+            labels = {ref: label if support.get(label) else "" for ref, label in tests.items()}
+            return labels, self.predictions(labels)
+        labels = {ref: label for ref, label in tests.items() if support.get(label)}
+        return labels, {ref: verdict.label for ref, verdict in (self.others or {}).items()}
 
     def _follow(self) -> None:
         scene = self.sorting.scene

@@ -71,18 +71,27 @@ class Sorting(QObject):
 
     @property
     def is_encoding(self) -> bool:
-        """Whether some queries have no features yet, so that scoring them all may take long."""
-        return bool(self.scene and not self.scene.features.has(self.queries).all())
+        """Whether some queries still need the encoder, so that scoring them all may take long."""
+        if self.scene is None:
+            return False
+        if self.scene.classifier.reads_files and not self.scene.complete:
+            return True
+        return not self.scene.features.has(self.queries).all()
 
     @property
     def has_classes(self) -> bool:
         """Enough to fit a classifier to."""
-        return sum(map(bool, self.session.project.labels.classes.values())) >= 2
+        return any(self.session.project.labels.classes.values())
+
+    @property
+    def is_one_class(self) -> bool:
+        """Whether each query is only like the examples, or unlike them."""
+        return sum(map(bool, self.session.project.labels.classes.values())) == 1
 
     @property
     def waiting_for(self) -> str:
         if not self.has_classes:
-            return "Add two classes, each with at least one image."
+            return "Add a class with at least one image."
         return self.session.awaiting_encoder
 
     def hashes(self, refs: Iterable[str]) -> dict[str, str]:

@@ -5,6 +5,7 @@ from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QImage, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import QWidget
 
+from helagui.core.images.heat import heat_colours
 from helagui.gui.state.thumbnails import Thumbnails, to_qimage
 from helagui.gui.state.workers import Worker
 from helagui.gui.widgets.theme import faded, theme
@@ -18,12 +19,16 @@ def percent(share: float) -> str:
     return f"{min(share, 0.99):.0%}"
 
 
-def heat_overlay(heat: np.ndarray) -> QPixmap:
-    """Low values dim the picture, and the highest tint it yellow."""
-    heat = (heat - heat.min()) / (np.ptp(heat) or 1)
-    channels = ((15, 15, 255), (10, 10, 225), (60, 60, 40), (215, 0, 110))
-    rgba = np.stack([np.interp(heat, (0.2, 0.7, 1), stops) for stops in channels], axis=-1)
-    return QPixmap.fromImage(to_qimage(rgba.astype(np.uint8)))
+def unlikeness(score: float) -> str:
+    """Some encoders put all images close together, and then two decimals are too few."""
+    return f"{score:.4f}" if 0.00005 < score < 0.05 else f"{score:.2f}"
+
+
+def heat_overlay(heat: np.ndarray, stretch: bool = True) -> QPixmap:
+    """Unless it is stretched to the whole range of colours, `heat` lies in [0, 1]."""
+    if stretch:
+        heat = (heat - heat.min()) / (np.ptp(heat) or 1)
+    return QPixmap.fromImage(to_qimage(heat_colours(heat)))
 
 
 class Picture(QWidget):

@@ -54,9 +54,11 @@ def test_tiny_and_uneven_classes_work_and_admit_it(support, sizes):
     assert not classifier.calibrated
 
 
-def test_one_class_is_not_enough(support):
+def test_a_class_with_no_images_is_no_class(support):
+    classifier = fit_classifier({"ant": [support / "ant/00.png"], "bee": []}, "pixels")
+    assert classifier.classes == ("ant",)
     with pytest.raises(UserError, match="two classes"):
-        fit_classifier({"ant": [support / "ant/00.png"], "bee": []}, "pixels")
+        fit_classifier({"ant": [support / "ant/00.png"], "bee": []}, "pixels", head="cosine")
 
 
 def test_health_flags_a_wrong_label_and_a_copy(support):
@@ -86,7 +88,7 @@ def test_health_flags_a_stray_but_not_a_class_of_everything_else(support, tmp_pa
 
 def test_a_run_explains_itself_with_its_attention(support, trained):
     classifier = fit_classifier(support, trained)
-    why = explain_image(classifier.encoder, classifier.examples, str(support / "cow/00.png"), "cow")
+    why = explain_image(classifier, str(support / "cow/00.png"), "cow")
     assert classifier.head == "own"
     assert next(iter(why.nearest.values())) == "cow"
     assert why.heat.ndim == 2

@@ -88,18 +88,22 @@ def read_folder(folder: Path, without: Collection[str] = (), reading: Reading = 
         raise unclear
     if dataset.items:
         return dataset
-    raise Unlabelled(folder, unclear)
+    raise Unlabelled(folder, unclear, has_folders=len(tree) > 1)
 
 
 class Unlabelled(UserError):
     """A folder of images with nothing to say what they show, but perhaps a table."""
 
-    def __init__(self, folder: Path, table: UnclearColumns | None) -> None:
+    def __init__(
+        self, folder: Path, table: UnclearColumns | None, has_folders: bool = False
+    ) -> None:
         advice = (
             "Put each class in a folder of its own, or add a table with 'file' and 'label' columns."
         )
         super().__init__(f"The images in {folder} have no classes. {table or advice}")
         self.table = table
+        self.has_folders = has_folders
+        """Whether the images lie in several, such as train and test."""
 
 
 def _label_tables(

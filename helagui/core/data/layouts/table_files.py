@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,8 @@ KZ-1048 is Windows-1251 for all Russian text, but as the rarer code page it lose
 often leads on a lone accent, and chardet then gives its place to Windows-1252. With cp1251 itself,
 or with further code pages, many times more short Western tables are misread.
 """
+_DEFUSED = re.compile(r"\A'(?=\s*[=+@\-]|[\t\r])")
+"""The apostrophe that keeps a spreadsheet from running a CSV's text as a formula."""
 
 
 class NoTable(UserError):
@@ -53,7 +56,7 @@ def ways_to_read(path: Path, encodings: tuple[str, ...]) -> Iterator[Rows]:
             for separator in ",;\t|":
                 lines = io.StringIO(text, newline=None)
                 rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-                yield [list(map(_text, row)) for row in rows]
+                yield [[_text(_DEFUSED.sub("", cell)) for cell in row] for row in rows]
     except (CalamineError, csv.Error, ValueError, RecursionError) as error:
         raise refusal(f"{path.name} cannot be read as a table ({error}).") from error
 

@@ -14,7 +14,7 @@ from helagui.gui.widgets.basics import Button, breakable, label, plain_tooltip
 from helagui.gui.widgets.grid import Grid
 from helagui.gui.widgets.layouts import boxed, column, row
 from helagui.gui.widgets.notices import Placeholder
-from helagui.gui.widgets.pictures import Picture, ProbabilityBars, heat_overlay
+from helagui.gui.widgets.pictures import Picture, ProbabilityBars, heat_overlay, unlikeness
 from helagui.gui.widgets.tiles import Mark
 
 if TYPE_CHECKING:
@@ -34,6 +34,8 @@ class Inspector(QWidget):
         self.picture = Picture(session.thumbnails, "Selected image", detail=600)
         self.heat = Picture(session.thumbnails, "Heat map")
         self.bars = ProbabilityBars(3)
+        self.verdict = label(wrap=True)
+        """In place of the bars, with one class."""
         self.nearest = Grid(
             session.selection,
             session.thumbnails,
@@ -43,7 +45,7 @@ class Inspector(QWidget):
             captions=True,
             most_rows=1,
         )
-        self.why = boxed(column(self.bars, "Nearest support images", self.nearest))
+        self.why = boxed(column(self.bars, self.verdict, "Nearest support images", self.nearest))
         pictures = row(self.picture, self.heat)
         self.count = label(role="muted", wrap=True)
         self.selected = Grid(session.selection, session.thumbnails, "Selected images", 62)
@@ -103,6 +105,7 @@ class Inspector(QWidget):
         self.name.setToolTip(plain_tooltip(describe_place(ref)))
         if ref != self.picture.ref:
             self.bars.clear()
+            self.verdict.clear()
         self.picture.show_image(ref)
         self.heat.show_image("")
         self.nearest.show_images([])
@@ -110,29 +113,38 @@ class Inspector(QWidget):
         self.heat.setVisible(is_scored)
         if scene is None or not is_scored:
             return
-        self.heat.caption = (
-            "Attention" if scene.classifier.encoder.family.heat_is_attention else "Evidence"
-        )
-
+        is_one_class = len(scene.classifier.classes) == 1
+        self.bars.setVisible(not is_one_class)
+        self.verdict.setVisible(is_one_class)
         self._scorer.submit(lambda: scene.predict([ref]), self._show_scores)
 
     def _explain(self) -> None:
         scene, said = self._scene, self._said
         if scene and said:
-            image = (scene.classifier.encoder, scene.examples, said.files[0], said.labels[0])
+            image = (scene.classifier, said.files[0], said.labels[0])
             self.worker.submit(lambda: computing.explain_image(*image), self._show_why)
 
     def _show_scores(self, said: Predictions) -> None:
-        if not said.files:
+        if not (said.files and self._scene):
             return
         self._said = said
         self.pause.start()
+        if len(said.classes) == 1:
+            assert said.novelty is not None
+            score = unlikeness(said.novelty[0])
+            self.verdict.setText(f"{said.verdicts[0].capitalize()}: unlikeness {score}")
+            self._explain_heat("What is unlike", "Yellow patches are past the threshold")
+            return
         self.bars.show_shares(dict(zip(said.classes, said.probabilities[0].tolist(), strict=True)))
         if not said.known[0]:
             self.name.setText(f"{self.name.text()}: unlike every class")
-        about = f"Each patch's evidence for {said.labels[0]}"
-        if self._scene and self._scene.classifier.encoder.family.heat_is_attention:
-            about = "The network's spatial attention"
+        if self._scene.classifier.encoder.family.heat_is_attention:
+            self._explain_heat("Attention", "The network's spatial attention")
+        else:
+            self._explain_heat("Evidence", f"Each patch's evidence for {said.labels[0]}")
+
+    def _explain_heat(self, caption: str, about: str) -> None:
+        self.heat.caption = caption
         self.heat.setToolTip(plain_tooltip(about))
 
     def _show_why(self, why: "Explanation") -> None:
@@ -140,7 +152,7 @@ class Inspector(QWidget):
         self.nearest.show_images(list(why.nearest))
         self.heat.setVisible(why.heat is not None)
         if why.heat is not None:
-            self.heat.show_image(self.picture.ref, heat_overlay(why.heat))
+            self.heat.show_image(self.picture.ref, heat_overlay(why.heat, stretch=False))
 
     def _mark(self, ref: str) -> Mark:
         return Mark(self._classes[ref], self._classes[ref])

@@ -59,6 +59,7 @@ class SceneMapper(QObject):
         if not subject.pile.complete:
             if not (self._mapped or self._wait.isActive()):
                 self._wait.start()
+            self._recolour.start()  # Scoring patches can take minutes, and labels must show.
         elif self._mapped and _has_the_same_points(subject, self._mapped):
             self._recolour.start()
         else:
@@ -120,7 +121,7 @@ class SceneMapper(QObject):
         self._drawn = points, plane = made
         latest = self._subject
         if subject := latest if latest and latest.pile.complete else self._mapped or latest:
-            self.drawn.emit(relabelled(points, subject.scene, subject.given), plane)
+            self.drawn.emit(relabelled(points, subject.scene, (latest or subject).given), plane)
 
 
 def _is_mostly_the_same(pile: "Encoded", before: "Encoded") -> bool:

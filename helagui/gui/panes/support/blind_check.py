@@ -119,11 +119,8 @@ class BlindCheck(QWidget):
         return self.sorting.is_complete and is_examined
 
     def _other_tallies(self, sample: Sample) -> dict[str, Tally]:
-        nearest = {ref: verdict.label for ref, verdict in (self.examining.others or {}).items()}
         tallies = {
-            "The test images that came with the examples": Tally.of(
-                self.session.project.tests, nearest
-            )
+            "The test images that came with the examples": Tally.of(*self.examining.on_tests())
         }
         if len((earlier := self._tally(sample.earlier)).pairs) >= HANDFUL:
             tallies["Queries of other batches, or since removed"] = earlier
@@ -146,10 +143,13 @@ class BlindCheck(QWidget):
         if not sample.labelled:
             self.note.setText(note if left.pairs else "")
             return {"These queries, and new images like them": left}
-        self.note.setText(
-            f"{note} New images have their share of hard ones, so that figure also counts "
+        note += (
+            " New images have their share of hard ones, so that figure also counts "
             f"{len(sample.labelled)} of the queries that you labelled in sight, each held out."
         )
+        if self.examining.is_of_frozen_encoders:
+            note += " Those are scored by the frozen encoders alone, so it errs low."
+        self.note.setText(note)
         return {
             "The queries that you have not labelled": left,
             "New images like these queries": self._tally(sample.answers | sample.labelled),

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 from helagui.gui.state.sorting import Sorting
 from helagui.gui.widgets.basics import label, plain_tooltip, slider
 from helagui.gui.widgets.layouts import row
+from helagui.gui.widgets.pictures import unlikeness
 
 KEEPS = (0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.93, 0.95, 0.97, 0.98, 0.99, 0.995, 0.999, 1.0)
 DOUBTS = (0.0, 0.3, 0.4, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 0.98, 0.99)
@@ -38,8 +39,9 @@ class Cuts(QWidget):
         self.kept, self.doubted = label(role="muted"), label(role="muted")
         for words in (self.kept, self.doubted):
             words.setMinimumWidth(self.fontMetrics().horizontalAdvance("keeps 99.9%   "))
+        self._keep_title, self._doubt_title = label(), label("Doubtful")
         self.setLayout(
-            row("Unknown test", self.keep, self.kept, "Doubtful", self.doubt, self.doubted)
+            row(self._keep_title, self.keep, self.kept, self._doubt_title, self.doubt, self.doubted)
         )
         sorting.changed.connect(self._describe)
         self._describe()
@@ -47,7 +49,14 @@ class Cuts(QWidget):
     def _describe(self) -> None:
         project = self.session.project
         keep, below = project.choices.keep, project.review.doubtful_below
-        self.kept.setText("off" if keep == 1 else f"keeps {100 * keep:g}%")
+        is_one_class, ranked = self.sorting.is_one_class, self.sorting.ranked
+        kept = f"keeps {100 * keep:g}%"
+        if is_one_class and ranked:
+            kept += f" of good images: unlike above {unlikeness(ranked.threshold)}"
+        self.kept.setText("off" if keep == 1 else kept)
+        self._keep_title.setText("Threshold" if is_one_class else "Unknown test")
+        for part in (self._doubt_title, self.doubt, self.doubted):
+            part.setVisible(not is_one_class)
         self.doubted.setText(f"under {below:.0%}" if below else "never")
 
     def _set_keep(self, step: int) -> None:

@@ -14,6 +14,7 @@ from helagui.gui.widgets.confusion import ConfusionMatrix
 from helagui.gui.widgets.grid import Grid
 from helagui.gui.widgets.layouts import boxed, column, row
 from helagui.gui.widgets.notices import Placeholder
+from helagui.gui.widgets.pictures import unlikeness
 from helagui.gui.widgets.tiles import Mark
 
 if TYPE_CHECKING:
@@ -46,14 +47,18 @@ class HealthView(QWidget):
         )
         for key in ("Return", "Enter"):
             on_key(self.flagged, key, self.dismiss_selected)
+        self._space = QWidget()
+        """In place of the matrix, which one class has no use for."""
         content = column(
             self.figure,
             self.note,
             self.matrix,
             row(self.verdict, None, self.dismiss),
             self.flagged,
+            self._space,
             grow=self.matrix,
         )
+        content.setStretchFactor(self._space, 1)
         self.placeholder = Placeholder(boxed(content), "heart-pulse")
         self.setLayout(column(self.placeholder))
         examining.changed.connect(self.refresh)
@@ -73,7 +78,12 @@ class HealthView(QWidget):
             self.placeholder.say(problem or sorting.waiting_for or "Testing the support set…")
             return
         self.placeholder.say()
-        self._describe(health)
+        if sorting.is_one_class:
+            self._describe_one_class(health)
+        else:
+            self._describe(health)
+        self.matrix.setVisible(not sorting.is_one_class)
+        self._space.setVisible(sorting.is_one_class)
         counts = np.zeros((len(health.classes),) * 2, int)
         for cell, refs in health.cells.items():
             counts[cell] = len(refs)
@@ -114,6 +124,8 @@ class HealthView(QWidget):
             if health.independent < health.tested:
                 how += ", with its near-duplicates and its group"
             notes.append(f"Each example was held out {how}; the range is a 95% interval.")
+            if self.examining.is_of_frozen_encoders:
+                notes.append("After Improve this tests the frozen encoders alone, so it errs low.")
         if picked:
             notes.append(
                 f"The {picked:,} that you labelled among the queries are not counted, as they are "
@@ -124,6 +136,19 @@ class HealthView(QWidget):
             "cell to select its images."
         )
         self.note.setText(" ".join(notes))
+
+    def _describe_one_class(self, health: "Health") -> None:
+        scores = [verdict.novelty for verdict in health.verdicts.values()]
+        if scores:
+            self.figure.setText(f"Held out: {unlikeness(min(scores))} to {unlikeness(max(scores))}")
+            note = (
+                "That is how unlike the other examples each one is, without its near-duplicates "
+                "and its group. The threshold comes from these scores."
+            )
+        else:
+            self.figure.setText("Nothing to hold out")
+            note = "The threshold is a guess until there are two examples of different scenes."
+        self.note.setText(f"{note} “How good is it?” measures the queries themselves.")
 
     def _update_button(self) -> None:
         self.dismiss.disable_because("" if self.flagged.selected() else "Select some flags first.")

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from helagui.gui.state.browsing import Browsing
 from helagui.gui.state.sorting import Sorting
-from helagui.gui.widgets.pictures import percent
+from helagui.gui.widgets.pictures import percent, unlikeness
 from helagui.gui.widgets.tiles import CONFIRMED, TICK, Mark
 
 ALL, NEXT, ONLY_DOUBTFUL, ONLY_UNKNOWN, UNREADABLE, UNCHECKED, ONLY_CONFIRMED, MATCHES = range(8)
+MOST_UNLIKE = 8
 View = int | str
 """One of those, or a class's name."""
 UNSCORED_VIEWS = (ALL, MATCHES, UNREADABLE)
@@ -31,12 +32,19 @@ def view_titles(browsing: Browsing) -> dict[View, str]:
     titles.update((name, name) for name in classes)
     if not sorting.has_classes:
         return {view: title for view, title in titles.items() if view in UNSCORED_VIEWS}
+    if sorting.is_one_class:
+        titles = {ALL: titles[ALL], MOST_UNLIKE: "Most unlike first"} | titles
+        titles[ONLY_UNKNOWN] = "Unlike these"
+        del titles[ONLY_DOUBTFUL]
     if (ranked := browsing.ranked) is None or not sorting.is_complete:
         return titles
     counts: dict[View, int] = {name: ranked.counts.get(name, 0) for name in classes}
     counts[ONLY_DOUBTFUL], counts[ONLY_UNKNOWN] = ranked.doubtful_count, ranked.counts[""]
     counts[UNREADABLE] = sum(ref in ranked.queries for ref in sorting.unreadable)
-    return titles | {view: f"{titles[view]} ({count:,})" for view, count in counts.items()}
+    return {
+        view: f"{title} ({counts[view]:,})" if view in counts else title
+        for view, title in titles.items()
+    }
 
 
 def in_view(browsing: Browsing, view: View) -> Sequence[str]:
@@ -54,6 +62,8 @@ def in_view(browsing: Browsing, view: View) -> Sequence[str]:
         return []
     if isinstance(view, str):
         return ranked.members(view)
+    if view == MOST_UNLIKE:
+        return ranked.most_unlike()
     if view == NEXT:
         return ranked.label_next()
     if view == UNCHECKED:
@@ -74,6 +84,11 @@ def query_mark(sorting: Sorting, ref: str) -> Mark:
         return Mark(caption="Unreadable", badge="!", note=sorting.unreadable[ref])
     if ranked is None or (guess := ranked.guess(ref)) is None:
         return Mark(caption="…" if sorting.has_classes else "")
+    if ranked.is_one_class:
+        figure = unlikeness(guess.novelty)
+        if guess.known:
+            return Mark(guess.nearest, "Like", figure, note=f"Like these: unlikeness {figure}")
+        return Mark("", "Unlike", figure, badge="?", note=f"Unlike these: unlikeness {figure}")
     if not guess.known:
         note = f"Unlike every class; the nearest is {guess.nearest}"
         return Mark(caption="Unknown", badge="?", note=note)

@@ -141,6 +141,8 @@ class Review(QWidget):
         self.worker.submit(lambda: computing.candidates(scene, refs, DIGITS), self._keep)
 
     def _keep(self, ready: dict[str, "Candidates"]) -> None:
+        if self.sorting.is_one_class:  # Its only share is always 1, which says nothing.
+            ready = {ref: found._replace(shares={}) for ref, found in ready.items()}
         self._ready = ready
         if self.ref in ready:
             self.options.show_shares(ready[self.ref].shares)
@@ -152,7 +154,9 @@ class Review(QWidget):
         if self.options.options or not self.ref or (self.sorting.has_classes and not found):
             return
         shares, examples = (found.shares, found.examples) if found else ({}, {})
-        names = [name for name in dict.fromkeys([*shares, *support]) if name in support][:DIGITS]
+        names = [name for name in dict.fromkeys([*shares, *examples, *support]) if name in support][
+            :DIGITS
+        ]
         numbered = list(support) if len(support) <= DIGITS else names
         options = [
             Option(

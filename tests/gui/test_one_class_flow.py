@@ -1,0 +1,53 @@
+"""From good images alone, and on to a second class."""
+
+from pathlib import Path
+
+from helagui.core import load_classifier
+from helagui.gui.panes.support.query_views import MOST_UNLIKE, ONLY_UNKNOWN, query_mark, view_titles
+
+
+def test_one_class_and_then_two(
+    open_workspace, tmp_path, write_classes, wait, pick, drop, answer_dialogs
+):
+    space = open_workspace()
+    pane, sorting, session = space.pane("Support"), space.sorting, space.session
+    queries, examining = pane.queries, pane.examining
+
+    def images(folder, name, count, seed):
+        return sorted(
+            map(str, (write_classes(tmp_path / folder, [name], count, seed) / name).glob("*"))
+        )
+
+    ants, bees = images("pile", "ant", 6, 1), images("pile", "bee", 4, 1)
+    session.choose(mask="top:0.5")  # It needs two classes, and must not stand in the way of one.
+    session.edit(lambda project: project.add_queries(ants + bees))
+    drop(pane.classes.zone, [write_classes(tmp_path / "good", ["ant"], 10) / "ant"])
+    wait(lambda: sorting.is_complete and examining.health)
+    assert [query_mark(sorting, ref).caption for ref in ants + bees] == ["Like"] * 6 + [
+        "Unlike"
+    ] * 4
+    assert view_titles(queries.browsing)[ONLY_UNKNOWN] == "Unlike these (4)"
+    assert (queries.cuts.doubt.isHidden(), len(examining.health.verdicts)) == (True, 10)
+
+    pick(queries.view, MOST_UNLIKE)
+    scores = [sorting.ranked.guess(ref).novelty for ref in queries.grid.refs]
+    assert (len(scores), scores) == (10, sorted(scores, reverse=True))
+    assert Path(queries.grid.refs[0]).parent.name == "bee"
+    queries.grid.select_row(0)
+    wait(lambda: space.inspector.verdict.text().startswith("Unlike these"))
+    session.choose(keep=0.5)
+    assert sorting.ranked.counts[""] > 4
+
+    model = answer_dialogs(tmp_path / "model.safetensors")
+    pane.exports.classifier(".safetensors")
+    wait(model.exists)
+    assert (
+        load_classifier(model).predict(ants + bees).answers.count("ant")
+        == sorting.ranked.counts["ant"]
+    )
+
+    session.choose(keep=1)
+    drop(pane.classes.zone, [write_classes(tmp_path / "more", ["bee"], 4) / "bee"])
+    wait(lambda: sorting.is_complete and not sorting.ranked.is_one_class)
+    assert [query_mark(sorting, ref).caption for ref in ants + bees] == ["ant"] * 6 + ["bee"] * 4
+    assert not queries.cuts.doubt.isHidden()
