@@ -5,7 +5,10 @@ from typer import Argument, Exit
 
 
 def window(
-    path: Annotated[Path | None, Argument(help="A project, or a folder or zip of images.")] = None,
+    path: Annotated[
+        Path | None,
+        Argument(help="A project, a folder or zip of images, or an exported classifier."),
+    ] = None,
 ) -> None:
     """Open the window."""
     from helagui.gui.shell.system_check import require_display

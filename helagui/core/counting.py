@@ -39,11 +39,27 @@ class CountedPile:
 
     @classmethod
     def of_project(
-        cls, scene: Scene, project: Contents, given: Mapping[str, str], depth: int | None = None
+        cls,
+        scene: Scene,
+        project: Contents,
+        given: Mapping[str, str],
+        depth: int | None = None,
+        least_answers: int = 0,
     ) -> "CountedPile":
-        """For a scene of a project's queries. `given` is those of its labels that still hold."""
+        """For a scene of a project's queries. `given` is those of its labels that still hold.
+
+        Fewer blind answers than `least_answers` count only for themselves. Corrected figures would
+        give away the prediction for each image just answered.
+        """
         sample = blind_sample(project, given, scene.skipped).answers
+        if len(sample.keys() - scene.skipped.keys()) < least_answers:
+            sample = {}
         return cls.of(scene, Census.of_scene(scene, given, sample, project.confirmed), depth)
+
+    def worked_out(self) -> "CountedPile":
+        """With the figures ready that are otherwise left until they are read."""
+        _ = self.total, self.errors_left
+        return self
 
     @property
     def total(self) -> Counts:
@@ -93,6 +109,14 @@ def count(
     if not isinstance(support, Classifier):
         support = fit_classifier(support, queries=refs)
     return count_refs(support, refs, checked, project, depth)
+
+
+def count_afresh(classifier: Classifier, project: Contents, least_answers: int = 0) -> CountedPile:
+    """A project's queries, after looking at every file again."""
+    scene = fixed_scene(classifier, project.listed_queries)
+    hash_of = scene.features.hash_of
+    given = {ref: said.label for ref, said in project.given.items() if said.is_of(hash_of(ref))}
+    return CountedPile.of_project(scene, project, given, least_answers=least_answers)
 
 
 def project_at(support: Support) -> Contents | None:

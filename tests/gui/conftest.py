@@ -3,8 +3,9 @@ import gc
 import numpy as np
 import pytest
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDragMoveEvent, QDropEvent, QImage
-from PySide6.QtWidgets import QApplication, QFileDialog
+from PySide6.QtGui import QDragEnterEvent, QDragMoveEvent, QDropEvent, QImage, QKeySequence
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
 from helagui.gui.shell.window import Window
 from helagui.gui.state.workers import Worker
@@ -124,3 +125,48 @@ def coloured():
         return int((np.ptp(pixels, axis=1) > 60).sum())
 
     return count
+
+
+@pytest.fixture
+def settle(window, wait, qtbot):
+    def settle():
+        qtbot.wait(20)
+        wait(lambda: not Worker.working)
+
+    return settle
+
+
+@pytest.fixture
+def press(window, wait):
+    """Keys go to whatever has the focus."""
+
+    def press(*keys):
+        for key in keys:
+            if not (popup := QApplication.activePopupWidget()):
+                window.activateWindow()  # With no window manager, a popup does not give it back.
+                wait(window.isActiveWindow)
+            target = (popup.focusWidget() or popup) if popup else QApplication.focusWidget()
+            pressed = QKeySequence(key)[0]
+            if len(key) == 1:
+                QTest.keyClick(target, key)
+            else:
+                QTest.keyClick(target, pressed.key(), pressed.keyboardModifiers())
+
+    return press
+
+
+@pytest.fixture
+def answer_questions(monkeypatch):
+    """The next message boxes get the button with this text. Returns what they ask."""
+
+    def answer(text):
+        asked = []
+
+        def choose(box):
+            asked.append(box.text())
+            next(button for button in box.buttons() if text in button.text()).click()
+
+        monkeypatch.setattr(QMessageBox, "exec", choose)
+        return asked
+
+    return answer

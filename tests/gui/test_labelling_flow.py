@@ -6,13 +6,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PySide6.QtCore import QPointF
-from PySide6.QtGui import QKeySequence
-from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from helagui.core.projects.contents import Contents
 from helagui.gui.panes.support.query_views import NEXT, ONLY_CONFIRMED, ONLY_DOUBTFUL, UNCHECKED
-from helagui.gui.state.workers import Worker
 from helagui.gui.widgets.finder import Entry, matching
 from helagui.gui.widgets.tiles import CONFIRMED, wrapped
 
@@ -26,31 +23,6 @@ def focused():
 
 def kind(ref):
     return Path(ref).parent.name
-
-
-@pytest.fixture
-def settle(window, wait, qtbot):
-    def settle():
-        qtbot.wait(20)
-        wait(lambda: not Worker.working)
-
-    return settle
-
-
-@pytest.fixture
-def press(window, wait):
-    def press(*keys):
-        for key in keys:
-            if not QApplication.activePopupWidget():
-                window.activateWindow()  # With no window manager, a popup does not give it back.
-                wait(window.isActiveWindow)
-            pressed = QKeySequence(key)[0]
-            if len(key) == 1:
-                QTest.keyClick(focused(), key)
-            else:
-                QTest.keyClick(focused(), pressed.key(), pressed.keyboardModifiers())
-
-    return press
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@ from helagui.gui.widgets.basics import menu_text, without_arguments
 from helagui.gui.widgets.pickers import reveal
 
 if TYPE_CHECKING:
+    from helagui.gui.panes.support.exported_view import ExportedView
     from helagui.gui.shell.workspace import Workspace
     from helagui.gui.state.session import Session
 
@@ -39,6 +40,10 @@ SHORTCUTS = {
     "F11": "Fill the window with the map",
     "+, −": "Zoom the image, the map or the thumbnails",
     "Ctrl+B": "Take a folder as a new batch of queries",
+    "Ctrl+G": "Suggest classes, from groups of like queries",
+    "Ctrl+F": "Search the queries by words",
+    "Ctrl+Shift+N, Ctrl+Shift+F": "Make a class; start the empty ones from their names",
+    "Ctrl+T": "Show the counts",
     "Ctrl+Tab": "The next tab",
     "F2": "Rename the class",
     "Ctrl+V": "Paste images into a class or the queries",
@@ -49,6 +54,7 @@ SHORTCUTS = {
 class WindowCommands(NamedTuple):
     new_project: Command
     browse: Command
+    browse_classifier: Command
     choose_data: Command
     rename_project: Command
     close_project: Command
@@ -60,10 +66,12 @@ class Menus(QMenuBar):
     def __init__(self, window: WindowCommands) -> None:
         super().__init__()
         self._workspace: Workspace | None = None
+        self._exported: ExportedView | None = None
         entries: dict[str, list[tuple[str, Keys | str, Command]]] = {
             "&File": [
                 ("&New classifier", Keys.New, window.new_project),
                 ("&Open a project or folder…", Keys.Open, window.browse),
+                ("Open an exported c&lassifier…", "Ctrl+Shift+O", window.browse_classifier),
                 ("Open a &data set…", "Ctrl+D", window.choose_data),
                 ("&Export…", "Ctrl+E", self._export),
                 ("&Rename the project…", "", window.rename_project),
@@ -100,7 +108,7 @@ class Menus(QMenuBar):
         self.refresh()
 
     def follow(self, workspace: "Workspace | None") -> None:
-        self._workspace = workspace
+        self._workspace, self._exported = workspace, None
         if workspace:
             self.view.addActions(
                 [*workspace.switches.values(), workspace.side_switch, workspace.fill_switch]
@@ -108,17 +116,20 @@ class Menus(QMenuBar):
             workspace.session.labels_changed.connect(self.refresh)
         self.refresh()
 
+    def follow_exported(self, view: "ExportedView") -> None:
+        self._exported = view
+        self.refresh()
+
     def refresh(self) -> None:
         project = self._session.project if self._workspace else None
         self.view.menuAction().setVisible(project is not None)
-        for name in (
-            "Export…",
-            "Find similar",
-            "Rename the project…",
-            "Show the project's folder",
-            "Close the project",
-        ):
+        for name in ("Find similar", "Rename the project…", "Show the project's folder"):
             self.commands[name].setEnabled(project is not None)
+        for name in ("Export…", "Close the project"):
+            self.commands[name].setEnabled(project is not None or self._exported is not None)
+        self.commands["Close the project"].setText(
+            "&Close the classifier" if self._exported else "&Close the project"
+        )
         history = {"Undo": project and project.undos, "Redo": project and project.redos}
         for name, steps in history.items():
             self.commands[name].setEnabled(bool(steps))
@@ -136,8 +147,10 @@ class Menus(QMenuBar):
         self._workspace.sorting.importing.in_turn(action)
 
     def _export(self) -> None:
-        assert self._workspace
-        self._workspace.export()
+        if self._exported:
+            self._exported.export.click()
+        elif self._workspace:
+            self._workspace.export()
 
 
 def _keys_table() -> str:

@@ -41,7 +41,7 @@ class Welcome(QWidget):
         self.empty = Button("Start with no images", new_project, "plus")
         self.zone = _zone(
             "Drop labelled images",
-            "A folder for each class, a zip, or a table of labels. A project opens here too.",
+            "A folder for each class, a zip, or a table of labels. Or a project or classifier.",
             [self.open, self.empty],
         )
         self.open_pile = Button("Open a pile…", self._browse_pile, "image-multiple-outline")

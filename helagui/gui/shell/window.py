@@ -1,4 +1,4 @@
-"""The main window: the welcome view or one project."""
+"""The main window: the welcome view, one project, or an exported classifier."""
 
 import os
 from collections.abc import Callable
@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSettings
+from PySide6.QtCore import QSettings, Qt
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QDialog, QInputDialog, QMainWindow, QSplitter, QStackedWidget, QWidget
 
@@ -21,19 +21,25 @@ from helagui.gui.shell.start_up import starting
 from helagui.gui.shell.status_bar import StatusBar
 from helagui.gui.shell.welcome import Welcome
 from helagui.gui.state import computing
-from helagui.gui.state.dropped import Dropped
+from helagui.gui.state.dropped import Dropped, is_model
+from helagui.gui.state.lazy_module import LazyModule
 from helagui.gui.state.workers import Worker, close_workers
 from helagui.gui.widgets.layouts import boxed, column
 from helagui.gui.widgets.notices import Notice, ask
-from helagui.gui.widgets.pickers import pick_folder
+from helagui.gui.widgets.pickers import pick_file, pick_folder
 
 if TYPE_CHECKING:
+    from helagui.core.classify.classifier import Classifier
     from helagui.core.data.sources import Source
     from helagui.core.projects.starting import Start
+    from helagui.gui.panes.support import exported_view
     from helagui.gui.shell.workspace import Workspace
+else:
+    exported_view = LazyModule("helagui.gui.panes.support.exported_view")
 
 STOP, LEAVE = "Stop and keep", "Leave running"
 REOPEN, AFRESH = "Open that project", "Start a new one"
+AFTER_THE_DROP = Qt.ConnectionType.QueuedConnection
 
 
 class Window(QMainWindow):
@@ -41,6 +47,7 @@ class Window(QMainWindow):
         super().__init__()
         self.setWindowTitle("helagui")
         self.workspace: Workspace | None = None
+        self.exported: exported_view.ExportedView | None = None
         self.welcome = Welcome(self.browse, self.new_project, self.choose_data)
         self.welcome.dropped.connect(self.open_dropped)
         self.welcome.pile_dropped.connect(self.open_pile)
@@ -52,11 +59,13 @@ class Window(QMainWindow):
         self.setCentralWidget(boxed(column(self.notice, self.views, grow=self.views)))
         self.setStatusBar(self.status)
         self.opener = self.notice.follow(Worker(self, "Opening", torch=False))
+        self._loader = self.notice.follow(Worker(self, "Opening the classifier"))
         self._leaving = False
         self.menus = Menus(
             WindowCommands(
                 self.new_project,
                 self.browse,
+                self.browse_classifier,
                 self.choose_data,
                 self.rename_project,
                 self.close_project,
@@ -77,11 +86,34 @@ class Window(QMainWindow):
         self.opener.enqueue(start_up.import_deferred, lambda _: self._warm_up())
 
     def is_unwatched(self) -> bool:
-        return self.isMinimized() or not (self.workspace or Worker.working)
+        return self.isMinimized() or not (self.workspace or self.exported or Worker.working)
 
     def browse(self) -> None:
         if folder := pick_folder(self, "A project, or a folder of images"):
             self.open_dropped(Dropped([str(folder)]))
+
+    def browse_classifier(self) -> None:
+        if file := pick_file(self, "An exported classifier", "Classifier (*.safetensors)"):
+            self.open_classifier(Dropped([str(file)]))
+
+    def open_classifier(self, dropped: Dropped) -> None:
+        """Whatever is open stays so unless the file loads. Other dropped files are its queries."""
+        path = Path(dropped.classifier or dropped.refs[0])
+        images = Dropped([ref for ref in dropped.refs if Path(ref) != path and not is_model(ref)])
+
+        def load() -> "Classifier":
+            start_up.import_deferred()
+            return computing.load_classifier(path)
+
+        def show(classifier: "Classifier") -> None:
+            question = f"Close this project and open {path.name}? The project is saved."
+            if self.workspace and not ask(self, question, ["Open it"]):
+                return
+            if self.close_project():
+                self._show_exported(path, classifier, images)
+
+        start_up.thumbnails_shown.set()  # There are none to wait for.
+        self._loader.submit(load, show)
 
     def open_dropped(self, dropped: Dropped) -> None:
         self._open_or_reopen(dropped, lambda: starting.start_from_paths(dropped.refs))
@@ -109,7 +141,9 @@ class Window(QMainWindow):
             elif answer:
                 self._open(start)
 
-        if dropped.refs:
+        if dropped.classifier:
+            self.open_classifier(dropped)
+        elif dropped.refs:
             self.opener.enqueue(lambda: starting.made_from(dropped.refs[0]), go_on)
 
     def open_sample(self, name: str) -> None:
@@ -122,7 +156,7 @@ class Window(QMainWindow):
         start_up.data_dialog.DataDialog(self, self.open_data).open()
 
     def show_preferences(self) -> None:
-        PreferencesDialog(self, clearable=self.workspace is None).open()
+        PreferencesDialog(self, clearable=not (self.workspace or self.exported)).open()
 
     def open_data(self, source: "Source") -> None:
         if self.workspace:
@@ -133,13 +167,12 @@ class Window(QMainWindow):
 
     def close_project(self) -> bool:
         """False if the user would rather keep it open."""
+        if self.exported:
+            return self._close_exported(self.exported)
         if (workspace := self.workspace) is None:
             return True
-        unfinished = [w.title for w in workspace.findChildren(Worker) if w.would_lose_work]
-        if unfinished and not self._leaving:
-            question = f"{unfinished[0]} is under way, and closing now would abandon it."
-            if not ask(self, question, ["Abandon it"]):
-                return False
+        if not self._may_abandon(workspace):
+            return False
         answer: str | None = LEAVE
         if workspace.jobs.active and not self._leaving:
             answer = ask(
@@ -154,12 +187,8 @@ class Window(QMainWindow):
         for splitter in workspace.findChildren(QSplitter):
             self._layout.setValue(splitter.objectName(), splitter.saveState())
         self.workspace = self.status.run.jobs = None
-        self.views.removeWidget(workspace)
+        self._take_away(workspace)
         workspace.shut(stop_runs=answer == STOP)
-        workspace.deleteLater()
-        self.setWindowTitle("helagui")
-        self.status.clearMessage()
-        self.menus.follow(None)
         return True
 
     def rename_project(self) -> None:
@@ -196,6 +225,41 @@ class Window(QMainWindow):
             self.hide()
             close_workers(self)
 
+    def _may_abandon(self, view: QWidget) -> bool:
+        unfinished = [w.title for w in view.findChildren(Worker) if w.would_lose_work]
+        if self._leaving or not unfinished:
+            return True
+        question = f"{unfinished[0]} is under way, and closing now would abandon it."
+        return bool(ask(self, question, ["Abandon it"]))
+
+    def _take_away(self, view: QWidget) -> None:
+        self.views.removeWidget(view)
+        view.deleteLater()
+        self.setWindowTitle("helagui")
+        self.status.clearMessage()
+        self.menus.follow(None)
+
+    def _close_exported(self, view: QWidget) -> bool:
+        if not self._may_abandon(view):
+            return False
+        self.exported = None
+        self._take_away(view)
+        close_workers(view)
+        return True
+
+    def _show_exported(self, path: Path, classifier: "Classifier", images: Dropped) -> None:
+        self.exported = view = exported_view.ExportedView(path, classifier)
+        self.views.setCurrentIndex(self.views.addWidget(view))
+        self.setWindowTitle(f"{path.name} – helagui")
+        self.menus.follow_exported(view)
+        view.announced.connect(self._announce)
+        view.classifier_dropped.connect(self.open_classifier, AFTER_THE_DROP)
+        view.setFocus()
+        view.take(images)
+
+    def _announce(self, text: str) -> None:
+        self.status.showMessage(text, 12_000)
+
     def _open(self, start: Callable[[], "Start"]) -> None:
         def work() -> "Start":
             start_up.import_deferred()
@@ -206,6 +270,7 @@ class Window(QMainWindow):
             return made
 
         if self.close_project():
+            self._loader.cancel()
             self.opener.enqueue(work, self._show_project)
 
     def _show_project(self, start: "Start") -> None:
@@ -219,7 +284,8 @@ class Window(QMainWindow):
         self.menus.follow(workspace)
         workspace.session.thumbnails.settled.connect(start_up.thumbnails_shown.set)
         workspace.session.data_wanted.connect(self.choose_data)
-        workspace.session.announced.connect(lambda text: self.status.showMessage(text, 12_000))
+        workspace.session.announced.connect(self._announce)
+        workspace.session.classifier_dropped.connect(self.open_classifier, AFTER_THE_DROP)
         if start.classes:
             workspace.sorting.importing.add_classes(Dropped(start.classes))
         if start.queries:

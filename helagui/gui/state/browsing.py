@@ -22,6 +22,7 @@ class Listing(NamedTuple):
 
 class Browsing(QObject):
     matched = Signal()
+    matches_grew = Signal()
 
     def __init__(self, sorting: Sorting) -> None:
         super().__init__(sorting)
@@ -80,3 +81,8 @@ class Browsing(QObject):
     def show_matches(self, matches: Listing) -> None:
         self.matches = matches
         self.matched.emit()
+
+    def update_matches(self, matches: Listing) -> None:
+        """The same search has got further. The user stays where they are."""
+        self.matches = matches
+        self.matches_grew.emit()

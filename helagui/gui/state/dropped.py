@@ -9,6 +9,7 @@ from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QGuiApplication, QImage
 
 REFS = "application/x-helagui-images"
+MODEL_SUFFIXES = (".safetensors", ".onnx")
 
 
 @dataclass(frozen=True)
@@ -32,12 +33,21 @@ class Dropped:
     def __bool__(self) -> bool:
         return bool(self.refs) or self.image is not None
 
+    @property
+    def classifier(self) -> str:
+        """The first file that is a model and no image, if there is one."""
+        return next(filter(is_model, self.refs), "")
+
     def paths(self, scratch: Path) -> Sequence[str]:
         """Image data becomes a file in `scratch`."""
         if self.image is None:
             return self.refs
         self.image.save(str(scratch / "pasted.png"))
         return [str(scratch / "pasted.png")]
+
+
+def is_model(path: str) -> bool:
+    return path.lower().endswith(MODEL_SUFFIXES)
 
 
 def mime_for(refs: Sequence[str]) -> QMimeData:

@@ -72,6 +72,9 @@ class Importing(QObject):
             action()
 
     def add_queries(self, dropped: Dropped) -> None:
+        if dropped.classifier:
+            self.session.classifier_dropped.emit(dropped)
+            return
         project = self.session.project
 
         def gather() -> tuple[Refs, list[Remark]]:
@@ -106,6 +109,9 @@ class Importing(QObject):
         return next(n for i in range(len(names) + 1) if (n := f"Class {i + 1}") not in names)
 
     def _import(self, dropped: Dropped, gather: Callable[[Sequence[str]], SupportSet]) -> None:
+        if dropped.classifier:
+            self.session.classifier_dropped.emit(dropped)
+            return
         project = self.session.project
 
         def copy() -> Copied | Nesting | UnclearColumns:

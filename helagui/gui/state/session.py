@@ -97,6 +97,7 @@ class Session(QObject):
     pane_wanted = Signal(str)
     examples_offered = Signal(object)
     queries_offered = Signal(object)
+    classifier_dropped = Signal(object)
     labelling_wanted = Signal(object, object)
     """Carries a question about some files' classes, and a function that takes the answer."""
     images_changed = Signal()

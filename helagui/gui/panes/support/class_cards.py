@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QFrame, QLineEdit, QMenu, QScrollArea, QWidget
 
+from helagui.gui.panes.support.stand_in_shelf import StandInShelf
 from helagui.gui.state.dropped import Dropped
 from helagui.gui.state.examining import Examining
-from helagui.gui.state.importing import Importing
+from helagui.gui.state.stand_ins import StandIns
 from helagui.gui.widgets.basics import Button, breakable, fill_menu, label, on_key, plain_tooltip
 from helagui.gui.widgets.drops import DropTarget
 from helagui.gui.widgets.grid import Grid
@@ -21,9 +22,10 @@ CARDS_AT_ONCE = 3
 
 
 class ClassCard(QFrame):
-    def __init__(self, importing: Importing, name: str, mark: Callable[[str], Mark]) -> None:
+    def __init__(self, stand_ins: StandIns, name: str, mark: Callable[[str], Mark]) -> None:
         super().__init__()
-        self.importing, self.session, self.name = importing, importing.session, name
+        self.stand_ins, self.importing = stand_ins, stand_ins.sorting.importing
+        self.session, self.name = stand_ins.session, name
         self.setProperty("role", "card")
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.key = label()
@@ -53,7 +55,8 @@ class ClassCard(QFrame):
             mark,
             most_rows=3,
         )
-        self.hint = label("Drop or paste images here.", "muted")
+        self.shelf: StandInShelf | None = None
+        """In place of the grid, while there are no examples."""
         self.menu = QMenu(self)
         self.menu.aboutToShow.connect(self._fill_menu)
         more = Button("", None, "dots-horizontal", "flat", f"More for {name}")
@@ -64,7 +67,6 @@ class ClassCard(QFrame):
                 row(self.key, self.title, self.count, add, more, grow=self.title),
                 self.full_name,
                 self.grid,
-                self.hint,
                 margin=7,
             )
         )
@@ -86,7 +88,11 @@ class ClassCard(QFrame):
         self.count.setText(str(len(refs)))
         self.grid.show_images(refs)
         self.grid.setVisible(bool(refs))
-        self.hint.setVisible(not refs)
+        if not (refs or self.shelf):
+            self.shelf = StandInShelf(self.stand_ins, self.name)
+            self.layout().addWidget(self.shelf)  # type: ignore[union-attr]
+        if self.shelf:
+            self.shelf.setVisible(not refs)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         needed = self.title.fontMetrics().horizontalAdvance(self.name)
@@ -135,8 +141,11 @@ class ClassCard(QFrame):
 
 
 class ClassCards(QWidget):
-    def __init__(self, examining: Examining) -> None:
+    suggestions_wanted = Signal()
+
+    def __init__(self, examining: Examining, stand_ins: StandIns) -> None:
         super().__init__()
+        self.stand_ins = stand_ins
         self.examining, self.session = examining, examining.session
         self.importing = examining.sorting.importing
         self._flags = examining.flags
@@ -153,13 +162,17 @@ class ClassCards(QWidget):
         )
         words.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._first = Button("Choose a folder…", self.browse, "folder-outline", "primary")
-        buttons = row(None, self._first, None)
+        hint = "Find groups of like queries, to name as classes (Ctrl+G)"
+        self.suggest = Button(
+            "Suggest classes", self.suggestions_wanted.emit, "creation", hint=hint
+        )
+        buttons = column(row(None, self._first, None), row(None, self.suggest, None))
         self.zone.setLayout(column(None, words, buttons, None, margin=10))
         scroll = QScrollArea(widgetResizable=True)
         scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         scroll.setWidget(boxed(column(self._list, self.zone, grow=self.zone)))
         self.summary = label(role="muted")
-        new = Button("New class", self.new_class, "plus")
+        new = Button("New class", self.new_class, "plus", hint="Ctrl+Shift+N")
         folders = Button("", self.browse, "folder-plus-outline", hint="Add classes from folders…")
         heading = row(label("Classes", "heading"), self.summary, None, new, folders)
         self._scroll = scroll
@@ -174,6 +187,7 @@ class ClassCards(QWidget):
 
     def refresh(self) -> None:
         support = self.session.project.support
+        self.suggest.setVisible(bool(self.session.project.labels.queries))
         if self.cards and list(support.items()) == list(self._support.items()):
             return
         theme().tell_apart(support)
@@ -198,7 +212,7 @@ class ClassCards(QWidget):
                 if len(self.cards) == allowed:
                     self._more.start()
                     return
-                self.cards[name] = ClassCard(self.importing, name, self._mark)
+                self.cards[name] = ClassCard(self.stand_ins, name, self._mark)
                 self.cards[name].show_images(position + 1, refs)
             if self._list.indexOf(self.cards[name]) != position:
                 self._list.insertWidget(position, self.cards[name])

@@ -1,44 +1,43 @@
-"""Taking the classifier, the predictions or the images away."""
+"""Taking a project's classifier, examples, predictions or counts away."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
 from helagui.core.base.errors import listing
-from helagui.core.export.image_folders import sort_into_folders, write_class_folders
-from helagui.core.export.image_tables import prediction_table
-from helagui.core.images.loading import display_name
+from helagui.core.export.image_folders import write_class_folders
+from helagui.core.projects.blind_sample import blind_sample
+from helagui.gui.panes.support.pile_exports import PileExports, unread
 from helagui.gui.state import computing
-from helagui.gui.state.sorting import Sorting
-from helagui.gui.state.workers import Worker
+from helagui.gui.state.counting import Counting
 from helagui.gui.widgets.notices import Notice
-from helagui.gui.widgets.pickers import TABLES, pick_new_folder, pick_target, reveal
+from helagui.gui.widgets.pickers import pick_new_folder, pick_target
 
 if TYPE_CHECKING:
     from helagui.core.classify.predictions import Predictions
+    from helagui.core.counting import CountedPile
 
 
-class Exports(QObject):
-    def __init__(self, pane: QWidget, sorting: Sorting, notice: Notice) -> None:
-        super().__init__(pane)
-        self.pane, self.sorting, self.session, self.notice = pane, sorting, sorting.session, notice
-        self.worker = notice.follow(Worker(self, "Exporting"))
-        self.menu: dict[str, Callable[[], object]] = {
-            "Classifier for Python (.safetensors)…": partial(self.classifier, ".safetensors"),
+class Exports(PileExports):
+    def __init__(self, pane: QWidget, counting: Counting, notice: Notice) -> None:
+        super().__init__(pane, notice, counting.session.project.folder.name)
+        self.counting, self.sorting, self.session = counting, counting.sorting, counting.session
+        self.menu = {
+            "Classifier for helagui and Python (.safetensors)…": partial(
+                self.classifier, ".safetensors"
+            ),
             "Classifier for any language (.onnx)…": partial(self.classifier, ".onnx"),
-            "Predictions as a table…": self.table,
-            "Queries, copied into folders by class…": self.sorted_queries,
+            **self.menu,
             "Support set, as class folders…": self.support,
         }
 
     def classifier(self, suffix: str) -> None:
         project, scene = self.session.project, self.sorting.scene
-        if scene and (path := pick_target(self.pane, project.folder.name, {suffix: "Classifier"})):
+        if scene and (path := pick_target(self.pane, self.title, {suffix: "Classifier"})):
             empty = [name for name, own in project.labels.classes.items() if not own]
 
             def write() -> str:
@@ -47,51 +46,37 @@ class Exports(QObject):
 
             self._export(write, path)
 
-    def table(self) -> None:
-        if (predict := self._predictor()) and (
-            path := pick_target(self.pane, "predictions", TABLES)
-        ):
-
-            def write() -> str:
-                prediction_table(said := predict()).save(path, True)
-                return _unread(said.skipped)
-
-            self._export(write, path)
-
-    def sorted_queries(self) -> None:
-        if (predict := self._predictor()) and (folder := pick_new_folder(self.pane, "sorted")):
-
-            def write() -> str:
-                not_copied = dict(sort_into_folders(said := predict(), folder))
-                return _unread(said.skipped | not_copied)
-
-            self._export(write, folder)
-
     def support(self) -> None:
         support = self.session.project.support
         if folder := pick_new_folder(self.pane, "classes"):
-            self._export(lambda: _unread(dict(write_class_folders(support, folder))), folder)
+            self._export(lambda: unread(dict(write_class_folders(support, folder))), folder)
 
-    def _predictor(self) -> "Callable[[], Predictions] | None":
-        scene, project = self.sorting.scene, self.session.project.snapshot()
+    def _why_not(self) -> str:
         if not self.sorting.queries:
-            self.notice.say("Add some queries first.")
-        elif not (scene and self.sorting.is_complete):
-            self.notice.say("Not every query has been classified yet.")
-        else:
-            cut = project.review.doubtful_below
-            return lambda: replace(
-                computing.predict_project(scene.classifier, project), doubtful_below=cut
-            )
-        return None
+            return "Add some queries first."
+        return "" if self.sorting.is_complete else "Not every query has been classified yet."
+
+    def _classes(self) -> Iterable[str]:
+        return self.session.project.labels.classes
+
+    def _blind(self) -> Collection[str]:
+        sorting = self.sorting
+        return blind_sample(self.session.project, sorting.given, sorting.unreadable).answers
+
+    def _predictor(self) -> "Callable[[], Predictions]":
+        scene, project = self.sorting.scene, self.session.project.snapshot()
+        assert scene
+        cut = project.review.doubtful_below
+        return lambda: replace(
+            computing.predict_project(scene.classifier, project), doubtful_below=cut
+        )
+
+    def _counter(self) -> "Callable[[], CountedPile]":
+        scene, project = self.sorting.scene, self.session.project.snapshot()
+        assert scene
+        least = self.counting.least_answers
+        return lambda: computing.count_afresh(scene.classifier, project, least)
 
     def _export(self, write: Callable[[], str], path: Path) -> None:
-        """`write` returns anything that there is to add."""
-        remedies = {"Show its folder": lambda: reveal(path.parent)}
         self.sorting.look_in_sight()
-        self.worker.enqueue(write, lambda note: self.notice.say(f"Saved {path}.{note}", remedies))
-
-
-def _unread(files: Iterable[str]) -> str:
-    names = [display_name(file) for file in files]
-    return f" Left out, being unreadable: {listing(names, 3)}." if names else ""
+        super()._export(write, path)

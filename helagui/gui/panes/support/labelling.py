@@ -5,10 +5,12 @@ from collections.abc import Mapping, Sequence
 from helagui.core.classify.predictions import Given
 from helagui.core.projects.state import NONE_OF_THESE
 from helagui.gui.panes.support.query_grid import QueryGrid
+from helagui.gui.state.stand_ins import StandIns
 
 
 class Labelling:
-    def __init__(self, grid: QueryGrid) -> None:
+    def __init__(self, grid: QueryGrid, stand_ins: StandIns) -> None:
+        self.stand_ins = stand_ins
         self.grid, self.sorting, self.session = grid, grid.sorting, grid.session
         self.importing = self.sorting.importing
 
@@ -24,8 +26,9 @@ class Labelling:
 
     def accept_selected(self) -> None:
         """An unknown image is accepted as unknown."""
-        classes = dict[str, list[str]]()
-        for ref, name in self._guesses(self.grid.selected()).items():
+        classes, refs = dict[str, list[str]](), self.grid.selected()
+        by_name = {ref: name for ref in refs if (name := self.stand_ins.guess(ref))}
+        for ref, name in (self._guesses(refs) | by_name).items():
             classes.setdefault(name, []).append(ref)
         if classes:
             self.label(classes)
@@ -38,6 +41,9 @@ class Labelling:
         refs = [ref for ref in grid.refs[page.start : page.stop] if ref not in sorting.unreadable]
         guesses, hashes = self._guesses(refs), sorting.hashes(refs)
         free = [ref for ref in refs if ref not in sorting.given]
+        if any(map(self.stand_ins.guess, free)):
+            self.session.announced.emit("Some are only guessed from a name. Accept a few first.")
+            return
         if any(ref not in guesses or grid.thumbnails.get(ref) is None for ref in free):
             self.session.announced.emit("Some images on this page are not shown or classified yet.")
             return

@@ -1,24 +1,32 @@
 """The Support pane: a few images a class on the left, and what they classify on the right."""
 
+from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QEvent
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QApplication, QTabBar, QTabWidget, QWidget
 
 from helagui.core.features.names import DEFAULT_ENCODER
+from helagui.core.features.weights import HubFile
 from helagui.core.projects.state import NONE_OF_THESE
-from helagui.gui.panes.support.blind_check import BlindCheck
+from helagui.gui.panes.support.blind_check import HANDFUL, BlindCheck
 from helagui.gui.panes.support.class_cards import ClassCards
 from helagui.gui.panes.support.class_keys import ClassKeys, Take
+from helagui.gui.panes.support.counts import ProjectCounts
 from helagui.gui.panes.support.exports import Exports
 from helagui.gui.panes.support.health import HealthView
 from helagui.gui.panes.support.queries import Queries
+from helagui.gui.panes.support.suggestions import Suggestions
 from helagui.gui.state.browsing import Browsing
+from helagui.gui.state.counting import Counting
 from helagui.gui.state.examining import Examining
-from helagui.gui.widgets.basics import menu_button
+from helagui.gui.state.stand_ins import StandIns
+from helagui.gui.state.suggesting import Suggesting
+from helagui.gui.state.words import Words
+from helagui.gui.widgets.basics import menu_button, on_key
 from helagui.gui.widgets.finder import Entry, Finder
 from helagui.gui.widgets.layouts import boxed, column, row, split
-from helagui.gui.widgets.notices import Notice
+from helagui.gui.widgets.notices import Notice, ask
 from helagui.gui.widgets.theme import theme
 
 
@@ -29,15 +37,21 @@ class SupportPane(QWidget):
         self.sorting, self.session = sorting, sorting.session
         self.examining = Examining(sorting)
         self.notice, self.baseline = Notice(), Notice()
-        self.classes = ClassCards(self.examining)
-        self.queries = Queries(browsing)
+        self.counting, self.words = Counting(sorting, HANDFUL), Words(browsing)
+        self.stand_ins = StandIns(self.words)
+        self.classes = ClassCards(self.examining, self.stand_ins)
+        self.queries = Queries(self.counting, self.stand_ins)
+        self.suggestions = Suggestions(Suggesting(sorting))
+        self.suggestions.hide()
         self.health = HealthView(self.examining)
         self.check = BlindCheck(self.examining)
+        self.counts = ProjectCounts(self.counting, lambda: self.show_tab(self.check))
         self.tabs = QTabWidget()
         self.tabs.addTab(self.queries, "Queries")
         self.tabs.addTab(self.health, "Health")
         self.tabs.addTab(self.check, "How good is it?")
-        self.exports = Exports(self, sorting, self.notice)
+        self.tabs.addTab(self.counts, "Counts")
+        self.exports = Exports(self, self.counting, self.notice)
         self.export = menu_button(
             "Export", self.exports.menu, symbol="export-variant", role="primary"
         )
@@ -45,9 +59,11 @@ class SupportPane(QWidget):
         corner = boxed(self.corner)
         corner.setContentsMargins(0, 0, 0, 6)
         self.tabs.setCornerWidget(corner)
-        content = split("support", {self.classes: 320, self.tabs: 580})
+        work = boxed(column(self.tabs, self.suggestions))
+        content = split("support", {self.classes: 320, work: 580})
         self.setLayout(column(self.baseline, content, self.notice, margin=10, grow=content))
         self.keys = ClassKeys(self, self.session, self._aim, lambda: self.queries.review.numbered)
+        self._connect_starts()
         self.queries.name_wanted.connect(self.ask_for_class)
         self.queries.reviewing_changed.connect(self._make_room)
         self.tabs.currentChanged.connect(self._change_tab)
@@ -78,8 +94,29 @@ class SupportPane(QWidget):
             )
 
     def show_queries(self) -> None:
-        self.tabs.setCurrentWidget(self.queries)
-        self.queries.setFocus()
+        self.show_tab(self.queries)
+
+    def show_tab(self, tab: QWidget) -> None:
+        self.suggestions.suggesting.stop()
+        self.suggestions.hide()
+        self.tabs.show()
+        self.tabs.setCurrentWidget(tab)
+        self.setFocusProxy(tab)
+        self._make_room()
+        tab.setFocus()
+
+    def suggest_classes(self) -> None:
+        """The suggestions take the place of the tabs, so that the classes grow beside them."""
+        self.tabs.hide()
+        self.suggestions.show()
+        self.setFocusProxy(self.suggestions)
+        self._make_room()
+        self.suggestions.begin(only_unknown=self.sorting.has_classes)
+
+    def search_by_words(self) -> None:
+        self.show_queries()
+        self.queries.search.setFocus()
+        self.queries.search.selectAll()
 
     def ask_for_class(self, typed: str = "") -> None:
         """For whatever is highlighted. A new name makes a class, except in the blind check."""
@@ -92,6 +129,34 @@ class SupportPane(QWidget):
         new = "" if self.check.isVisible() else "New class"
         parent = self if self.isVisible() else self.window()
         Finder(parent, "Which class?", entries, take, new).open(typed)
+
+    def _connect_starts(self) -> None:
+        """The ways to start without examples."""
+        self.classes.suggestions_wanted.connect(self.suggest_classes)
+        self.suggestions.finished.connect(self.show_queries)
+        self.words.download_wanted.connect(self._ask_to_download)
+        for worker in (self.words.worker, self.stand_ins.worker):
+            worker.failed.connect(lambda message, _: self.notice.say(message))
+        keys: dict[str, Callable[[], object]] = {
+            "Ctrl+G": self.suggest_classes,
+            "Ctrl+F": self.search_by_words,
+            "Ctrl+Shift+F": self.stand_ins.start,
+            "Ctrl+T": lambda: self.show_tab(self.counts),
+        }
+        for key, action in keys.items():
+            on_key(self, key, action, Qt.ShortcutContext.WindowShortcut)
+        on_key(
+            self.classes, "Ctrl+Shift+N", self.classes.new_class, Qt.ShortcutContext.WindowShortcut
+        )
+
+    def _ask_to_download(self, file: HubFile, go_on: Callable[[], object]) -> None:
+        question = (
+            f"Finding images by words needs SigLIP, a download of about {file.megabytes} MB from "
+            "huggingface.co. It then reads each query once, which can take minutes. Your images "
+            "and words stay on this computer."
+        )
+        if ask(self, question, ["Download"]):
+            go_on()
 
     def _take_typing(self, text: str) -> None:
         """While the map fills the window, this pane is out of sight but not itself hidden."""
@@ -111,7 +176,7 @@ class SupportPane(QWidget):
 
     def _make_room(self) -> None:
         """The review shows the classes that matter itself."""
-        is_showing = self.tabs.currentWidget() is self.queries
+        is_showing = self.tabs.currentWidget() is self.queries and not self.tabs.isHidden()
         self.classes.setHidden(is_showing and self.queries.reviewing.isChecked())
 
     def _aim(self) -> Take | None:

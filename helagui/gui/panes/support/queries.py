@@ -15,11 +15,13 @@ from helagui.gui.panes.support.query_grid import QueryGrid
 from helagui.gui.panes.support.query_status import Problem, QueryStatus
 from helagui.gui.panes.support.query_views import ALL, MATCHES
 from helagui.gui.panes.support.review import Review
-from helagui.gui.state.browsing import Browsing
+from helagui.gui.state.counting import Counting
+from helagui.gui.state.stand_ins import StandIns
 from helagui.gui.widgets.basics import Button, fill_menu, filler, menu_button, on_key, slider
 from helagui.gui.widgets.drops import DropTarget
 from helagui.gui.widgets.layouts import boxed, column, row
 from helagui.gui.widgets.notices import Placeholder
+from helagui.gui.widgets.tiles import Mark
 
 SIZE_STEP, SMALLEST, LARGEST = 16, 56, 200
 REVIEW_KEYS = "Enter or a digit labels  ·  type a name  ·  ← → skip  ·  + − zoom"
@@ -31,18 +33,20 @@ class Queries(QFrame):
     """The user wants to choose a class for what is highlighted."""
     reviewing_changed = Signal(bool)
 
-    def __init__(self, browsing: Browsing) -> None:
+    def __init__(self, counting: Counting, stand_ins: StandIns) -> None:
         super().__init__()
+        self.stand_ins, self.words, browsing = stand_ins, stand_ins.words, stand_ins.words.browsing
         self.browsing, self.sorting, self.session = browsing, browsing.sorting, browsing.session
         self.grid = QueryGrid(browsing)
-        self.labelling = Labelling(self.grid)
+        self._mark_by_classifier, self.grid.mark = self.grid.mark, self._mark
+        self.labelling = Labelling(self.grid, stand_ins)
         self.label = self.labelling.label
         self.review = Review(self.labelling)
         self.filter = QueryFilter(browsing)
         self.cuts = Cuts(self.sorting)
         self.view, self.keep = self.filter.view, self.cuts.keep
         self.intake = Intake(self, self.sorting)
-        self.notice, self.status = Problem(self.sorting), QueryStatus(browsing)
+        self.notice, self.status = Problem(self.sorting), QueryStatus(counting, stand_ins)
         self._make_controls()
         self._lay_out()
         self._bind_keys()
@@ -54,6 +58,8 @@ class Queries(QFrame):
         self.filter.changed.connect(self._change_list)
         self.cuts.moved.connect(self.refill)
         self.sorting.changed.connect(self.refresh)
+        browsing.matches_grew.connect(self.refresh)
+        stand_ins.changed.connect(self.refresh)
         self.sorting.importing.worker.idle.connect(self.refresh)
         self.session.selection.changed.connect(self._update_buttons)
         self._set_reviewing(False)
@@ -63,6 +69,7 @@ class Queries(QFrame):
         if not queries:
             self.reviewing.setChecked(False)
         self.filter.refresh()
+        self.search.setVisible(bool(queries))
         self.grid.fill(self.view.key, afresh=refill)
         self.update_list.setVisible(self.grid.is_outdated)
         self.placeholder.say(
@@ -89,6 +96,13 @@ class Queries(QFrame):
 
     def _make_controls(self) -> None:
         labelling = self.labelling
+        self.search = QLineEdit(placeholderText="Search by words", clearButtonEnabled=True)
+        self.search.setAccessibleName("Search by words")
+        self.search.setToolTip("Describe an image in English, and press Enter (Ctrl+F)")
+        # Focus that fell here by itself would swallow the labelling keys.
+        self.search.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.search.setAcceptDrops(False)
+        self.search.returnPressed.connect(self._search)
         hint = "The predictions have changed. Update this list (F5)"
         self.update_list = Button("", self.refill, "refresh", "flat", hint)
         hint = "Label one image at a time, large, beside its likeliest classes (F4)"
@@ -114,7 +128,8 @@ class Queries(QFrame):
 
     def _lay_out(self) -> None:
         add = menu_button("Add", self.intake.menu, symbol="plus")
-        self.top_row = row(self.filter, self.update_list, None, add)
+        self.top_row = row(self.filter, self.update_list, self.search, None, add)
+        self.top_row.setStretchFactor(self.search, 20)
         self._sizing = boxed(row("Size", self.thumbnail_size))
         self._key_hints = filler(at_right=True)
         buttons = (self.reviewing, self.back, self.accept, self.correct, self.confirm)
@@ -177,12 +192,25 @@ class Queries(QFrame):
         self.grid.setFocus()
 
     def _step_out(self) -> None:
-        if self.reviewing.isChecked():
+        if self.search.hasFocus():
+            self.grid.setFocus()
+        elif self.reviewing.isChecked():
             self.reviewing.click()
         elif self.view.key == MATCHES:
             self.view.show_key(ALL)
             self.refill()
             self.grid.keep_current_in_sight()
+
+    def _search(self) -> None:
+        if words := self.search.text().strip():
+            self.words.search(words)
+        self.grid.setFocus()
+
+    def _mark(self, ref: str) -> Mark:
+        mark = self._mark_by_classifier(ref)
+        if name := self.stand_ins.guess(ref):
+            return Mark(name, name, "?", note="A guess that rests on names alone")
+        return mark
 
     def _change_list(self) -> None:
         self.refill()
@@ -199,7 +227,8 @@ class Queries(QFrame):
 
     def _update_buttons(self, *_: object) -> None:
         nothing = "" if self.grid.selectionModel().hasSelection() else "Select some queries first."
-        self.accept.disable_because(self.sorting.waiting_for or nothing)
+        waiting = "" if self.stand_ins.names else self.sorting.waiting_for
+        self.accept.disable_because(waiting or nothing)
         self.correct.disable_because(nothing)
         self.confirm.disable_because(self.sorting.waiting_for)
 

@@ -5,30 +5,39 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QWidget
 
 from helagui.core.images.loading import MISSING
-from helagui.gui.state.browsing import Browsing
+from helagui.gui.state.counting import Counting
 from helagui.gui.state.sorting import Sorting
-from helagui.gui.widgets.basics import filler, label
+from helagui.gui.state.stand_ins import StandIns
+from helagui.gui.widgets.basics import filler, label, plain_tooltip
+from helagui.gui.widgets.counts import errors_in_words
 from helagui.gui.widgets.layouts import row
 from helagui.gui.widgets.notices import Notice
 from helagui.gui.widgets.pickers import pick_folder
 
 ROUGH = "With so few examples to hold out, confidences and “unknown” are rough guesses."
 FIRST_CLASS = (
-    "Select a few images of one kind, here or on the map, and type a name for them. "
-    "F3 finds more like the selected one."
+    "Press Suggest classes (Ctrl+G). Or select a few images of one kind, here or on the map, and "
+    "type a name for them. F3 finds more like the selected one."
 )
 SECOND_CLASS = "Now name some images of another kind. Sorting starts with the second class."
+BY_NAME = (
+    "A class with “?” is guessed from its name alone, and is not counted or exported. Select some "
+    "that are right and press Enter to make them its examples."
+)
 
 
 class QueryStatus(QWidget):
-    def __init__(self, browsing: Browsing) -> None:
+    def __init__(self, counting: Counting, stand_ins: StandIns) -> None:
         super().__init__()
-        self.browsing, self.sorting = browsing, browsing.sorting
+        self.counting, self.stand_ins, self.sorting = counting, stand_ins, counting.sorting
         self.progress = filler()
         self.errors_left = label()
         self.advice = label(role="advice", wrap=True)
         """For its owner to put above the queries."""
         self.setLayout(row(self.progress, self.errors_left, grow=self.progress))
+        hint = "Among the queries that you have not labelled. The blind check corrects this."
+        self.errors_left.setToolTip(plain_tooltip(hint))
+        counting.changed.connect(self._show_errors)
 
     def refresh(self, listed: int) -> None:
         sorting, total = self.sorting, len(self.sorting.queries)
@@ -44,8 +53,18 @@ class QueryStatus(QWidget):
             self.advice.setText(self._advice() if total else "")
         self.advice.setVisible(bool(self.advice.text()))
 
+    def _show_errors(self) -> None:
+        pile = self.counting.pile
+        if pile and pile.total.labelled < pile.total.images:
+            self.errors_left.setText(errors_in_words(pile.errors_left))
+        else:
+            self.errors_left.clear()
+        self.errors_left.setEnabled(self.counting.is_current)
+
     def _advice(self) -> str:
         sorting = self.sorting
+        if any(map(self.stand_ins.of, self.stand_ins.names)):
+            return BY_NAME
         if not sorting.has_classes:
             is_begun = any(sorting.session.project.labels.classes.values())
             return SECOND_CLASS if is_begun else FIRST_CLASS
