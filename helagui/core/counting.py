@@ -134,8 +134,23 @@ def images_to_count(images: Paths, project: Contents | None) -> tuple[list[str],
     refs, passed = gather_queries(images)
     if not refs:
         raise no_images("what was given to count", passed)
+    return each_once(refs), passed
+
+
+def each_once(refs: Sequence[str]) -> list[str]:
     place = real_places()
-    return list({place(ref): ref for ref in refs}.values()), passed
+    return list({place(ref): ref for ref in refs}.values())
+
+
+def count_scene(scene: Scene, checked: Mapping[str, str]) -> CountedPile:
+    """For a pile with no labels but those of a random sample."""
+    _require_readable(scene)
+    return CountedPile.of(scene, Census.of_scene(scene, checked, checked))
+
+
+def _require_readable(scene: Scene) -> None:
+    if len(scene.skipped) == len(scene.queries):
+        raise UserError("None of the images could be read.")
 
 
 def count_refs(
@@ -147,8 +162,7 @@ def count_refs(
 ) -> CountedPile:
     checks = read_checked(Path(checked), refs, classifier.classes) if checked else {}
     scene = fixed_scene(classifier, refs)
-    if len(scene.skipped) == len(refs):
-        raise UserError("None of the images could be read.")
+    _require_readable(scene)
     place = real_places()
     in_pile = {place(ref): ref for ref in refs}
 

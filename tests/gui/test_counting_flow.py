@@ -243,9 +243,8 @@ def test_an_exported_classifier_sorts_counts_and_takes_a_checked_sample(
 
 
 def test_an_exported_classifier_shows_answers_before_it_has_them_all(
-    window, exported, patients, drop, wait, monkeypatch
+    window, exported, patients, drop, wait
 ):
-    monkeypatch.setattr("helagui.gui.state.exported.UPDATE_SECONDS", -1)
     window.start(exported)
     wait(lambda: window.exported)
     view, seen = window.exported, set()
@@ -254,6 +253,29 @@ def test_an_exported_classifier_shows_answers_before_it_has_them_all(
     drop(view, [patients])
     wait(lambda: view.state.pile)
     assert ("ant", None) in seen
+
+
+def test_one_class_is_counted_exported_and_opened_again(
+    window, pane, support, patients, tmp_path, drop, press, wait, settle, export
+):
+    pane.session.choose(keep=0.95)
+    drop(pane.classes.zone, [support / "ant"])
+    press("Ctrl+T")
+    wait(lambda: pane.counting.is_current and pane.counts.pile)
+    counts = shown(pane.counts)
+    assert (counts, pane.counts.errors_left.text()) == ({"ant": 20, "Unlike these": 40}, "")
+    pane.show_tab(pane.check)
+    for _ in range(HANDFUL):
+        pane.check.answer(kind(pane.check.asking))
+    settle()
+    assert "Corrected with" in export(pane, "Report", tmp_path / "report.html").read_text()
+    file = export(pane, "Classifier for helagui", tmp_path / "ants.safetensors")
+    press("Ctrl+W")
+    drop(window.welcome.pile_zone, [file, patients])
+    wait(lambda: window.exported and window.exported.state.pile)
+    view = window.exported
+    assert shown(view.counts) == counts
+    assert Counter(view.grid.mark(r).caption for r in view.grid.refs) == {"Like": 20, "Unlike": 40}
 
 
 def test_a_dropped_classifier_never_costs_the_open_project(

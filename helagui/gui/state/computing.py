@@ -10,7 +10,7 @@ from helagui.core.classify.candidates import candidates
 from helagui.core.classify.clusters import TYPICAL, find_clusters
 from helagui.core.classify.examples import Examples
 from helagui.core.classify.explanation import explain_image
-from helagui.core.classify.fixed_scene import fixed_scene
+from helagui.core.classify.growing_scene import growing_scene
 from helagui.core.classify.health import examine, judge
 from helagui.core.classify.mask_tuning import tune_on_support
 from helagui.core.classify.method import Method
@@ -18,7 +18,7 @@ from helagui.core.classify.name_guesses import guess_with_stand_ins
 from helagui.core.classify.pile import Pile, episode_scene
 from helagui.core.classify.similarity import find_similar
 from helagui.core.classify.words import WordSearch, require_words
-from helagui.core.counting import CountedPile, count_afresh, count_refs, images_to_count
+from helagui.core.counting import CountedPile, count_afresh, count_scene, each_once, images_to_count
 from helagui.core.data.checked_labels import read_checked
 from helagui.core.evaluation.bench import Bench
 from helagui.core.evaluation.evaluate import evaluate

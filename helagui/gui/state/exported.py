@@ -1,16 +1,14 @@
 """An exported classifier and what it makes of some images. It learns nothing."""
 
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
-from helagui.core.classify.predictions import DOUBTFUL_BELOW, Given
-from helagui.core.classify.scores import Ranked, Scores
-from helagui.core.images.refs import Refs, RefTable
+from helagui.core.classify.predictions import Given
+from helagui.core.classify.scores import Ranked
 from helagui.core.images.thumbnails import AS_LOADED
 from helagui.gui.state import computing
 from helagui.gui.state.selection import Selection
@@ -20,20 +18,20 @@ from helagui.gui.state.workers import Worker
 if TYPE_CHECKING:
     from helagui.core.classify.classifier import Classifier
     from helagui.core.classify.predictions import Predictions
+    from helagui.core.classify.scene import Scene
     from helagui.core.counting import CountedPile
-
-UPDATE_SECONDS = 0.5
 
 
 class Sorted(NamedTuple):
-    queries: Refs
-    scores: Scores
-    pile: "CountedPile | None" = None
+    scene: "Scene"
+    checked: Mapping[str, str]
+    pile: "CountedPile | None"
     """Once every query has been scored."""
 
     @classmethod
-    def of(cls, pile: "CountedPile") -> "Sorted":
-        return cls(pile.scene.queries, pile.scene.scores, pile.worked_out())
+    def of(cls, scene: "Scene", checked: Mapping[str, str]) -> "Sorted":
+        pile = computing.count_scene(scene, checked).worked_out() if scene.complete else None
+        return cls(scene, checked, pile)
 
 
 class Exported(QObject):
@@ -47,85 +45,70 @@ class Exported(QObject):
         self.selection, self.thumbnails = Selection(self), Thumbnails(self)
         own = classifier.encoder.preparation
         self.thumbnails.show_as(Looks(AS_LOADED.but(planes=own.planes, rendering=own.rendering)))
-        self.paths: list[str] = []
-        """What the user has added."""
-        self.checked: dict[str, str] = {}
+        self.scene: Scene | None = None
+        self.ranked: Ranked | None = None
+        self.pile: CountedPile | None = None
+        self.checked: Mapping[str, str] = {}
         """A person's labels for a random sample of the queries."""
-        self.doubtful_below = DOUBTFUL_BELOW
         self._coming: list[str] = []
         self.worker = Worker(self, "Classifying")
         self.worker.idle.connect(self._settle)
-        self._nothing = Sorted(RefTable().add([]), Scores(classifier.classes, 0))
-        self._show(self._nothing)
 
-    def add(self, paths: list[str]) -> None:
+    @property
+    def queries(self) -> Sequence[str]:
+        return self.scene.queries if self.scene else []
+
+    def add(self, paths: Sequence[str]) -> None:
         """A sample of the earlier queries is no sample of all, so it corrects nothing any more."""
         self._coming += paths
-        paths, classifier = [*self.paths, *self._coming], self.classifier
+        classifier, earlier, coming = self.classifier, self.queries, list(self._coming)
 
         def classify() -> Iterator[Sorted]:
-            refs, passed = computing.images_to_count(paths, None)
+            new, passed = computing.images_to_count(coming, None)
             self.remarked.emit(passed)
-            yield from _so_far(classifier, refs)
-            yield Sorted.of(computing.count_refs(classifier, refs))
+            for scene in computing.growing_scene(classifier, computing.each_once([*earlier, *new])):
+                yield Sorted.of(scene, {})
 
-        def show(found: Sorted) -> None:
-            self.paths, self._coming, self.checked = paths, [], {}
-            self._show(found)
-
-        self.worker.submit(classify, show)
+        self.worker.submit(classify, self._show)
 
     def clear(self) -> None:
         self.worker.cancel()
         self.thumbnails.forget(self.queries)
-        self.paths, self._coming, self.checked = [], [], {}
-        self._show(self._nothing)
+        self.scene, self.pile, self.checked, self._coming = None, None, {}, []
+        self._rank()
 
     def correct_with(self, table: Path) -> None:
         """A label table for a random sample of the queries."""
-        classifier, refs = self.classifier, self.queries
-
-        def count() -> tuple[dict[str, str], Sorted]:
-            checked = computing.read_checked(table, refs, classifier.classes)
-            return checked, Sorted.of(computing.count_refs(classifier, refs, table))
-
-        def show(found: tuple[dict[str, str], Sorted]) -> None:
-            self.checked = found[0]
-            self._show(found[1])
-
-        self.worker.submit(count, show)
+        if scene := self.scene:
+            refs, classes = scene.queries, self.classifier.classes
+            self.worker.enqueue(
+                lambda: Sorted.of(scene, computing.read_checked(table, refs, classes)), self._show
+            )
 
     def set_doubtful_below(self, confidence: float) -> None:
-        self.doubtful_below = confidence
-        self._show(self._sorted)
+        self.classifier = replace(self.classifier, doubtful_below=confidence)
+        self._rank()
 
     def predictor(self) -> "Callable[[], Predictions]":
         """Work that looks at every file again."""
-        given = {ref: Given(label) for ref, label in self.checked.items()}
-        classifier, refs = replace(self.classifier, given=given), self.queries
-        cut = self.doubtful_below
-        return lambda: replace(classifier.predict_refs(refs), doubtful_below=cut)
+        assert self.scene
+        hash_of, refs = self.scene.features.hash_of, list(self.queries)
+        given = {ref: Given(label, hash_of(ref)) for ref, label in self.checked.items()}
+        classifier = replace(self.classifier, given=given)
+        return lambda: classifier.predict_refs(refs)
 
     def _show(self, found: Sorted) -> None:
-        self._sorted, self.queries, self.pile = found, found.queries, found.pile
-        cuts = self.classifier.threshold, self.checked, self.doubtful_below
-        self.ranked = Ranked(found.queries, found.scores, *cuts)
+        self.scene, self.checked, self.pile = found
+        self._rank()
+
+    def _rank(self) -> None:
+        self.ranked = None
+        if scene := self.scene:
+            cuts = self.classifier.threshold, self.checked, self.classifier.doubtful_below
+            self.ranked = Ranked(scene.queries, scene.scores, *cuts)
         self.changed.emit()
 
     def _settle(self) -> None:
         """Whatever could not be added is forgotten."""
         self._coming = []
         self.changed.emit()
-
-
-def _so_far(classifier: "Classifier", refs: list[str]) -> Iterator[Sorted]:
-    """Scores that fill as the images are encoded."""
-    queries, scores = RefTable().add(refs), Scores(classifier.classes, len(refs))
-    yield Sorted(queries, scores)
-    due = time.monotonic()
-    for files, features in classifier.encoder.stream(refs, {}):
-        probabilities, novelty = classifier.assess(features.mean)
-        scores.fill(queries.table.find(files).rows, probabilities.numpy(), novelty.numpy())
-        if time.monotonic() > due:
-            yield Sorted(queries, scores)
-            due = time.monotonic() + UPDATE_SECONDS

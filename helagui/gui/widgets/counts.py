@@ -14,13 +14,16 @@ from helagui.gui.widgets.layouts import boxed, column, row
 from helagui.gui.widgets.tables import SheetView
 from helagui.gui.widgets.theme import theme
 
-NO_CLASS, EVERY_FOLDER = "No class", "All folders"
+NO_CLASS, UNLIKE, EVERY_FOLDER = "No class", "Unlike these", "All folders"
 WIDEST_NAME, NARROWEST_CHART, FULL_TABLE, GAP = 170, 70, 12, 10
 Draw = Callable[[QPainter, QRectF, int], None]
 """Draws the bar for a row of a sheet."""
 
 
-def errors_in_words(errors: Count) -> str:
+def errors_in_words(errors: Count, total: Counts) -> str:
+    """Empty if all is labelled. With one class, the model has no doubts of its own to go by."""
+    if total.labelled == total.images or (len(total.names) == 1 and not total.is_corrected):
+        return ""
     words = (
         "About 1 error left" if errors.estimate == 1 else f"About {errors.estimate:,} errors left"
     )
@@ -111,7 +114,7 @@ class CountsView(QWidget):
         columns = ["Class", "Count", "Share"]
         if counts.is_corrected:
             columns += ["95% interval", "Uncorrected"]
-        self.classes.show_rows(columns, [_cells(*shown, counts.images) for shown in self._shown])
+        self.classes.show_rows(columns, [_cells(*shown, counts) for shown in self._shown])
 
     def _draw_count(self, painter: QPainter, place: QRectF, number: int) -> None:
         name, count = self._shown[number]
@@ -135,9 +138,10 @@ class CountsView(QWidget):
             left += width
 
 
-def _cells(name: str, count: Count, images: int) -> list[Cell]:
-    share = f"{count.estimate / max(images, 1):6.1%}"  # Padded, so that it sorts as text.
-    cells: list[Cell] = [name or NO_CLASS, round(count.estimate), share]
+def _cells(name: str, count: Count, counts: Counts) -> list[Cell]:
+    share = f"{count.estimate / max(counts.images, 1):6.1%}"  # Padded, so that it sorts as text.
+    rest = UNLIKE if len(counts.names) == 1 else NO_CLASS
+    cells: list[Cell] = [name or rest, round(count.estimate), share]
     return cells if count.low is None else [*cells, _interval(count), count.uncorrected]
 
 

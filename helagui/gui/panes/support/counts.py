@@ -45,10 +45,9 @@ class CountsPage(QWidget):
             return
         if is_new:
             self.view.show_counts(pile.total, pile.folders)
-        is_exact = pile.total.labelled == pile.total.images
         self.basis.setText(basis(pile.total))
-        self.correct.setHidden(is_exact)
-        self.errors_left.setText("" if is_exact else errors_in_words(pile.errors_left))
+        self.correct.setHidden(pile.total.labelled == pile.total.images)
+        self.errors_left.setText(errors_in_words(pile.errors_left, pile.total))
         unread = len(pile.skipped)
         self.left_out.setText(f"{unread:,} unreadable, and not counted" if unread else "")
         if self.hasFocus():

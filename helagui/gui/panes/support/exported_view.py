@@ -22,7 +22,7 @@ from helagui.gui.widgets.grid import Grid
 from helagui.gui.widgets.layouts import boxed, column, row
 from helagui.gui.widgets.notices import Notice, Placeholder
 from helagui.gui.widgets.pickers import pick_file, pick_files, pick_folder
-from helagui.gui.widgets.pictures import percent
+from helagui.gui.widgets.pictures import percent, unlikeness
 from helagui.gui.widgets.theme import theme
 from helagui.gui.widgets.tiles import TICK, Mark
 from helagui.gui.widgets.viewer import Viewer
@@ -80,7 +80,7 @@ class ExportedView(QFrame):
         if dropped.classifier:
             self.classifier_dropped.emit(dropped)
         elif dropped.refs:
-            self.state.add(list(dropped.refs))
+            self.state.add(dropped.refs)
         elif dropped:
             self.notice.say("Only files can be sorted here. Save the picture first.")
 
@@ -120,12 +120,15 @@ class ExportedView(QFrame):
         self.view.setFixedWidth(220)
         cuts = {cut: f"under {cut:.0%}" if cut else "never" for cut in DOUBTS}
         self.doubt = ChoiceBox("Doubtful below", cuts, state.set_doubtful_below)
-        self.doubt.show_key(state.doubtful_below)
+        self.doubt.show_key(state.classifier.doubtful_below)
         self._sources = {"Add a folder…": self.add_folder, "Add images…": self.add_files}
         entries = self._sources | {"Another folder in their place…\tCtrl+B": self.new_batch}
         add = menu_button("Add", entries, symbol="plus")
         self.status = filler()
-        work = column(row(self.view, "  Doubtful", self.doubt, None, add), self.grid, self.status)
+        doubt = boxed(row("  Doubtful", self.doubt))
+        if len(state.classifier.classes) == 1:
+            doubt.hide()
+        work = column(row(self.view, doubt, None, add), self.grid, self.status)
         self.placeholder = Placeholder(boxed(work), "image-search-outline")
         self.placeholder.setFocusProxy(self.grid)
         return self.placeholder
@@ -133,16 +136,19 @@ class ExportedView(QFrame):
     def _view_titles(self) -> dict[View, str]:
         ranked, pile = self.state.ranked, self.state.pile
         titles: dict[View, str] = {ALL: "All"}
-        if pile:
-            titles[ONLY_DOUBTFUL] = f"Doubtful ({ranked.doubtful_count:,})"
-            titles[ONLY_UNKNOWN] = f"Unknown ({ranked.counts['']:,})"
+        if ranked and pile:
+            if ranked.is_one_class:
+                titles[ONLY_UNKNOWN] = f"Unlike these ({ranked.counts['']:,})"
+            else:
+                titles[ONLY_DOUBTFUL] = f"Doubtful ({ranked.doubtful_count:,})"
+                titles[ONLY_UNKNOWN] = f"Unknown ({ranked.counts['']:,})"
             titles[UNREADABLE] = f"Unreadable ({len(pile.skipped):,})"
             titles |= {name: f"{name} ({ranked.counts[name]:,})" for name in pile.total.names}
         return titles
 
     def _listed(self, view: View) -> Sequence[str]:
         ranked, pile = self.state.ranked, self.state.pile
-        if view == ALL or pile is None:
+        if view == ALL or not (ranked and pile):
             return self.state.queries
         if isinstance(view, str):
             return ranked.members(view)
@@ -151,13 +157,17 @@ class ExportedView(QFrame):
         return ranked.unknown() if view == ONLY_UNKNOWN else ranked.doubtful()
 
     def _mark(self, ref: str) -> Mark:
-        pile, ranked = self.state.pile, self.state.ranked
+        scene, ranked = self.state.scene, self.state.ranked
         if (name := self.state.checked.get(ref)) is not None:
             return Mark(name, name or "None of these", badge=TICK, note="From the checked sample")
-        if pile and ref in pile.skipped:
-            return Mark(caption="Unreadable", badge="!", note=pile.skipped[ref])
-        if (guess := ranked.guess(ref)) is None:
+        if scene and ref in scene.skipped:
+            return Mark(caption="Unreadable", badge="!", note=scene.skipped[ref])
+        if ranked is None or (guess := ranked.guess(ref)) is None:
             return Mark(caption="…")
+        if ranked.is_one_class and guess.known:
+            return Mark(guess.nearest, "Like", unlikeness(guess.novelty))
+        if ranked.is_one_class:
+            return Mark("", "Unlike", unlikeness(guess.novelty), badge="?")
         if not guess.known:
             return Mark(caption="Unknown", badge="?", note=f"The nearest class is {guess.nearest}")
         return Mark(guess.nearest, guess.nearest, percent(guess.confidence))

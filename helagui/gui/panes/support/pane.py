@@ -97,9 +97,7 @@ class SupportPane(QWidget):
         self.show_tab(self.queries)
 
     def show_tab(self, tab: QWidget) -> None:
-        self.suggestions.suggesting.stop()
-        self.suggestions.hide()
-        self.tabs.show()
+        self.end_suggestions()
         self.tabs.setCurrentWidget(tab)
         self.setFocusProxy(tab)
         self._make_room()
@@ -111,7 +109,14 @@ class SupportPane(QWidget):
         self.suggestions.show()
         self.setFocusProxy(self.suggestions)
         self._make_room()
-        self.suggestions.begin(only_unknown=self.sorting.has_classes)
+        self.suggestions.begin(
+            only_unknown=self.sorting.has_classes and not self.sorting.is_one_class
+        )
+
+    def end_suggestions(self) -> None:
+        self.suggestions.suggesting.stop()
+        self.suggestions.hide()
+        self.tabs.show()
 
     def search_by_words(self) -> None:
         self.show_queries()
@@ -168,6 +173,7 @@ class SupportPane(QWidget):
             self.ask_for_class(text)
 
     def _change_tab(self) -> None:
+        self.end_suggestions()
         tab = self.tabs.currentWidget()
         self.setFocusProxy(tab)
         self._make_room()

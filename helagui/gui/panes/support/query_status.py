@@ -19,7 +19,10 @@ FIRST_CLASS = (
     "Press Suggest classes (Ctrl+G). Or select a few images of one kind, here or on the map, and "
     "type a name for them. F3 finds more like the selected one."
 )
-SECOND_CLASS = "Now name some images of another kind. Sorting starts with the second class."
+ONE_CLASS = (
+    "With one class, each query is like these or unlike them. To sort into classes, name some "
+    "images of another kind."
+)
 BY_NAME = (
     "A class with “?” is guessed from its name alone, and is not counted or exported. Select some "
     "that are right and press Enter to make them its examples."
@@ -55,10 +58,7 @@ class QueryStatus(QWidget):
 
     def _show_errors(self) -> None:
         pile = self.counting.pile
-        if pile and pile.total.labelled < pile.total.images:
-            self.errors_left.setText(errors_in_words(pile.errors_left))
-        else:
-            self.errors_left.clear()
+        self.errors_left.setText(errors_in_words(pile.errors_left, pile.total) if pile else "")
         self.errors_left.setEnabled(self.counting.is_current)
 
     def _advice(self) -> str:
@@ -66,8 +66,9 @@ class QueryStatus(QWidget):
         if any(map(self.stand_ins.of, self.stand_ins.names)):
             return BY_NAME
         if not sorting.has_classes:
-            is_begun = any(sorting.session.project.labels.classes.values())
-            return SECOND_CLASS if is_begun else FIRST_CLASS
+            return FIRST_CLASS
+        if sorting.is_one_class:
+            return sorting.waiting_for or ONE_CLASS
         if sorting.scene and not sorting.scene.classifier.calibrated:
             return ROUGH
         return sorting.waiting_for
