@@ -109,8 +109,8 @@ class CountsView(QWidget):
         self._shown = [*counts.classes.items(), ("", counts.no_class)]
         title = name if self._chosen else "In all"
         self.title.setText(self.fontMetrics().elidedText(title, self.folders.textElideMode(), 280))
-        kind = "" if counts.is_corrected else "  ·  uncorrected"
-        self.summary.setText(f"{counts.images:,} images{kind}")
+        basis = f"{counts.answers:,} answered blind" if counts.is_corrected else "uncorrected"
+        self.summary.setText(f"{counts.images:,} images  ·  {basis}")
         columns = ["Class", "Count", "Share"]
         if counts.is_corrected:
             columns += ["95% interval", "Uncorrected"]
