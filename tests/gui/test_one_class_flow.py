@@ -28,6 +28,7 @@ def test_one_class_and_then_two(
     ] * 4
     assert view_titles(queries.browsing)[ONLY_UNKNOWN] == "Unlike these (4)"
     assert (queries.cuts.doubt.isHidden(), len(examining.health.verdicts)) == (True, 10)
+    assert queries.cuts.minimumSizeHint().width() < 450  # Or the window would have to grow.
 
     pick(queries.view, MOST_UNLIKE)
     scores = [sorting.ranked.guess(ref).novelty for ref in queries.grid.refs]
@@ -51,3 +52,22 @@ def test_one_class_and_then_two(
     wait(lambda: sorting.is_complete and not sorting.ranked.is_one_class)
     assert [query_mark(sorting, ref).caption for ref in ants + bees] == ["ant"] * 6 + ["bee"] * 4
     assert not queries.cuts.doubt.isHidden()
+
+
+def test_the_review_shows_what_is_unlike(
+    open_workspace, tmp_path, write_classes, wait, drop, vit_weights
+):
+    space = open_workspace()
+    pane, session = space.pane("Support"), space.session
+    queries, review = pane.queries, pane.queries.review
+    session.choose(encoder=f"dinov2-small-layers@{vit_weights}")
+    good = write_classes(tmp_path / "good", ["ant"], 3, noise=3) / "ant"
+    odd = write_classes(tmp_path / "pile", ["bee"], 1) / "bee/00.png"
+    session.edit(lambda project: project.add_queries([str(odd)]))
+    drop(pane.classes.zone, [good])
+    wait(lambda: space.sorting.is_complete)
+    queries.reviewing.click()
+    wait(lambda: review.picture.overlay and review.options.options)
+    assert [option.share for option in review.options.options] == [None, None]
+    review.heat.click()
+    assert review.picture.overlay is None

@@ -36,8 +36,8 @@ MOST_PATCHES = 1 << 15
 """Of the examples. Searching so many costs about as much as encoding the query."""
 MOST_HELD_OUT = 100
 A_PART = 16
-CLEAR_HEAT = 0.7
-"""Where the threshold lies on a heat map from 0 to 1."""
+HEAT = {0.5: 0.2, 1: 0.7, 1.25: 1}
+"""From a distance as a multiple of the threshold to heat: dimmed, clear, and fully tinted."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,7 +136,7 @@ class OneClass(Classifier):
         if (distances := self.distance_map(ref)) is None:
             return None
         threshold = (self if self.keep < 1 else self.keeping(KEEP)).threshold
-        return (CLEAR_HEAT * distances / threshold).clip(0, 1)
+        return np.interp(distances / threshold, list(HEAT), list(HEAT.values()))
 
     @cached_property
     def _reader(self) -> PatchEncoder:

@@ -133,7 +133,7 @@ class Inspector(QWidget):
             assert said.novelty is not None
             score = unlikeness(said.novelty[0])
             self.verdict.setText(f"{said.verdicts[0].capitalize()}: unlikeness {score}")
-            self._explain_heat("What is unlike", "Yellow patches are past the threshold")
+            self._explain_heat("", "What is unlike: yellow patches are past the threshold")
             return
         self.bars.show_shares(dict(zip(said.classes, said.probabilities[0].tolist(), strict=True)))
         if not said.known[0]:

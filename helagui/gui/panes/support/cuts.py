@@ -12,6 +12,9 @@ from helagui.gui.widgets.pictures import unlikeness
 
 KEEPS = (0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.93, 0.95, 0.97, 0.98, 0.99, 0.995, 0.999, 1.0)
 DOUBTS = (0.0, 0.3, 0.4, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 0.98, 0.99)
+WIDEST = "keeps 99.9%   "
+WIDEST_OF_ONE_CLASS = "keeps 99.9%: up to 0.0000"
+"""Room for any words, so that a slider does not change its length as it is dragged."""
 
 
 class Cuts(QWidget):
@@ -37,8 +40,7 @@ class Cuts(QWidget):
             )
         )
         self.kept, self.doubted = label(role="muted"), label(role="muted")
-        for words in (self.kept, self.doubted):
-            words.setMinimumWidth(self.fontMetrics().horizontalAdvance("keeps 99.9%   "))
+        self.doubted.setMinimumWidth(self.fontMetrics().horizontalAdvance(WIDEST))
         self._keep_title, self._doubt_title = label(), label("Doubtful")
         self.setLayout(
             row(self._keep_title, self.keep, self.kept, self._doubt_title, self.doubt, self.doubted)
@@ -52,8 +54,10 @@ class Cuts(QWidget):
         is_one_class, ranked = self.sorting.is_one_class, self.sorting.ranked
         kept = f"keeps {100 * keep:g}%"
         if is_one_class and ranked:
-            kept += f" of good images: unlike above {unlikeness(ranked.threshold)}"
+            kept += f": up to {unlikeness(ranked.threshold)}"
         self.kept.setText("off" if keep == 1 else kept)
+        widest = WIDEST_OF_ONE_CLASS if is_one_class else WIDEST
+        self.kept.setMinimumWidth(self.fontMetrics().horizontalAdvance(widest))
         self._keep_title.setText("Threshold" if is_one_class else "Unknown test")
         for part in (self._doubt_title, self.doubt, self.doubted):
             part.setVisible(not is_one_class)

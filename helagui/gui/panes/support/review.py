@@ -4,7 +4,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtGui import QHideEvent, QShowEvent
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QHideEvent, QPixmap, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from helagui.core.images.loading import describe_place, display_name
@@ -13,10 +15,11 @@ from helagui.gui.panes.support.labelling import Labelling
 from helagui.gui.panes.support.query_views import query_mark
 from helagui.gui.state import computing
 from helagui.gui.state.workers import Worker
-from helagui.gui.widgets.basics import filler, label, on_key, plain_tooltip
+from helagui.gui.widgets.basics import Button, filler, label, on_key, plain_tooltip
 from helagui.gui.widgets.class_options import ClassOptions, Option
 from helagui.gui.widgets.layouts import boxed, column, row
 from helagui.gui.widgets.notices import Placeholder
+from helagui.gui.widgets.pictures import heat_overlay
 from helagui.gui.widgets.zooming import ZoomingPicture
 
 if TYPE_CHECKING:
@@ -43,11 +46,18 @@ class Review(QWidget):
         self.options = ClassOptions(self.session.thumbnails)
         self.options.setFixedWidth(330)
         self.options.taken.connect(self.take)
-        heading = row(self.name, self.state, grow=self.state)
+        self.heat = Button("Heat map", None, "fire", hint="Show what is unlike the examples (F9)")
+        self.heat.setCheckable(True)
+        self.heat.setChecked(True)
+        self.heat.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.heat.toggled.connect(lambda _: self.refresh())
+        self._heat_of: object = None
+        self._overlay: QPixmap | None = None
+        heading = row(self.name, self.state, self.heat, grow=self.state)
         left = column(heading, self.picture, grow=self.picture)
         self.placeholder = Placeholder(boxed(row(left, self.options, grow=left)), "check-all")
         self.setLayout(column(self.placeholder))
-        self.worker = Worker(self)
+        self.worker, self._heater = Worker(self), Worker(self)
         actions: dict[str, Callable[[], object]] = {
             "Left": partial(self.grid.step, -1),
             "Right": partial(self.grid.step, 1),
@@ -56,6 +66,7 @@ class Review(QWidget):
             "Return": self.options.take_current,
             "Enter": self.options.take_current,
             "Backspace": self.back,
+            "F9": self.heat.toggle,
         }
         self.keys = [on_key(self.grid, key, action) for key, action in actions.items()]
         self.keys += self.picture.listen_to(self.grid)
@@ -112,7 +123,8 @@ class Review(QWidget):
             self.options.offer([])
         self.placeholder.say("" if ref else self._why_empty())
         if ref:
-            self.picture.show_image(ref)
+            self._follow_heat(ref)
+            self.picture.show_image(ref, self._overlay)
             self._describe(ref)
             self._offer()
             self._look_ahead()
@@ -131,6 +143,26 @@ class Review(QWidget):
         self.state.setText(
             f"{mark.note}: {mark.caption}" if ref in self.sorting.given else mark.note
         )
+
+    def _follow_heat(self, ref: str) -> None:
+        """With one class, it lies over an image that is unlike the examples."""
+        scene, ranked = self.sorting.latest, self.sorting.ranked
+        classifier = scene.classifier if scene and scene.classifier.reads_files else None
+        self.heat.setVisible(classifier is not None)
+        guess, wanted = ranked.guess(ref) if ranked else None, None
+        if classifier and guess and not guess.known and self.heat.isChecked():
+            wanted = (ref, guess.novelty, classifier.threshold)
+        if wanted != self._heat_of:
+            self._heat_of, self._overlay = wanted, None
+            self._heater.cancel()
+            if wanted and classifier:
+                name = classifier.classes[0]
+                self._heater.submit(lambda: classifier.heat_map(ref, name), self._show_heat)
+
+    def _show_heat(self, heat: np.ndarray | None) -> None:
+        if heat is not None:
+            self._overlay = heat_overlay(heat, stretch=False)
+            self.refresh()
 
     def _look_ahead(self) -> None:
         if (scene := self.sorting.latest) is None:
