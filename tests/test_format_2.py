@@ -54,3 +54,14 @@ def test_the_exported_classifier_predicts_as_it_did(project):
     said = load_classifier(SAVED / "classifier.safetensors").predict(project.listed_queries)
     assert said.probabilities == pytest.approx(np.array(EXPECTED["probabilities"]), abs=1e-3)
     assert said.known.tolist() == EXPECTED["known"]
+
+
+def test_the_improve_run_scores_as_it_did(project):
+    (run,) = runs_below(SAVED / "improved")
+    assert (run.improvement.recipe.encoder, list(run.material.classes)) == (
+        "pixels",
+        ["ant", "bée"],
+    )
+    scores = load_encoder(run.path).rows(list(project.listed_queries))[:, -2:].numpy()
+    expected = json.loads((SAVED / "improved.json").read_text())
+    assert scores == pytest.approx(np.array(expected), abs=1e-3)

@@ -5,7 +5,7 @@ from PIL import Image, ImageDraw
 
 from helagui.core.classify.changes import Changes
 from helagui.core.improving.lessons import Lessons
-from helagui.core.improving.self_training import self_train
+from helagui.core.improving.self_training import _beliefs, self_train
 from helagui.core.improving.symmetry import SIDE, allowed_moves
 from helagui.core.improving.views import Freedom, random_views
 from helagui.core.model.low_rank import add_updates, merge_updates
@@ -112,15 +112,8 @@ def test_only_a_gain_beyond_chance_is_claimed(mended, broken, words):
     assert "not known" in Changes(before, after, {}).verdict
 
 
-def test_a_small_even_pile_never_collapses_into_a_few_classes():
-    """With more features than images, a class that gathers few would go on to gather fewer."""
-    for seed in range(8):
-        random = torch.Generator().manual_seed(seed)
-        labels = torch.arange(8).repeat(15)
-        rows = torch.randn(120, 400, generator=random) * 3 / torch.arange(1, 401) ** 0.5
-        rows += 0.16 * torch.randn(8, 400, generator=random)[labels]
-        alone, with_pile = (self_train(rows[:24], labels[:24], rows[24:end]) for end in (24, 120))
-        right = [
-            (scorer(rows[24:]).argmax(1) == labels[24:]).sum() for scorer in (alone, with_pile)
-        ]
-        assert right[1] > right[0] - 8
+def test_the_rounds_cannot_make_an_even_pile_uneven():
+    """Or a class that gathers few images would gather fewer each round, until it has none."""
+    first = torch.eye(4).repeat(10, 1)
+    collapsing = 0.5 * first + torch.tensor([0.7, 0, 0, 0])
+    assert _beliefs(collapsing, first, False).sum(0).min() > 6
