@@ -77,7 +77,7 @@ def improve(
         status = run.status()
         found = None
         if support and status.state == "finished":
-            found = what_changed(run, support, answers, **reading)
+            found = what_changed(run, support, refs, answers, **reading)
     if status.message:
         tell(status.message)
     lines = [f"{run.path}: {status.state}.", *([found.summary, found.verdict] if found else [])]

@@ -38,22 +38,31 @@ def held_back(project: Contents) -> list[str]:
     return [*project.answers, *project.tests, *rejected]
 
 
-def plan_for(choices: Choices, recipe: Recipe, project: Path) -> ImprovePlan:
+def plan_for(choices: Choices, recipe: Recipe, project: Path | None) -> ImprovePlan:
     """It starts from the chosen encoder, or from the one beneath if that is improved already."""
-    if recipe.encoder:
-        choices = choices.but(encoder=recipe.encoder, head="")
+    encoder = recipe.encoder or pretrained_beneath(choices.within(project or Path()).encoder)
+    if project is None:  # Then it is compared with the encoder that it starts from.
+        choices = choices.but(encoder=recipe.encoder)
     return ImprovePlan(
-        recipe=recipe.but(encoder=recipe.encoder or _pretrained(choices.within(project).encoder)),
+        recipe=recipe.but(encoder=_anywhere(encoder), second=_anywhere(recipe.second)),
         options=choices.images,
         replaces=choices.model_dump(include={"encoder", "head", "mask"}),
     )
+
+
+def replaced_choices(run: Run, project: Path) -> Choices:
+    """Those from before the run. If they named a run that has gone, its own first encoder."""
+    choices = Choices.checked(run.improvement.replaces)
+    if choices.encoder.startswith("runs/") and not (project / choices.encoder).exists():
+        return Choices(encoder=run.improvement.recipe.encoder)
+    return choices
 
 
 def new_folder(project: Contents) -> Path:
     return free_name(project.folder / "runs" / "improve")
 
 
-def _pretrained(name: str) -> str:
+def pretrained_beneath(name: str) -> str:
     """The default stands in for a HELA-VFA, and for the second encoder, which joins it anyway."""
     path = Path(name)
     if name and (path / "run.json").is_file() and Run(path).is_improvement:
@@ -61,3 +70,9 @@ def _pretrained(name: str) -> str:
     if not name or name == SECOND_ENCODER or path.exists():
         return DEFAULT_ENCODER
     return name
+
+
+def _anywhere(name: str) -> str:
+    """An encoder's name, with the full path of any weights file."""
+    model, _, file = name.partition("@")
+    return f"{model}@{Path(file).expanduser().absolute()}" if file else name

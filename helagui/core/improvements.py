@@ -13,10 +13,16 @@ from helagui.core.data.imports import Paths, gather_images
 from helagui.core.features.names import DEFAULT_ENCODER, pending_download
 from helagui.core.features.weights import HubFile
 from helagui.core.fitting import Support, fit_classifier, read_support
-from helagui.core.improvement_plans import held_back, material_of, new_folder, plan_for
+from helagui.core.images.identity import digests
+from helagui.core.improvement_plans import (
+    held_back,
+    material_of,
+    new_folder,
+    plan_for,
+    replaced_choices,
+)
 from helagui.core.improving import job
 from helagui.core.improving.members import member_names
-from helagui.core.projects.choices import Choices
 from helagui.core.projects.contents import Contents
 from helagui.core.runs.folder import Run
 from helagui.core.runs.improvements import Recipe
@@ -61,7 +67,7 @@ def create_run(
     unseen = [*checked, *images.tests, *(held_back(project) if project else ())]
     material = material_of(images.classes, queries or (project.queries if project else ()), unseen)
     material = material.but(groups=images.groups, picked=sorted(project.picked) if project else ())
-    plan = plan_for(choices, recipe, project.folder if project else Path())
+    plan = plan_for(choices, recipe, project.folder if project else None)
     member_names(plan.recipe)  # Refuse an unknown encoder before anything is written.
     return Run.create(Path(folder), plan, material)
 
@@ -76,36 +82,46 @@ def checked_labels(
     support: Support, table: Path, queries: Sequence[str], **reading: Any
 ) -> dict[str, str]:
     """What a label table says of some of the queries."""
-    classes = read_support(support, queries, **reading)[2].classes
-    return read_checked(table, queries, list(classes))
+    project, _, images = read_support(support, queries, **reading)
+    pile = queries or (list(project.listed_queries) if project else [])
+    return read_checked(table, pile, list(images.classes))
 
 
 def what_changed(
-    run: Run, support: Support, checked: Mapping[str, str] | None = None, **reading: Any
+    run: Run,
+    support: Support,
+    queries: Sequence[str] = (),
+    checked: Mapping[str, str] | None = None,
+    **reading: Any,
 ) -> Changes:
     """Between the classifier before a run and after it, both fitted to today's examples.
 
     It looks at the run's pile, and at the blind answers, test images and `checked` images, less
-    any that has become an example.
+    any picture that either classifier has had as an example.
     """
-    plan, pile = run.improvement, list(run.material.pile)
-    project = read_support(support, pile, **reading)[0]
-    replaced = Choices.checked(plan.replaces).within(project.folder if project else Path())
-    before = fit_classifier(
-        support,
-        replaced.encoder or DEFAULT_ENCODER,
-        replaced.head,
-        replaced.mask,
-        queries=pile,
-        **reading,
+    project = read_support(support, queries, **reading)[0]
+    folder = project.folder if project else Path()
+    was = replaced_choices(run, folder).within(folder)
+    before, after = (
+        fit_classifier(support, encoder, head, mask, queries=queries, **reading)
+        for encoder, head, mask in (
+            (was.encoder or DEFAULT_ENCODER, was.head, was.mask),
+            (run.path, None, "none"),
+        )
     )
-    after = fit_classifier(support, run.path, mask="none", queries=pile, **reading)
     answers = {**(project.answers if project else {}), **after.tests, **(checked or {})}
     answers = {ref: label for ref, label in answers.items() if label in after.classes}
-    labelled = project.origins if project else {}
-    refs = [ref for ref in dict.fromkeys([*pile, *answers]) if ref not in labelled]
-    was, now = (_likeliest(classifier, refs) for classifier in (before, after))
-    return Changes(was, now, {ref: label for ref, label in answers.items() if ref in now})
+    seen = _example_keys(before) | _example_keys(after)
+    refs = list(dict.fromkeys([*run.material.pile, *answers]))
+    refs = [ref for ref, found in zip(refs, digests(refs), strict=True) if found[:16] not in seen]
+    old, new = (_likeliest(classifier, refs) for classifier in (before, after))
+    return Changes(old, new, {ref: label for ref, label in answers.items() if ref in new})
+
+
+def _example_keys(classifier: Classifier) -> set[str]:
+    training, examples = classifier.encoder.card.training, classifier.examples
+    assert examples is not None
+    return {found[:16] for found in (*examples.hashes, *(training.hashes if training else ()))}
 
 
 def _likeliest(classifier: Classifier, refs: list[str]) -> dict[str, str]:

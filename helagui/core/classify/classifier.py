@@ -45,6 +45,8 @@ class Classifier:
     skipped: Sequence[Remark] = ()
     """The files and classes that were left out of the support set."""
     warnings: Sequence[Remark] = ()
+    frozen_scale: float | None = None
+    """After Improve, the calibration's scale for the features that can be tested."""
     doubtful_below: float = DOUBTFUL_BELOW
     """The confidence that sorting asks for."""
 
@@ -82,11 +84,33 @@ class Classifier:
         assert self.examples is not None
         if (testable := self.examples.testable) is not self.examples:
             plain = Classifier.fit(self.encoder, testable, method)
-            scale = self.encoder.family.learnt_sharpness * prior_scale(self.scorer, self.examples)
-            calibration = plain.calibration.but(scale=scale)
-            return replace(self, calibration=calibration, novelty=plain.novelty)
+            scale = self._sharpness_beside(plain) * prior_scale(self.scorer, self.examples)
+            return replace(
+                self,
+                calibration=plain.calibration.but(scale=scale),
+                novelty=plain.novelty,
+                frozen_scale=plain.calibration.scale,
+            )
         calibration, novelty = calibrate(self.examples, method, self.scorer, self.novelty)
         return replace(self, calibration=calibration, novelty=novelty)
+
+    def _sharpness_beside(self, plain: "Classifier") -> float:
+        """What Improve measured holds for its own examples. As they change, today's test of the
+        frozen features takes over."""
+        examples, training = plain.examples, self.encoder.card.training
+        assert examples is not None
+        learnt = set(training.hashes) if training else set()
+        is_learnt = torch.tensor([found[:16] in learnt for found in examples.hashes])
+        trust = float(is_learnt.sum() / max(len(is_learnt), len(learnt))) ** 2
+        if len(examples.labels[is_learnt].unique()) < len(examples.classes):
+            trust = 0
+        today = plain.calibration.scale / prior_scale(plain.scorer, examples)
+        return self.encoder.family.learnt_sharpness**trust * today ** (1 - trust)
+
+    @property
+    def held_out_scale(self) -> float:
+        """For the logits of `Examples.testable`."""
+        return self.frozen_scale or self.calibration.scale
 
     @property
     def calibrated(self) -> bool:

@@ -13,6 +13,7 @@ from torch.nn.functional import normalize
 
 from helagui.core.base.errors import UserError
 from helagui.core.base.progress import report
+from helagui.core.base.slow_imports import importing_sklearn
 from helagui.core.classify.similarity import Matches, blocks
 from helagui.core.features.matrix import FeatureMatrix
 from helagui.core.images.refs import Refs
@@ -68,8 +69,9 @@ def _main_axes(rows: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def _spectral_labels(points: Tensor, count: int | None) -> np.ndarray:
-    from sklearn.cluster import KMeans
-    from sklearn.exceptions import ConvergenceWarning
+    with importing_sklearn:
+        from sklearn.cluster import KMeans
+        from sklearn.exceptions import ConvergenceWarning
 
     if count and count >= len(points):
         return np.arange(len(points))

@@ -84,7 +84,7 @@ def examine(classifier: Classifier, method: Method) -> Health:
     }
     between = float(examples.neighbours.apart(sample_pairs(labels.numpy())[1]).mean())
     flags = _strays(examples, between)
-    flags |= _mislabelled(examples, logits, classifier.calibration.scale)
+    flags |= _mislabelled(examples, logits, classifier.held_out_scale)
     return Health(
         examples.classes,
         dict(cells),

@@ -34,11 +34,12 @@ def held_out_scores(scene: Scene, refs: Sequence[str]) -> Scores:
             if key in rows and ref in classifier.held_out:
                 scores.novelty[rows[key]] = classifier.held_out[ref]
         return scores
+    examples = examples.testable
     among = torch.tensor([key in rows for key in examples.hashes])
     for kept, out in splits(examples, folds(examples, FOLDS, among)):
         features = examples.features.mean[out]
         logits = logits_of([scene.method], examples, kept, features)[0]
-        shares = (classifier.calibration.scale * logits.nan_to_num()).softmax(-1).numpy()
+        shares = (classifier.held_out_scale * logits.nan_to_num()).softmax(-1).numpy()
         test = Novelty.fit(*examples.by_scene(kept))
         novelty = replace(test, inflation=classifier.novelty.inflation)(features).numpy()
         for place, example in enumerate(out.tolist()):

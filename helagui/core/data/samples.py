@@ -7,6 +7,7 @@ from itertools import product
 import numpy as np
 from PIL import Image, ImageDraw
 
+from helagui.core.base.slow_imports import importing_sklearn
 from helagui.core.data.dataset import Dataset, Item
 from helagui.core.images.packs import Chunk, cached_pack
 
@@ -34,7 +35,8 @@ def open_sample(name: str) -> Dataset:
 
 
 def _digits() -> Iterator[Chunk]:
-    from sklearn.datasets import load_digits
+    with importing_sklearn:
+        from sklearn.datasets import load_digits
 
     digits = load_digits()
     ink = 255 - (digits.images * 255 / 16).round().astype(np.uint8)

@@ -49,8 +49,6 @@ class Summary(Record):
     own_head: bool = False
     transductive: bool = False
     """As the head declared, which may be a plug-in that has since been removed."""
-    improved: bool = False
-    """Whether Improve ran within each episode, so that the encoder alone cannot repeat one."""
     mask: str
     seen_classes: tuple[str, ...]
     """Tested classes that the encoder was trained on."""

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from helagui.core.base.progress import WORKERS, report
+from helagui.core.base.slow_imports import importing_sklearn
 
 DIMENSIONS, FEWEST = 50, 6
 THINNEST = 0.25
@@ -17,7 +18,8 @@ class Layout:
 
     def __init__(self, features: np.ndarray, seed: int = 0) -> None:
         """(N, D)"""
-        from sklearn.utils.extmath import randomized_svd
+        with importing_sklearn:
+            from sklearn.utils.extmath import randomized_svd
         from threadpoolctl import threadpool_limits
 
         self._seed, self._middle = seed, features.mean(0, dtype=np.float32)
@@ -36,7 +38,8 @@ class Layout:
 
         From `start`, an earlier map of the same points, it moves them only as far as it must.
         """
-        from openTSNE import TSNEEmbedding, affinity
+        with importing_sklearn:
+            from openTSNE import TSNEEmbedding, affinity
 
         count, seed = len(self._points), self._seed
         plane = _flat(self._points) + np.random.default_rng(seed).normal(0, 0.01, (count, 2))

@@ -13,7 +13,6 @@ import torch
 from torch import Tensor
 
 from helagui.core.base.cache import Store
-from helagui.core.base.errors import UserError
 from helagui.core.base.files import digest
 from helagui.core.base.progress import ahead, batches, report
 from helagui.core.features.cards import Card
@@ -78,17 +77,15 @@ class Encoder:
         own, family = self._original.preparation, self.family
         # A head that was trained, or words, can be compared only with the features of one picture.
         may_part = not (family.has_own_head or family.has_variance or family.has_text_tower)
+        may_part = may_part and family.fixed_views != 1
         fresh = own.but(planes=options.planes, rendering=survey.rendering(options, may_part))
         if own.rendering and survey.suits(own.rendering):
             colours = fresh.rendering.colours if fresh.rendering else []
             keeps_colours = not options.channels or colours == own.rendering.colours
             if keeps_colours and options.projection in ("", own.planes) and not options.scale:
                 return self.with_preparation(own, options)
-        if family.fixed_views not in (None, fresh.view_count):
-            raise UserError(
-                f"{self.card.title} learnt from images with other channels than these. Choose a "
-                "pretrained encoder, and run Improve again."
-            )
+        if family.fixed_views not in (None, fresh.view_count):  # It refuses each such image.
+            return self.with_preparation(own, options)
         return self.with_preparation(fresh, options)
 
     def with_preparation(self, preparation: Preparation, options: ImageOptions) -> Self:

@@ -61,7 +61,6 @@ def evaluate_improve(
         ),
         pretrained_on=" and ".join(filter(None, (own.card.pretrained_on for own in members))),
         transductive=transductive or result.summary.transductive,
-        improved=True,
     )
     return replace(result, summary=marked)
 

@@ -1,6 +1,7 @@
 """The run folder, which is the only interface to a training run, wherever that runs."""
 
 import json
+import os
 import re
 import socket
 import threading
@@ -50,7 +51,8 @@ class Run:
         # A folder that the user made stays, as they may work in it or have linked it elsewhere.
         with nullcontext(path) if path.is_dir() else replacing(run.path) as folder:
             if material:
-                material.save(folder / _MATERIAL)
+                stored = material.with_refs(lambda ref: ref.removeprefix(run._project))
+                stored.save(folder / _MATERIAL)
             plan.save(folder / "run.json")
         return run
 
@@ -104,7 +106,13 @@ class Run:
 
     @property
     def material(self) -> Material:
-        return Material.read(self.path / _MATERIAL)
+        stored = Material.read(self.path / _MATERIAL)
+        return stored.with_refs(lambda ref: os.path.join(self._project, ref))
+
+    @property
+    def _project(self) -> str:
+        """The start of the paths that move with a project's run; empty for any other run."""
+        return f"{self.path.parent.parent}{os.sep}" if self.path.parent.name == "runs" else ""
 
     @property
     def title(self) -> str:

@@ -1,5 +1,6 @@
 """What an Improve run is to do, and the images that it learns from."""
 
+from collections.abc import Callable
 from typing import Literal
 
 from pydantic import Field
@@ -59,6 +60,14 @@ class Material(Record):
     groups: dict[str, str] = Field(default_factory=dict)
     picked: tuple[str, ...] = ()
     """With the groups, these say which examples may test the others."""
+
+    def with_refs(self, change: Callable[[str], str]) -> "Material":
+        return Material(
+            classes={name: tuple(map(change, refs)) for name, refs in self.classes.items()},
+            pile=tuple(map(change, self.pile)),
+            groups={change(ref): group for ref, group in self.groups.items()},
+            picked=tuple(map(change, self.picked)),
+        )
 
     @property
     def examples(self) -> list[str]:

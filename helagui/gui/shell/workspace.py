@@ -140,6 +140,7 @@ class Workspace(QWidget):
         """The table if one is showing, and otherwise anything of the classifier's."""
         if self.current != "Results":
             self.show_pane("Support")
+            self.pane("Support").end_suggestions()
         button = self.pane(self.current).export
         if button.isEnabled() and button.isVisible():
             button.click()
@@ -216,7 +217,7 @@ class Workspace(QWidget):
         self.improve_view = view = ImproveView(self.improving)
         pane.tabs.setTabVisible(pane.tabs.addTab(view, "Improve"), False)
         pane.corner.insertWidget(0, view.button)
-        view.wanted.connect(lambda: pane.tabs.setCurrentWidget(view))
+        view.wanted.connect(lambda: pane.show_tab(view))
         view.epochs_changed.connect(self._feed_side)
         return pane
 
@@ -232,7 +233,7 @@ class Workspace(QWidget):
     def _show_improvement(self) -> None:
         self.notice.say()
         self.show_pane("Support")
-        self.pane("Support").tabs.setCurrentWidget(self.improve_view)
+        self.pane("Support").show_tab(self.improve_view)
 
     def _undo_improvement(self) -> None:
         self.notice.say()

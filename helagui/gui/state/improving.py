@@ -4,6 +4,7 @@ from PySide6.QtCore import QObject, Signal
 
 from helagui.core.classify.changes import Changes
 from helagui.core.features.weights import HubFile
+from helagui.core.improvement_plans import replaced_choices
 from helagui.core.runs.folder import Run
 from helagui.core.runs.improvements import MINUTES, SECOND_ENCODER
 from helagui.core.runs.records import Status
@@ -88,8 +89,12 @@ class Improving(QObject):
 
     def stop(self) -> None:
         self.starter.cancel()
-        if self.run and self.status and self.status.is_pending:
+        if not (self.run and self.status and self.status.is_pending):
+            return
+        if self.run in self.jobs.active or self.status.is_going:
             self.run.ask("stop")
+        else:  # It was made, and never launched.
+            self.run.say(state="stopped")
 
     def resume(self) -> None:
         if self.run:
@@ -103,7 +108,8 @@ class Improving(QObject):
 
     def go_back(self) -> None:
         if self.run:
-            self.session.choose(**self.run.improvement.replaces)
+            before = replaced_choices(self.run, self.session.project.folder)
+            self.session.choose(encoder=before.encoder, head=before.head, mask=before.mask)
 
     def compare(self) -> None:
         """Call it whenever the comparison is in sight. It works only if something has changed."""

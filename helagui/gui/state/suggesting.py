@@ -1,7 +1,5 @@
 """Groups of like queries, to suggest as classes."""
 
-from importlib import import_module
-
 from PySide6.QtCore import QObject, Signal
 
 from helagui.core.images.refs import Refs
@@ -83,9 +81,6 @@ class Suggesting(QObject):
         why_none = "No query is unknown." if self.only_unknown else "No query is left to group."
 
         def find() -> list[Group]:
-            # The map may be importing scikit-learn just now. Two threads that enter it by
-            # different modules deadlock, so go in by the map's.
-            import_module("sklearn.utils.extmath")
             clusters = computing.find_clusters(pile.features, refs, count)
             return [Group(cluster, computing.TYPICAL) for cluster in clusters]
 

@@ -8,6 +8,7 @@ from helagui.core import (
     Protocol,
     Recipe,
     UserError,
+    count,
     evaluate,
     evaluate_improve,
     export_classifier,
@@ -20,7 +21,7 @@ from helagui.core import (
 from helagui.core.classify.health import examine
 from helagui.core.classify.method import Method
 from helagui.core.features import weights
-from helagui.core.improvements import create_run
+from helagui.core.improvements import create_run, what_changed
 from helagui.core.improving.tuner import Tuner
 from helagui.core.runs.curves import Curves
 from helagui.core.runs.folder import Run
@@ -146,10 +147,10 @@ def test_other_weights_beneath_are_refused(images, small_vits, tmp_path):
 
 def test_every_channel_of_deep_images_reaches_it(recipe, tmp_path):
     random = np.random.default_rng(0)
-    for part, count in (("support", 4), ("pile", 4)):
+    for part in ("support", "pile"):
         for name, level in (("dim", 800), ("lit", 3000)):
             (tmp_path / part / name).mkdir(parents=True)
-            for number in range(count):
+            for number in range(4):
                 planes = random.normal(1000, 100, (5, 16, 16))
                 planes[4] += level
                 file = tmp_path / part / name / f"{number}.tif"
@@ -199,3 +200,46 @@ def test_the_commands(cli, images, small_vits, tiles, tmp_path):
     result = cli("evaluate", tiles.folder, *episodes, "--json")
     assert result["transductive"]
     assert result["accuracy"] > 90
+
+
+@pytest.fixture(scope="module")
+def memorised(tmp_path_factory, write_classes):
+    """A run on four classes that are all the same noise, with its examples and other such noise."""
+    root = tmp_path_factory.mktemp("noise")
+    noise = sorted(map(str, write_classes(root, ["same"], 120, noise=60).glob("*/*")))
+    support = {name: noise[number:48:4] for number, name in enumerate("abcd")}
+    return Run(improve(support, noise[48:], root / "run", encoder="pixels")), support, noise[48:]
+
+
+def test_a_former_example_is_no_blind_answer(memorised):
+    run, support, pile = memorised
+    kept = {name: refs[:6] for name, refs in support.items()}
+    answers = {ref: name for name, refs in support.items() for ref in refs} | {pile[0]: "a"}
+    assert what_changed(run, kept, pile, answers).answers == {pile[0]: "a"}
+
+
+def test_checked_images_that_it_learnt_do_not_flatter_the_counts(memorised, tmp_path):
+    run, support, pile = memorised
+    checked = {ref: name for name, refs in support.items() for ref in refs}
+    table = tmp_path / "checked.csv"
+    table.write_text("file,label\n" + "".join(f"{ref},{name}\n" for ref, name in checked.items()))
+    counted = count(fit_classifier(support, run.path), [*checked, *pile], table)
+    assert counted.errors_left.estimate > len(pile) / 2
+
+
+def test_confidence_follows_classes_that_are_added_later(memorised, images, tmp_path):
+    _, hard, pile = memorised
+    easy = {name: images[0] / name for name in NAMES}
+    run = improve(easy, images[1], tmp_path / "run", encoder="pixels")
+    sure = [
+        fit_classifier(easy | hard, encoder).predict(pile).confidence.mean()
+        for encoder in ("pixels", run)
+    ]
+    assert sure[1] < sure[0] + 0.1
+
+
+def test_a_projects_run_moves_with_it(images, tmp_path):
+    support = shutil.copytree(images[0], tmp_path / "old/images")
+    create_run(support, [], tmp_path / "old/runs/first", encoder="pixels")
+    moved = (tmp_path / "old").rename(tmp_path / "new") / "runs/first"
+    assert Run(improve(support, [], moved, resume=True)).status().state == "finished"

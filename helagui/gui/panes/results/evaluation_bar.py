@@ -13,6 +13,7 @@ from helagui.core.evaluation.leakage import SeenClasses
 from helagui.core.evaluation.planning import EvaluationPlan, plan_evaluation
 from helagui.core.evaluation.results import Result
 from helagui.core.features.names import pending_download
+from helagui.core.improvement_plans import pretrained_beneath
 from helagui.core.runs.folder import Run
 from helagui.core.runs.improvements import SECOND_ENCODER, Recipe
 from helagui.gui.panes.common.protocol_controls import ProtocolControls
@@ -166,4 +167,4 @@ def _recipe(pipeline: Pipeline, minutes: int) -> Recipe:
     if Mask.parse(pipeline.mask):
         raise UserError("Improve takes no mask. Switch the mask off first.")
     second = "" if pending_download(SECOND_ENCODER) else SECOND_ENCODER
-    return Recipe(encoder=pipeline.encoder.name, second=second, minutes=minutes)
+    return Recipe(encoder=pretrained_beneath(pipeline.encoder.name), second=second, minutes=minutes)

@@ -1,7 +1,6 @@
 """Taking a project's classifier, examples, predictions or counts away."""
 
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -66,10 +65,7 @@ class Exports(PileExports):
     def _predictor(self) -> "Callable[[], Predictions]":
         scene, project = self.sorting.scene, self.session.project.snapshot()
         assert scene
-        cut = project.review.doubtful_below
-        return lambda: replace(
-            computing.predict_project(scene.classifier, project), doubtful_below=cut
-        )
+        return lambda: computing.predict_project(scene.classifier, project)
 
     def _counter(self) -> "Callable[[], CountedPile]":
         scene, project = self.sorting.scene, self.session.project.snapshot()
