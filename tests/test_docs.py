@@ -15,7 +15,9 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
-@pytest.mark.parametrize("page", ["first-classifier", "command-line", "library", "masks", "sweeps"])
+@pytest.mark.parametrize(
+    "page", ["first-classifier", "command-line", "library", "masks", "sweeps", "improve"]
+)
 def test_examples(page, tmp_path, monkeypatch, write_classes, cli):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setitem(ENCODERS, DEFAULT_ENCODER, ENCODERS["pixels"])

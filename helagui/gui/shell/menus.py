@@ -43,6 +43,7 @@ SHORTCUTS = {
     "Ctrl+G": "Suggest classes, from groups of like queries",
     "Ctrl+F": "Search the queries by words",
     "Ctrl+Shift+N, Ctrl+Shift+F": "Make a class; start the empty ones from their names",
+    "Ctrl+I": "Improve, or show the last run",
     "Ctrl+T": "Show the counts",
     "Ctrl+Tab": "The next tab",
     "F2": "Rename the class",
