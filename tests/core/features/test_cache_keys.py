@@ -121,7 +121,7 @@ def test_a_folder_swapped_and_swapped_back_leaves_no_trace(tmp_path, home, monke
             (tmp_path / old).rename(tmp_path / new)
 
     ref = str(tmp_path / "here/a.bmp")
-    module, name = (identity, "file_digest") if look is digests else (thumbnails, "load_image")
+    module, name = (identity, "file_digest") if look is digests else (thumbnails, "decode")
     once(monkeypatch, module, name, before=swap)
     look([ref])
     swap()
