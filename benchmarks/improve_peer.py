@@ -1,6 +1,6 @@
 """A timm ResNet-50 fine-tuned on Improve's examples: python benchmarks/improve_peer.py DATA
 
-It gets the same random views, and the processor time of three minutes on two cores.
+It gets the same random views, and by default the processor time of three minutes on two cores.
 """
 
 import time
