@@ -23,7 +23,7 @@ INVITATION = (
 )
 DOWNLOAD = (
     "Improve does best with a second encoder, SigLIP, which is a download of {} MB from "
-    "huggingface.co. Without a GPU, new images then take about four times as long to sort."
+    "huggingface.co. Without a GPU, new images then take about five times as long to sort."
 )
 GOING = "You can go on labelling. The map shows the examples, and the guesses that it is taught."
 
