@@ -10,11 +10,10 @@ from helagui.core.data.catalogue import CATALOGUE
 from helagui.core.data.dataset import Dataset
 from helagui.core.data.episodes import Protocol, Sampler, largest_fit, usual_tests
 from helagui.core.images.loading import load_image
+from helagui.core.runs.naming import flat_settings, method_label
 from helagui.core.runs.presets import preset
 from helagui.core.runs.records import Plan
 from helagui.core.runs.settings import Settings
-
-_NOT_THE_METHOD = {"seed", "device", "threads", "compile"}
 
 
 def plan_run(dataset: Dataset, name: str, changes: dict[str, Any]) -> Plan:
@@ -64,23 +63,6 @@ def parse_value(text: str) -> Any:
         return tomllib.loads(f"value = {text}")["value"]
     except tomllib.TOMLDecodeError:
         return text.strip()
-
-
-def method_label(name: str, settings: Settings, changes: dict[str, Any]) -> str:
-    """The preset and how it was changed, such as 'quick (attention=False)'."""
-    usual = flat_settings(preset(name))
-    own = flat_settings(settings)
-    keys = sorted(key for key in changes.keys() - _NOT_THE_METHOD if own[key] != usual.get(key))
-    notes = [
-        f"{k}={own[k]:g}" if type(own[k]) is float else f"{k}={own[k]}"
-        for k in keys
-        if own[k] or k not in ("steps", "minutes")
-    ]
-    return f"{name} ({', '.join(notes)})" if notes else name
-
-
-def flat_settings(settings: Settings) -> dict[str, Any]:
-    return dict(settings) | {f"losses.{name}": weight for name, weight in settings.losses.items()}
 
 
 def training_protocol(settings: Settings) -> Protocol:
