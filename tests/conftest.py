@@ -101,6 +101,18 @@ def vit_weights(tmp_path_factory):
 
 
 @pytest.fixture
+def rigid_head(monkeypatch):
+    """The name of a head that can be neither masked nor exported."""
+    from dataclasses import replace
+
+    from helagui.core import HEADS
+
+    traits = {"title": "Rigid", "takes_masks": False, "scorer": None, "for_research": True}
+    monkeypatch.setitem(HEADS._entries, "rigid", replace(HEADS["cosine"], **traits))
+    return "rigid"
+
+
+@pytest.fixture
 def cli(capsys):
     """Runs a command in this process, and returns its JSON, its text or its error."""
     from helagui.cli import main

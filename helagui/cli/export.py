@@ -44,9 +44,8 @@ def export(
             export_encoder(load_encoder(support), out, overwrite)
             classifier = None
         else:
-            classifier = open_classifier(
-                support, keep=keep, encoder=encoder, head=head, mask=mask, base=base, **reading
-            )
+            chosen = {"encoder": encoder, "head": head, "mask": mask, "base": base} | reading
+            classifier = open_classifier(support, (), keep, for_export=True, **chosen)
             if (
                 classifier.examples
                 and len(classifier.classes) > 1

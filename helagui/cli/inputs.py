@@ -54,7 +54,11 @@ def recipe_changes(pairs: list[str] | None, second: str | None, **named: Any) ->
 
 
 def open_classifier(
-    support: Path, queries: Sequence[str] = (), keep: float | None = None, **chosen: Any
+    support: Path,
+    queries: Sequence[str] = (),
+    keep: float | None = None,
+    for_export: bool = False,
+    **chosen: Any,
 ) -> "Classifier":
     """Fitted to SUPPORT, or loaded if that is an exported classifier."""
     from helagui.core import fit_classifier, load_classifier
@@ -67,7 +71,9 @@ def open_classifier(
         classifier = load_classifier(support)
         tell_rendering(classifier.encoder.preparation.rendering)
         return classifier if keep is None else classifier.keeping(keep)
-    classifier = fit_classifier(support, keep=keep, queries=queries, **chosen)
+    classifier = fit_classifier(
+        support, keep=keep, queries=queries, for_export=for_export, **chosen
+    )
     tell_remarks(classifier.skipped, classifier.warnings)
     tell_rendering(classifier.encoder.preparation.rendering)
     if classifier.tests:

@@ -8,7 +8,7 @@ from typing import Any
 from helagui.core.base.errors import UserError
 from helagui.core.classify.classifier import Classifier, unlabelled_features
 from helagui.core.classify.examples import Examples
-from helagui.core.classify.masks import Mask
+from helagui.core.classify.masks import ONE_CLASS, Mask
 from helagui.core.classify.method import Method
 from helagui.core.classify.one_class import OneClass
 from helagui.core.classify.predictions import DOUBTFUL_BELOW, Predictions
@@ -38,6 +38,7 @@ def fit_classifier(
     keep: float | None = None,
     queries: Sequence[str] = (),
     base: str | Path | Dataset | None = None,
+    for_export: bool = False,
     **reading: Any,
 ) -> Classifier:
     """`support` is class folders, a zip, a label table, a project, or each class's files by name.
@@ -46,7 +47,8 @@ def fit_classifier(
     folder of `queries` in `support` is no class. Only a transductive head learns from them, or from
     a project's own, and only a `:base` mask from the data set `base`. `reading` is as for
     `open_dataset`. The examples settle the scale and channels, as far as that leaves them open.
-    One class, or a plain folder of images, gives a `OneClass`.
+    One class, or a plain folder of images, gives a `OneClass`. `for_export` refuses a head that
+    cannot be exported, before any image is encoded.
     """
     project, choices, images = read_support(support, queries, **reading)
     if project:
@@ -60,11 +62,14 @@ def fit_classifier(
     classifier: Classifier
     if len(images.classes) == 1:
         if head or Mask.parse(mask or "none"):
-            raise UserError("A head or a mask needs two classes, and these examples are of one.")
+            raise UserError(ONE_CLASS)
         examples = Examples.encode(encoder, images.classes, images.groups, picked)
         classifier = OneClass.learn(encoder, examples, choices.keep)
     else:
-        method = _method(encoder, choices, base)
+        method = Method.of(encoder, choices.head, choices.mask)
+        if for_export and method.declared.why_no_export:
+            raise UserError(method.declared.why_no_export)
+        method = _with_base(method, encoder, base or choices.data)
         examples = Examples.encode(encoder, images.classes, images.groups, picked)
         unlabelled = unlabelled_features(encoder, method, queries)
         classifier = Classifier.fit(encoder, examples, method, choices.keep, unlabelled)
@@ -109,11 +114,13 @@ def blind_files(support: Support, predictions: Predictions) -> set[str]:
     return {file for file in predictions.by_user if place(file) in answered}
 
 
-def _method(encoder: Encoder, choices: Choices, base: str | Path | Dataset | None) -> Method:
-    information = None
-    if Mask.parse(choices.mask).base and (source := base or choices.data):
-        information = FeatureTable.as_prepared(_opened(source), encoder).base_information
-    return Method.of(encoder, choices.head, choices.mask, information)
+def _with_base(
+    method: Method, encoder: Encoder, base: str | Path | Source | Dataset | None
+) -> Method:
+    if not (method.mask.base and base):
+        return method
+    table = FeatureTable.as_prepared(_opened(base), encoder)
+    return replace(method, base_information=table.base_information)
 
 
 def _of_project(project: Contents) -> SupportSet:

@@ -1,5 +1,7 @@
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QMenu
 
+from helagui.gui.shell.choices_bar import OTHER
 from helagui.gui.shell.head_dialog import HeadDialog
 
 
@@ -50,3 +52,34 @@ def test_a_head_whose_plug_in_is_missing_is_named(open_workspace, tiles, wait):
     wait(lambda: "no head named 'absent'" in space.episodes.problem)
     assert space.choices.head.key == "absent"
     assert not space.choices.parameters.isEnabled()
+
+
+def test_a_research_head_is_a_step_away_and_says_what_it_cannot_do(
+    rigid_head, open_workspace, tmp_path, write_classes, drop, pick, wait
+):
+    space = open_workspace()
+    bar, session, support = space.choices, space.session, space.pane("Support")
+    drop(support.classes.zone, [write_classes(tmp_path / "examples", ["ant", "bee"])])
+    wait(lambda: session.heads and space.sorting.is_complete)
+    pick(bar.masks, "top:0.5")
+    assert (bar.head.findText("Rigid"), bar.head.count()) == (-1, 6)
+    pick(bar.head, OTHER)
+    assert bar.head.key == "hellinger"
+    menu = bar.head.findChild(QMenu)
+    next(action for action in menu.actions() if action.text() == "Rigid").trigger()
+    menu.close()
+
+    wait(lambda: space.sorting.is_complete)
+    assert (bar.head.currentText(), session.project.choices.mask) == ("Rigid", "none")
+    assert not bar.masks.isEnabled()
+    assert "Rigid cannot be masked" in bar.masks.toolTip()
+    exports = support.export.menu().actions()
+    assert [action.isEnabled() for action in exports[:3]] == [False, False, True]
+    assert "Rigid cannot be exported" in exports[0].toolTip()
+    space.show_pane("Masks")
+    assert not space.pane("Masks").kind.isVisible()
+
+    pick(bar.head, "cosine")
+    wait(lambda: space.sorting.is_complete)
+    assert (bar.masks.isEnabled(), exports[0].isEnabled()) == (True, True)
+    assert space.pane("Masks").kind.isVisible()

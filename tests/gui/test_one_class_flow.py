@@ -30,6 +30,9 @@ def test_one_class_and_then_two(
     assert (queries.cuts.doubt.isHidden(), len(examining.health.verdicts)) == (True, 10)
     assert queries.cuts.minimumSizeHint().width() < 450  # Or the window would have to grow.
 
+    boxes = (space.choices.head, space.choices.parameters, space.choices.masks)
+    assert all("needs two classes" in box.toolTip() and not box.isEnabled() for box in boxes)
+
     pick(queries.view, MOST_UNLIKE)
     scores = [sorting.ranked.guess(ref).novelty for ref in queries.grid.refs]
     assert (len(scores), scores) == (10, sorted(scores, reverse=True))
@@ -52,6 +55,7 @@ def test_one_class_and_then_two(
     wait(lambda: sorting.is_complete and not sorting.ranked.is_one_class)
     assert [query_mark(sorting, ref).caption for ref in ants + bees] == ["ant"] * 6 + ["bee"] * 4
     assert not queries.cuts.doubt.isHidden()
+    assert all(box.isEnabled() for box in boxes)
 
 
 def test_the_review_shows_what_is_unlike(

@@ -49,6 +49,8 @@ class Classifier:
     """After Improve, the calibration's scale for the features that can be tested."""
     doubtful_below: float = DOUBTFUL_BELOW
     """The confidence that sorting asks for."""
+    why_no_export: str = ""
+    """Empty if it can be exported."""
 
     def __post_init__(self) -> None:
         if not 0 < self.keep <= 1:
@@ -78,7 +80,8 @@ class Classifier:
         )
         novelty = Novelty.fit(*examples.testable.by_scene())
         names = tuple(examples.classes), method.head, str(method.mask)
-        return cls(encoder, *names, scorer, novelty, UNCALIBRATED, examples=examples)
+        draft = cls(encoder, *names, scorer, novelty, UNCALIBRATED, examples=examples)
+        return replace(draft, why_no_export=method.declared.why_no_export)
 
     def finished(self, method: Method) -> "Classifier":
         assert self.examples is not None

@@ -1,7 +1,5 @@
 """Choosing a mask for a support set, with no other images to try it on."""
 
-from dataclasses import replace
-
 import torch
 
 from helagui.core.base.errors import UserError
@@ -19,7 +17,7 @@ def tune_on_support(examples: Examples, method: Method) -> Mask:
     """
     examples = examples.testable
     masks = [Mask(), *mask_grid(method.mask)]
-    methods = [replace(method, mask=mask) for mask in masks]
+    methods = [method.masked(mask) for mask in masks]
     logits = held_out_logits(methods, examples, folds(examples, among=examples.typical))
     tested = ~logits[0, :, 0].isnan() & examples.typical
     if not tested.any():

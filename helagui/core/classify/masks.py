@@ -13,6 +13,7 @@ GRIDS = {
     "exponential": (0.1, 0.25, 0.5, 1.0, 1.5, 2.0),
     "top": (0.05, 0.1, 0.25, 0.5, 0.75, 0.9),
 }
+ONE_CLASS = "A head or a mask needs two classes, and these examples are of one."
 ONE_SHOT = (
     "Mutual information needs two classes with at least two images each. Estimate it from the "
     "base classes instead (as in top:0.5:base), or use no mask."

@@ -1,6 +1,7 @@
 """A head with a mask: the one path from support features to a scorer."""
 
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -8,7 +9,7 @@ import torch
 from torch import Tensor
 
 from helagui.core.base.errors import UserError
-from helagui.core.classify.heads import head_named
+from helagui.core.classify.heads import HEADS, head_named
 from helagui.core.classify.heads.base import Scorer, Support
 from helagui.core.classify.heads.declaration import Head
 from helagui.core.classify.masks import ONE_SHOT, Mask
@@ -44,7 +45,21 @@ class Method:
         aggregation = None
         if head_named(head).needs_run and (aggregation := encoder.aggregation) is None:
             raise UserError("Only a HELA-VFA run has a head of its own. Choose another head.")
-        return cls(head, Mask.parse(mask), aggregation, base_information)
+        return cls(head, Mask(), aggregation, base_information).masked(Mask.parse(mask))
+
+    def masked(self, mask: Mask) -> "Method":
+        """With another mask. One that the head does not take is refused, before any work."""
+        self._require_takes(mask)
+        return replace(self, mask=mask)
+
+    def _require_takes(self, mask: Mask) -> None:
+        if mask and not self.declared.takes_masks:
+            raise UserError(self.declared.why_no_mask)
+        if mask and mask.prototypes_only and not self.declared.weights_prototypes_alone:
+            raise UserError(
+                f"The head {self.declared.title} cannot weight prototypes alone. Weight the "
+                "queries too, or choose the prototype head."
+            )
 
     @property
     def identity(self) -> object:
@@ -54,6 +69,7 @@ class Method:
 
     @cached_property
     def declared(self) -> Head:
+        """Ask this what the method can do, and never the head's name."""
         return head_named(self.head)
 
     def information(self, features: Tensor, labels: Tensor) -> np.ndarray:
@@ -78,11 +94,7 @@ class Method:
         """Features of (..., S, D), labelled 0 to C - 1. `information` saves estimating it."""
         weights = torch.ones(1, features.mean.shape[-1])
         if self.mask:
-            if self.mask.prototypes_only and not self.declared.weights_prototypes_alone:
-                raise UserError(
-                    f"The head {self.declared.title} cannot weight prototypes alone. Weight the "
-                    "queries too, or choose the prototype head."
-                )
+            self._require_takes(self.mask)
             if information is None:
                 information = self.information(features.mean, labels)
             weights = torch.from_numpy(self.mask.weights(information)).unsqueeze(-2)
@@ -97,3 +109,13 @@ class Method:
             picked,
         )
         return self.declared.fit(support)
+
+
+def own_heads(encoder: Encoder) -> dict[str, Head]:
+    """The heads that need a run, as they are with this one. Empty for any other encoder."""
+    heads = {}
+    for name in HEADS.names() if encoder.family.has_own_head else ():
+        if HEADS[name].needs_run:
+            with suppress(UserError):
+                heads[name] = Method.of(encoder, name).declared
+    return heads

@@ -1,7 +1,6 @@
 """Masks against no mask, as results that can be kept."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from helagui.core.base.errors import UserError
 from helagui.core.classify.masks import Mask
@@ -27,7 +26,7 @@ def study(
         mask.require_unseen(plan.protocol.split)
     bench = Bench(FeatureTable.of(plan.dataset, encoder), plan.protocol)
     method = Method.of(encoder, head)
-    methods = [replace(method, mask=mask) for mask in dict.fromkeys([Mask(), *masks])]
+    methods = [method.masked(mask) for mask in dict.fromkeys([Mask(), *masks])]
     return [record(bench, encoder, each, bench.predict(each)) for each in methods]
 
 

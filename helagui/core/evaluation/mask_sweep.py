@@ -3,7 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -48,12 +48,13 @@ def try_masks(
 
     `so_far` is an earlier estimate for the same masks, to go on from.
     """
-    parts = {mask: [so_far.predicted[mask]] if so_far else [] for mask in (NO_MASK, *masks)}
+    methods = {mask: method.masked(mask) for mask in (NO_MASK, *masks)}
+    parts = {mask: [so_far.predicted[mask]] if so_far else [] for mask in methods}
     due = time.perf_counter() + FIRST_ANSWER_SECONDS
     for part in bench.parts(len(so_far.episodes) if so_far else 0):
         for mask, done in parts.items():
             report("Trying masks", part.start, len(bench.episodes))
-            done.append(bench.predict_part(replace(method, mask=mask), part))
+            done.append(bench.predict_part(methods[mask], part))
         if part.stop == len(bench.episodes) or time.perf_counter() > due:
             predicted = {mask: np.concatenate(done) for mask, done in parts.items()}
             yield Trial(bench.episodes[: part.stop], len(bench.episodes), predicted)

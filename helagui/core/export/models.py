@@ -50,6 +50,8 @@ def export_classifier(
     With `apart`, a child process converts to ONNX, which leaves this one's other threads free.
     """
     path = Path(path)
+    if classifier.why_no_export:
+        raise UserError(classifier.why_no_export)
     check_model_target(path, overwrite)
     groups = (classifier.examples.refs if classifier.examples else (), queries)
     refs = [ref for group in groups for ref in group[:: len(group) // CHECKED_IMAGES + 1]]

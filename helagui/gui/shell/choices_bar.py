@@ -1,17 +1,20 @@
 """The bar of choices that every pane follows: data set, encoder, head and mask."""
 
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QInputDialog, QMenu, QToolBar
+from PySide6.QtWidgets import QInputDialog, QMenu, QToolBar, QWidget
 
+from helagui.core.classify.masks import ONE_CLASS
 from helagui.core.features.names import DEFAULT_ENCODER
 from helagui.gui.shell.head_dialog import HeadDialog
 from helagui.gui.shell.images_dialog import ImagesDialog
 from helagui.gui.shell.labelling_dialogs import ask_labelling
 from helagui.gui.state.jobs import Jobs
-from helagui.gui.state.session import ImageSet, Session
+from helagui.gui.state.session import ImageSet
+from helagui.gui.state.sorting import Sorting
 from helagui.gui.widgets.basics import Button, ChoiceBox, fill_menu
 from helagui.gui.widgets.layouts import boxed, row
 from helagui.gui.widgets.pickers import pick_file
@@ -22,10 +25,11 @@ IMAGES_HINT = "Brightness scale and channels"
 
 
 class ChoicesBar(QToolBar):
-    def __init__(self, session: Session, jobs: Jobs) -> None:
+    def __init__(self, sorting: Sorting, jobs: Jobs) -> None:
         super().__init__(movable=False)
         self.setObjectName("choices")
-        self.session, self.jobs = session, jobs
+        session = self.session = sorting.session
+        self.sorting, self.jobs, self._is_about_examples = sorting, jobs, False
         self.data = ChoiceBox("Data set", {}, self._pick_data)
         self.encoder = ChoiceBox("Encoder: turns images into features", {}, self._pick_encoder)
         self.head = ChoiceBox("Head: turns features into classes", {}, self._pick_head)
@@ -56,6 +60,7 @@ class ChoicesBar(QToolBar):
         self.addWidget(boxed(layout))
         for signal in (session.choices_changed, session.data_changed, jobs.changed):
             signal.connect(self.refresh)
+        session.labels_changed.connect(self._show_method)
         session.images_changed.connect(self._show_images)
         session.labelling_wanted.connect(partial(ask_labelling, self))
         self._show_images()
@@ -83,10 +88,12 @@ class ChoicesBar(QToolBar):
         if not self.encoder.view().isVisible():
             self.encoder.show_key(current)
 
-        self._show_head()
-        self.masks.offer({mask: mask for mask in (*MASKS, choices.mask)} | {"none": "Off"})
-        if not self.masks.view().isVisible():
-            self.masks.show_key(choices.mask)
+        self._show_method()
+
+    def follow(self, is_about_examples: bool) -> None:
+        """Whether the pane in sight shows the user's examples, and not the data set."""
+        self._is_about_examples = is_about_examples
+        self._show_method()
 
     @property
     def _image_sets(self) -> list[ImageSet]:
@@ -107,32 +114,57 @@ class ChoicesBar(QToolBar):
         if len(sets) == 1:
             ImagesDialog(self, sets[0]).open()
             return
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        fill_menu(menu, {f"For {s.title}…": lambda s=s: ImagesDialog(self, s).open() for s in sets})
-        menu.popup(self.images.mapToGlobal(self.images.rect().bottomLeft()))
+        entries = {f"For {s.title}…": lambda s=s: ImagesDialog(self, s).open() for s in sets}
+        _pop_up(self.images, entries)
 
-    def _show_head(self) -> None:
+    def _show_method(self) -> None:
+        session, choices = self.session, self.session.project.choices
+        self._offer_heads()
+        self.masks.offer({mask: mask for mask in (*MASKS, choices.mask)} | {"none": "Off"})
+        if not self.masks.view().isVisible():
+            self.masks.show_key(choices.mask)
+
+        is_unused = self.sorting.is_one_class and (self._is_about_examples or not choices.data)
+        reason = ONE_CLASS if is_unused else ""
+        self.head.disable_because(reason)
+        self.masks.disable_because(reason or session.why_no_mask)
+        if session.declared is None:
+            reason = reason or "Choose a head first."
+        elif not session.declared.parameters:
+            reason = reason or "This head has no parameters."
+        self.parameters.disable_because(reason)
+
+    def _offer_heads(self) -> None:
+        """The everyday heads and the one in use. The rest are a step away."""
         heads = self.session.heads
-        name, _, settings = self.session.head.partition(":")
-        titles = {name: head.title for name, head in heads.items()}
-        titles.setdefault(name, name or "…")
+        chosen, _, settings = self.session.head.partition(":")
+        titles: dict[str | int, str] = {
+            name: head.title
+            for name, head in heads.items()
+            if name == chosen or not head.for_research
+        }
+        titles.setdefault(chosen, chosen or "…")
         if settings:
-            titles[name] += f" ({settings.replace(',', ', ')})"
+            titles[chosen] += f" ({settings.replace(',', ', ')})"
+        if any(head.for_research for head in heads.values()):
+            titles[OTHER] = "Research heads…"
         self.head.offer(titles)
         if not self.head.view().isVisible():
-            self.head.show_key(name)
-        if name not in heads:
-            self.parameters.disable_because("Choose a head first.")
-        elif not heads[name].parameters:
-            self.parameters.disable_because("This head has no parameters.")
-        else:
-            self.parameters.disable_because("")
+            self.head.show_key(chosen)
 
-    def _pick_head(self, name: str) -> None:
+    def _pick_head(self, key: str | int) -> None:
         """Picking the same one again keeps its parameters."""
-        if name != self.session.head.partition(":")[0]:
-            self.session.choose(head=name)
+        chosen = self.session.head.partition(":")[0]
+        if key == OTHER:
+            self.head.show_key(chosen)
+            entries = {
+                " — ".join(filter(None, [head.title, head.about])): partial(self._pick_head, name)
+                for name, head in self.session.heads.items()
+                if head.for_research
+            }
+            _pop_up(self.head, entries)
+        elif key != chosen:
+            self.session.choose(head=key)
 
     def _set_parameters(self) -> None:
         HeadDialog(self, self.session.head, lambda head: self.session.choose(head=head)).open()
@@ -165,3 +197,10 @@ class ChoicesBar(QToolBar):
         if not name or name in self.session.encoder_titles:
             return name
         return f"timm:{name.removeprefix('timm:')}"
+
+
+def _pop_up(under: QWidget, entries: Mapping[str, Callable[..., object]]) -> None:
+    menu = QMenu(under)
+    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    fill_menu(menu, entries)
+    menu.popup(under.mapToGlobal(under.rect().bottomLeft()))

@@ -70,7 +70,7 @@ class Workspace(QWidget):
             "Masks": lambda: MasksPane(self.trials),
             "Results": lambda: ResultsPane(session),
         }
-        self.choices = ChoicesBar(session, self.jobs)
+        self.choices = ChoicesBar(self.sorting, self.jobs)
         self.notice = Notice()
         self.stack = QStackedWidget()
         self._side = side = SidePanel(session)
@@ -131,6 +131,7 @@ class Workspace(QWidget):
         self.current = name
         self.stack.setCurrentWidget(self.pane(name))
         self.switches[name].setChecked(True)
+        self.choices.follow(name == "Support" or (name == "Masks" and self.trials.on_support))
         if name == "Train":
             self.inspector.show_scene(None)
             self.latents.show_epochs(self.pane(name).snapshots)

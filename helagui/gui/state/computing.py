@@ -13,7 +13,7 @@ from helagui.core.classify.explanation import explain_image
 from helagui.core.classify.growing_scene import growing_scene
 from helagui.core.classify.health import examine, judge
 from helagui.core.classify.mask_tuning import tune_on_support
-from helagui.core.classify.method import Method
+from helagui.core.classify.method import Method, own_heads
 from helagui.core.classify.name_guesses import guess_with_stand_ins
 from helagui.core.classify.pile import Pile, episode_scene
 from helagui.core.classify.similarity import find_similar

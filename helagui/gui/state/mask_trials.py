@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from helagui.core.classify.masks import Mask, mask_grid
+from helagui.core.classify.masks import ONE_CLASS, Mask, mask_grid
 from helagui.core.data.episodes import Protocol, largest_fit
 from helagui.core.evaluation.comparison import compare
 from helagui.core.evaluation.leakage import SeenClasses
@@ -72,6 +72,13 @@ class MaskTrials(QObject):
     def mask(self) -> Mask:
         return Mask.parse(self.session.project.choices.mask)
 
+    @property
+    def why_not(self) -> str:
+        """Why no mask can be tried; empty if one can."""
+        if self.on_support and self.sorting.is_one_class:
+            return ONE_CLASS
+        return self.session.why_no_mask
+
     def refresh(self) -> None:
         """Start afresh on the current mask."""
         if self.active and not self.on_support:
@@ -132,7 +139,7 @@ class MaskTrials(QObject):
         find_ranking = None if self.ranking else self._find_ranking
         self.problem = ""
         self.changed.emit()
-        if not (self.active and pipeline):
+        if self.why_not or not (self.active and pipeline):
             self.measurer.cancel()
             return
 

@@ -121,6 +121,7 @@ class Session(QObject):
         self.encoder_titles: dict[str, str] = {}
         """Of those that can be chosen by name."""
         self._heads: dict[str, Head] = {}
+        self._own_heads: dict[str, Head] = {}
         self._lister = Worker(self, torch=False)
         self._lister.failed.connect(lambda message, _: self.failed.emit(message))
         self.selection = Selection(self)
@@ -206,8 +207,17 @@ class Session(QObject):
     @property
     def heads(self) -> dict[str, Head]:
         """Those that the encoder can take."""
-        is_run = self.encoder is not None and self.encoder.family.has_own_head
-        return {name: head for name, head in self._heads.items() if is_run or not head.needs_run}
+        usual = {name: head for name, head in self._heads.items() if not head.needs_run}
+        return usual | self._own_heads
+
+    @property
+    def declared(self) -> Head | None:
+        """What the head in use says of itself, once that is known."""
+        return self.heads.get(self.head.partition(":")[0])
+
+    @property
+    def why_no_mask(self) -> str:
+        return self.declared.why_no_mask if self.declared else ""
 
     @property
     def head(self) -> str:
@@ -243,6 +253,7 @@ class Session(QObject):
         elif (after.head, after.mask) != (before.head, before.mask):
             self.pipeline_changed.emit()
         self.choices_changed.emit()
+        self._drop_unfit_mask()
 
     def use_run(self, run: Path) -> None:
         self.choose(encoder=self.project.stored(str(run)))
@@ -288,8 +299,13 @@ class Session(QObject):
 
     def load_encoder(self) -> None:
         name = self.project.choices.within(self.project.folder).encoder or DEFAULT_ENCODER
-        self.encoder_worker.submit(lambda: computing.load_encoder(name), self._set_encoder)
-        self._set_encoder(None)
+        self.encoder_worker.submit(lambda: _load(name), lambda loaded: self._set_encoder(*loaded))
+        self._set_encoder(None, {})
+
+    def _drop_unfit_mask(self) -> None:
+        if self.why_no_mask and Mask.parse(self.project.choices.mask):
+            self.choose(mask="none")
+            self.announced.emit(f"The mask is now off. {self.why_no_mask}")
 
     def _relabel(self, labelling: Labelling) -> None:
         if source := self.project.choices.data:
@@ -330,6 +346,7 @@ class Session(QObject):
         self.choices_changed.emit()
         if self.encoder and self._chosen_head_is_unfit:
             self.pipeline_changed.emit()
+        self._drop_unfit_mask()
 
     def _set_data(self, found: Dataset | list[str] | None) -> None:
         is_new = self.dataset is None
@@ -342,11 +359,13 @@ class Session(QObject):
         if is_new:
             self.ask_depth()
 
-    def _set_encoder(self, encoder: "Encoder | None") -> None:
+    def _set_encoder(self, encoder: "Encoder | None", own_heads: dict[str, Head]) -> None:
         self.encoder, self._table, self._for_examples = encoder, None, None
+        self._own_heads = own_heads
         self._survey_examples()
         self.choices_changed.emit()
         self.pipeline_changed.emit()
+        self._drop_unfit_mask()
 
     def _attempt(self, change: Callable[[], object]) -> bool:
         try:
@@ -362,6 +381,11 @@ def unclear_table(error: Exception | None) -> UnclearColumns | None:
     if isinstance(error, Unlabelled):
         return error.table
     return error if isinstance(error, UnclearColumns) else None
+
+
+def _load(name: str) -> tuple["Encoder", dict[str, Head]]:
+    encoder = computing.load_encoder(name)
+    return encoder, computing.own_heads(encoder)
 
 
 def _list_choices() -> tuple[dict[str, str], dict[str, Head]]:

@@ -142,6 +142,11 @@ class ChoiceBox(QComboBox):
             self.addItems(list(entries.values()))
             self.show_key(key)
 
+    def disable_because(self, reason: str) -> None:
+        """A disabled box says why. With no reason, it is enabled."""
+        self.setEnabled(not reason)
+        self.setToolTip(plain_tooltip(reason or self.accessibleName()))
+
     def show_key(self, key: Any) -> None:
         if key in self._entries:
             self.setCurrentIndex(list(self._entries).index(key))

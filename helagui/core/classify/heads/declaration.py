@@ -29,14 +29,37 @@ class Head:
     """Whether it is transductive. No other head is shown the unlabelled queries."""
     needs_run: bool = False
     """Whether it scores with a HELA-VFA run's own aggregation."""
+    takes_masks: bool = True
+    """Whether weights on the features mean anything to it."""
     weights_prototypes_alone: bool = False
     """Whether it takes a mask that leaves the queries as they are."""
-    scorer: type | str = "helagui.core.classify.heads.base:Linear"
-    """The dataclass of tensors that it returns, whose fields are what an export saves."""
+    scorer: type | str | None = "helagui.core.classify.heads.base:Linear"
+    """The dataclass of tensors that it returns, whose fields are what an export saves. None for a
+    head that cannot be exported."""
+    for_research: bool = False
+    """Whether it is a paper's baseline, which the window keeps out of its everyday list."""
+    about: str = ""
+    """A few words to choose it by."""
 
     @property
     def scorer_type(self) -> type:
+        if self.scorer is None:
+            raise UserError(self.why_no_export)
         return _resolved(self.scorer)
+
+    @property
+    def why_no_export(self) -> str:
+        """Empty if it can be exported."""
+        if self.scorer is None:
+            return f"The head {self.title} cannot be exported. Choose another head to export."
+        return ""
+
+    @property
+    def why_no_mask(self) -> str:
+        """Empty if it takes masks."""
+        if not self.takes_masks:
+            return f"The head {self.title} cannot be masked. Choose another head to use a mask."
+        return ""
 
     def fit(self, support: Any) -> Any:
         values = {name: parameter.default for name, parameter in self.parameters.items()}

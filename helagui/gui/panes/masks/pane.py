@@ -1,6 +1,5 @@
 """The Masks pane: does weighting features by mutual information help on this data?"""
 
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -8,8 +7,6 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QCheckBox, QTabWidget, QWidget
 
-from helagui.core.base.errors import UserError
-from helagui.core.classify.heads import head_named
 from helagui.core.classify.masks import PARAMETERS, Mask
 from helagui.gui.panes.common.episode_browser import EpisodeBrowser
 from helagui.gui.panes.common.protocol_controls import SPLIT_TITLES
@@ -40,6 +37,7 @@ VERDICTS = {
 }
 FLATTERY = "The best value found by sliding flatters itself. Auto-tune does not."
 NO_KIND = "Choose a type of mask first."
+NOT_READY = "The images are not ready yet."
 QUERIES_TOO = "Weight the queries as well as the prototypes. The study weights prototypes alone."
 
 
@@ -141,30 +139,29 @@ class MasksPane(QWidget):
         with QSignalBlocker(self.slider):
             self.slider.setRange(RANGES[mask.kind][0], RANGES[mask.kind][2])
             self.slider.setValue(round(100 * mask.value))
-        for control in (self.slider, self.source):
-            control.setEnabled(bool(mask))
-        self._show_query_weighting(mask)
+        fixed = trials.why_not or ("" if mask else NO_KIND)
+        self.kind.disable_because(trials.why_not)
+        self.source.disable_because(fixed)
+        self.slider.setEnabled(not fixed)
+        self._show_query_weighting(mask, fixed)
         self._offer_splits()
-        self.slider.setToolTip(plain_tooltip(FLATTERY if mask else NO_KIND))
+        self.slider.setToolTip(plain_tooltip(fixed or FLATTERY))
         self.value.setText(f"{PARAMETERS[mask.kind]} = {mask.value:g}" if mask else "")
         ready = (
             trials.sorting.scene
             if trials.on_support
             else self.session.checked_dataset and self.session.encoder
         )
-        self.tune.disable_because("" if ready else "The images are not ready yet.")
+        self.tune.disable_because(trials.why_not or ("" if ready else NOT_READY))
         self.information.show_ranking(trials.ranking, mask)
         self.feature.show_ranking(trials.ranking)
         self.accuracy.mark(mask)
         self._show_verdict(mask)
 
-    def _show_query_weighting(self, mask: Mask) -> None:
-        pipeline, reason = self.session.pipeline, "" if mask else NO_KIND
-        if pipeline and mask and not mask.prototypes_only:
-            with suppress(UserError):  # The verdict says that there is no such head.
-                head = head_named(pipeline.head or pipeline.encoder.card.head)
-                if not head.weights_prototypes_alone:
-                    reason = f"The head {head.title} always weights the queries too."
+    def _show_query_weighting(self, mask: Mask, reason: str) -> None:
+        head = self.session.declared
+        if head and not (head.weights_prototypes_alone or mask.prototypes_only):
+            reason = reason or f"The head {head.title} always weights the queries too."
         self.queries_too.setChecked(not mask.prototypes_only)
         self.queries_too.setEnabled(not reason)
         self.queries_too.setToolTip(plain_tooltip(reason or QUERIES_TOO))
@@ -182,7 +179,8 @@ class MasksPane(QWidget):
             self.verdict.setText("Your support set")
             self.detail.setEnabled(True)
             self.detail.setText(
-                self.trials.sorting.problem
+                self.trials.why_not
+                or self.trials.sorting.problem
                 or self.trials.sorting.waiting_for
                 or "The mask applies to the predictions in Support. It is made from these images, "
                 "so they cannot also measure it: use “How good is it?” there."
@@ -228,6 +226,9 @@ class MasksPane(QWidget):
         if not self.scope.count():
             words = "Masks are tried on a data set's episodes, or on your own support set."
             self.placeholder.say(words, {**session.data_remedies, **support})
+        elif session.why_no_mask:
+            remedy = {"Use prototypes": lambda: session.choose(head="prototype")}
+            self.placeholder.say(session.why_no_mask, remedy)
         else:
             self.placeholder.say()
 

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
 from helagui.core.base.errors import listing
 from helagui.core.export.image_folders import write_class_folders
@@ -13,6 +13,7 @@ from helagui.core.projects.blind_sample import blind_sample
 from helagui.gui.panes.support.pile_exports import PileExports, unread
 from helagui.gui.state import computing
 from helagui.gui.state.counting import Counting
+from helagui.gui.widgets.basics import plain_tooltip
 from helagui.gui.widgets.notices import Notice
 from helagui.gui.widgets.pickers import pick_new_folder, pick_target
 
@@ -20,19 +21,31 @@ if TYPE_CHECKING:
     from helagui.core.classify.predictions import Predictions
     from helagui.core.counting import CountedPile
 
+CLASSIFIERS = {
+    ".safetensors": "Classifier for helagui and Python (.safetensors)…",
+    ".onnx": "Classifier for any language (.onnx)…",
+}
+
 
 class Exports(PileExports):
     def __init__(self, pane: QWidget, counting: Counting, notice: Notice) -> None:
         super().__init__(pane, notice, counting.session.project.folder.name)
         self.counting, self.sorting, self.session = counting, counting.sorting, counting.session
         self.menu = {
-            "Classifier for helagui and Python (.safetensors)…": partial(
-                self.classifier, ".safetensors"
-            ),
-            "Classifier for any language (.onnx)…": partial(self.classifier, ".onnx"),
+            **{title: partial(self.classifier, suffix) for suffix, title in CLASSIFIERS.items()},
             **self.menu,
             "Support set, as class folders…": self.support,
         }
+
+    def show_refusals(self, menu: QMenu) -> None:
+        """Disables the entries for a classifier that cannot be exported, and says why."""
+        scene = self.sorting.scene
+        reason = scene.classifier.why_no_export if scene else ""
+        menu.setToolTipsVisible(bool(reason))
+        for action, title in zip(menu.actions(), CLASSIFIERS.values(), strict=False):
+            action.setEnabled(not reason)
+            action.setText(f"{title.removesuffix('…')}: not with this head" if reason else title)
+            action.setToolTip(plain_tooltip(reason))
 
     def classifier(self, suffix: str) -> None:
         project, scene = self.session.project, self.sorting.scene

@@ -84,6 +84,7 @@ class SupportPane(QWidget):
         sorting = self.sorting
         reason = sorting.problem or sorting.waiting_for or "Classifying…"
         self.export.disable_because("" if sorting.scene else reason)
+        self.exports.show_refusals(self.export.menu())
         encoder = self.session.encoder
         if not (encoder and encoder.family.is_baseline):
             self.baseline.say()
