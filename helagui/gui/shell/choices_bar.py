@@ -12,8 +12,8 @@ from helagui.core.features.names import DEFAULT_ENCODER
 from helagui.gui.shell.head_dialog import HeadDialog
 from helagui.gui.shell.images_dialog import ImagesDialog
 from helagui.gui.shell.labelling_dialogs import ask_labelling
+from helagui.gui.state.image_sets import ImageSet
 from helagui.gui.state.jobs import Jobs
-from helagui.gui.state.session import ImageSet
 from helagui.gui.state.sorting import Sorting
 from helagui.gui.widgets.basics import Button, ChoiceBox, fill_menu
 from helagui.gui.widgets.layouts import boxed, row

@@ -20,7 +20,7 @@ from helagui.core.images.colours import COLOUR_NAMES
 from helagui.core.images.image_options import ImageOptions
 from helagui.core.images.preparation import Preparation
 from helagui.core.images.rendering import Channel
-from helagui.gui.state.session import ImageSet
+from helagui.gui.state.image_sets import ImageSet
 from helagui.gui.state.thumbnails import to_qimage
 from helagui.gui.state.workers import Worker, close_workers
 from helagui.gui.widgets.basics import Button, ChoiceBox, label

@@ -10,7 +10,7 @@ from helagui.core.classify.candidates import candidates
 from helagui.core.classify.clusters import TYPICAL, find_clusters
 from helagui.core.classify.examples import Examples
 from helagui.core.classify.explanation import explain_image
-from helagui.core.classify.growing_scene import growing_scene
+from helagui.core.classify.fixed_scene import growing_scene
 from helagui.core.classify.health import examine, judge
 from helagui.core.classify.mask_tuning import tune_on_support
 from helagui.core.classify.method import Method, own_heads

@@ -11,7 +11,8 @@ from helagui.core.data.episodes import Episodes, Protocol, largest_fit, sample_e
 from helagui.core.evaluation.leakage import seen_classes
 from helagui.core.evaluation.planning import as_trained, tuning_splits
 from helagui.gui.state import computing
-from helagui.gui.state.session import Pipeline, Session
+from helagui.gui.state.pipeline import Pipeline
+from helagui.gui.state.session import Session
 from helagui.gui.state.workers import Worker
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from helagui.core.evaluation.leakage import SeenClasses
 from helagui.core.evaluation.planning import plan_tuning
 from helagui.gui.state import computing
 from helagui.gui.state.episodes import EpisodeState
-from helagui.gui.state.session import Pipeline
+from helagui.gui.state.pipeline import Pipeline
 from helagui.gui.state.sorting import Sorting
 from helagui.gui.state.workers import Worker
 

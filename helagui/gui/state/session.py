@@ -1,7 +1,7 @@
 """What the window knows about an open project, apart from any widget."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,67 +17,20 @@ from helagui.core.data.labelling import Labelling, UnclearColumns
 from helagui.core.data.layouts.recognition import Unlabelled
 from helagui.core.data.sources import Source
 from helagui.core.features.names import DEFAULT_ENCODER, ENCODERS
-from helagui.core.images.image_options import ImageOptions
-from helagui.core.images.preparation import Preparation
-from helagui.core.images.survey import Survey
-from helagui.core.images.thumbnails import AS_LOADED
 from helagui.core.projects.project import Project
 from helagui.gui.state import computing, torch_loading
+from helagui.gui.state.image_sets import ImageSet, SupportSurvey, looks_of
+from helagui.gui.state.pipeline import Pipeline
 from helagui.gui.state.selection import Selection
-from helagui.gui.state.support_survey import SupportSurvey
-from helagui.gui.state.thumbnails import Looks, Thumbnails
+from helagui.gui.state.thumbnails import Thumbnails
 from helagui.gui.state.workers import Worker
 
 if TYPE_CHECKING:
-    from helagui.core.classify.method import Method
     from helagui.core.evaluation.feature_table import FeatureTable
     from helagui.core.features.encoder import Encoder
 
 NO_DATA = "The data set did not open."
 NO_ENCODER = "The encoder did not load. Choose another at the top of the window."
-
-
-@dataclass(frozen=True)
-class Pipeline:
-    """The user's choices at one moment, for a worker to use while they go on changing."""
-
-    encoder: "Encoder"
-    table: "FeatureTable | None"
-    head: str
-    mask: str
-    on_own_scale: bool = False
-    """Whether the encoder reads images otherwise than `table` was made."""
-
-    def method(self) -> "Method":
-        information = None
-        if Mask.parse(self.mask).base:
-            if self.table is None:
-                raise UserError("A mask from the base classes needs a data set. Open one.")
-            table = self.table
-            if self.on_own_scale:
-                table = computing.FeatureTable.as_prepared(table.dataset, self.encoder)
-            information = table.base_information
-        return computing.Method.of(self.encoder, self.head, self.mask, information)
-
-
-@dataclass(frozen=True)
-class ImageSet:
-    """The examples or the data set, each of which has a brightness scale and channels."""
-
-    title: str
-    refs: Sequence[str]
-    survey: Survey
-    options: ImageOptions
-    choose: Callable[[ImageOptions], object]
-    encoder: "Encoder | None"
-
-    def preparation(self, options: ImageOptions) -> Preparation:
-        """How the images would be read with these options, at the size of a thumbnail."""
-        if self.encoder:
-            rendering = self.encoder.prepared(self.survey, options).preparation.rendering
-        else:
-            rendering = self.survey.rendering(options)
-        return AS_LOADED.but(planes=options.planes, rendering=rendering)
 
 
 class Session(QObject):
@@ -111,12 +64,9 @@ class Session(QObject):
         """Its first images, while the rest are being listed."""
         self.encoder: Encoder | None = None
         """As it was loaded. Those in the pipelines are prepared for their images."""
-        self.support_survey = SupportSurvey(self)
+        self.support_survey = SupportSurvey(project, lambda new: self.choose(images=new), self)
         self.support_survey.measured.connect(self._follow_images)
-        self.support_survey.worker.failed.connect(lambda message, _: self.failed.emit(message))
-        self.examples: ImageSet | None = None
-        """None if there are none, or while they are being read."""
-        self._for_examples: Encoder | None = None
+        self.support_survey.failed.connect(self.failed)
         self._for_data: Encoder | None = None
         self.encoder_titles: dict[str, str] = {}
         """Of those that can be chosen by name."""
@@ -168,6 +118,10 @@ class Session(QObject):
         return {"Go to Data": lambda: self.pane_wanted.emit("Data")}
 
     @property
+    def examples(self) -> ImageSet | None:
+        return self.support_survey.images
+
+    @property
     def data_images(self) -> ImageSet | None:
         if not ((dataset := self.checked_dataset) and (source := self.project.choices.data)):
             return None
@@ -183,7 +137,7 @@ class Session(QObject):
     @property
     def pipeline(self) -> Pipeline | None:
         """For the examples and queries, or for the data set while there are no examples."""
-        pipeline, encoder = self.data_pipeline, self._for_examples
+        pipeline, encoder = self.data_pipeline, self.support_survey.encoder
         if pipeline is None or not any(self.project.labels.classes.values()):
             return pipeline
         if encoder is None:
@@ -316,29 +270,11 @@ class Session(QObject):
         self.pipeline_changed.emit()
 
     def _survey_examples(self) -> None:
-        """The encoder stays the same object for as long as it reads images in the same way."""
-        refs = [ref for own in self.project.support.values() for ref in own]
-        options, encoder = self.project.choices.images, self.encoder
-        survey = self.support_survey.of(refs, options.planes) if refs else None
-        self.examples, before, self._for_examples = None, self._for_examples, None
-        if survey:
-            if not self._attempt(lambda: survey.rendering(options)):
-                options = ImageOptions(projection=options.projection)
-            self.examples = ImageSet(
-                "the examples", refs, survey, options, lambda o: self.choose(images=o), encoder
-            )
-        if survey and encoder:
-            prepared = encoder.prepared(survey, options)
-            is_same = before is not None and before.preparation == prepared.preparation
-            self._for_examples = before if is_same else prepared
+        self.support_survey.update(self.encoder)
         self._show_images()
 
     def _show_images(self) -> None:
-        usual, of_data = (
-            images.preparation(images.options) if images else AS_LOADED
-            for images in (self.examples, self.data_images)
-        )
-        self.thumbnails.show_as(Looks(usual, of_data, self.dataset.labels if self.dataset else ()))
+        self.thumbnails.show_as(looks_of(self.examples, self.data_images, self.dataset))
         self.images_changed.emit()
 
     def _set_choices(self, listed: tuple[dict[str, str], dict[str, Head]]) -> None:
@@ -360,8 +296,7 @@ class Session(QObject):
             self.ask_depth()
 
     def _set_encoder(self, encoder: "Encoder | None", own_heads: dict[str, Head]) -> None:
-        self.encoder, self._table, self._for_examples = encoder, None, None
-        self._own_heads = own_heads
+        self.encoder, self._table, self._own_heads = encoder, None, own_heads
         self._survey_examples()
         self.choices_changed.emit()
         self.pipeline_changed.emit()

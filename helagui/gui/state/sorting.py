@@ -12,7 +12,8 @@ from helagui.core.classify.scores import Ranked
 from helagui.core.images.refs import Refs
 from helagui.gui.state import computing
 from helagui.gui.state.importing import Importing
-from helagui.gui.state.session import Pipeline, Session
+from helagui.gui.state.pipeline import Pipeline
+from helagui.gui.state.session import Session
 from helagui.gui.state.workers import Worker
 
 if TYPE_CHECKING:

@@ -18,7 +18,8 @@ from helagui.core.runs.folder import Run
 from helagui.core.runs.improvements import SECOND_ENCODER, Recipe
 from helagui.gui.panes.common.protocol_controls import ProtocolControls
 from helagui.gui.state import computing
-from helagui.gui.state.session import Pipeline, Session
+from helagui.gui.state.pipeline import Pipeline
+from helagui.gui.state.session import Session
 from helagui.gui.state.workers import Worker
 from helagui.gui.widgets.basics import Button, ChoiceBox, NumberBox
 from helagui.gui.widgets.layouts import column, row
