@@ -31,7 +31,7 @@ from helagui.core.model.devices import describe_device, pick_device, synchronise
 from helagui.core.runs.folder import Run
 from helagui.core.runs.planning import plan_run, training_protocol
 from helagui.core.training import loop
-from helagui.core.training.objective import Objective
+from helagui.core.training.objective import HelaObjective, Phase
 from helagui.core.training.preparation import Setup
 from helagui.core.training.timing import time_steps
 
@@ -54,7 +54,7 @@ def agreement(dataset: Dataset, changes: dict) -> Figures:
     direction = torch.randn(model.features)
 
     def probe(device: torch.device, mixed: bool) -> list[torch.Tensor]:
-        objective = Objective(copy.deepcopy(model), setup.settings, 2, mixed).to(device)
+        objective = HelaObjective(copy.deepcopy(model), setup.settings, 2, mixed).to(device)
         features = objective.embed(images.to(device))
         (features @ direction.to(device)).square().mean().backward()
         gradient = [p.grad.flatten() for p in objective.model.backbone.parameters()]
@@ -106,12 +106,12 @@ def speed(dataset: Dataset, changes: dict) -> Figures:
     loader = torch.utils.data.DataLoader(
         images, batch_sampler=batches, num_workers=0 if tiny else 4
     )
-    objective = Objective(setup.network().model, settings, classes, mixed=False).to(device)
+    objective = HelaObjective(setup.network().model, settings, classes, mixed=False).to(device)
     optimiser = torch.optim.SGD(objective.parameters(), 0.01, momentum=0.9)
     labels = torch.arange(count, device=device) % settings.ways
     targets, times = torch.eye(classes, device=device)[labels], []
     for batch in loader:
-        loss = objective(batch.to(device), targets, labels * 0, None, True)[0]
+        loss = objective(batch.to(device), targets, labels * 0, None, Phase(False, True))[0]
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import Any
 
 _HOMES = {
-    "BACKBONES": "model.hela_vfa",
+    "BACKBONES": "model.backbones",
     "Blueprint": "features.cards",
     "Card": "features.cards",
     "Classifier": "classify.classifier",

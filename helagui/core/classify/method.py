@@ -16,6 +16,7 @@ from helagui.core.classify.masks import ONE_SHOT, Mask
 from helagui.core.features.encoder import Encoder
 from helagui.core.features.network import Features
 from helagui.core.model.aggregation import Aggregation
+from helagui.core.model.baselines.base import Baseline
 
 
 def require_pairs(labels: Tensor) -> None:
@@ -28,7 +29,7 @@ class Method:
     head: str
     """Its name, with any parameters that are set."""
     mask: Mask = field(default_factory=Mask)
-    aggregation: Aggregation | None = None
+    aggregation: Aggregation | Baseline | None = None
     base_information: np.ndarray | None = None
     """(D,), for a mask that is estimated from the base classes."""
 
@@ -44,7 +45,12 @@ class Method:
         head = head or encoder.card.head
         aggregation = None
         if head_named(head).needs_run and (aggregation := encoder.aggregation) is None:
-            raise UserError("Only a HELA-VFA run has a head of its own. Choose another head.")
+            raise UserError("Only a training run has a head of its own. Choose another head.")
+        if aggregation is None and encoder.family.needs_own_head:
+            raise UserError(
+                f"{encoder.card.title} adapts its whole network to the examples, so it has no "
+                "features for another head. Choose its own head."
+            )
         return cls(head, Mask(), aggregation, base_information).masked(Mask.parse(mask))
 
     def masked(self, mask: Mask) -> "Method":
@@ -70,7 +76,12 @@ class Method:
     @cached_property
     def declared(self) -> Head:
         """Ask this what the method can do, and never the head's name."""
-        return head_named(self.head)
+        head = head_named(self.head)
+        if head.needs_run and isinstance(self.aggregation, Baseline):
+            scorer = head.scorer if self.aggregation.is_linear else None
+            title = f"{self.aggregation.title}'s own"
+            return replace(head, title=title, takes_masks=False, scorer=scorer)
+        return head
 
     def information(self, features: Tensor, labels: Tensor) -> np.ndarray:
         """What the mask is made from: (..., S, D) and (S,) -> (..., D). Never from queries."""

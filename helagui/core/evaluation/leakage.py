@@ -39,7 +39,7 @@ def describe_training(dataset: Dataset, settings: Settings) -> Training:
         dataset=dataset.name,
         fingerprint=dataset.fingerprint,
         seed=settings.seed,
-        switches=(settings.attention, settings.divergence),
+        switches=None if settings.baseline else (settings.attention, settings.divergence),
         splits=dict(dataset.splits),
         classes=tuple(sorted({alias for name in names for alias in _aliases(dataset, name)})),
         hashes=tuple(dataset.items[position].digest[:16] for position in sample),

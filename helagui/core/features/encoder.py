@@ -26,6 +26,7 @@ from helagui.core.images.loading import UnreadableImage
 from helagui.core.images.preparation import Preparation
 from helagui.core.images.survey import Survey
 from helagui.core.model.aggregation import Aggregation
+from helagui.core.model.baselines.base import Baseline
 from helagui.core.model.devices import keep_freed_memory, pick_device
 
 Problems = dict[str, str]
@@ -108,10 +109,10 @@ class Encoder:
             return original._network
 
     @property
-    def aggregation(self) -> Aggregation | None:
-        """A HELA-VFA run's own head, copied to the CPU. None for any other encoder."""
+    def aggregation(self) -> Aggregation | Baseline | None:
+        """A copy of a run's own head. None for any other encoder."""
         if self.family.has_own_head and (aggregation := self.network.aggregation()):
-            return aggregation.on_cpu()
+            return aggregation.for_scoring()
         return None
 
     @property

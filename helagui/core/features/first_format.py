@@ -16,6 +16,8 @@ def implied_preparation(blueprint: Blueprint) -> Preparation:
 def fits_first_format(card: Card) -> bool:
     blueprints = filter(None, (card.blueprint, card.blueprint.frozen))
     known = all(blueprint.kind in KNOWN_FAMILIES for blueprint in blueprints)
+    if (architecture := card.blueprint.architecture) and architecture.backbone == "conv4":
+        return False
     return known and preparation_of(card) == implied_preparation(card.blueprint)
 
 

@@ -46,8 +46,7 @@ class Hela(Network):
             self.model = HelaVfa(architecture, adapter, decoder)
 
     def forward(self, images: Tensor) -> Tensor:
-        posterior = self.model(self.frozen(images))
-        return torch.cat([posterior.mean, posterior.variance], dim=1)
+        return self.model.rows(self.model.embed(self.frozen(images)))
 
     def heat(self, images: Tensor, direction: Tensor) -> Tensor | None:
         return self.model.attention_maps(self.frozen(images))

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from helagui.core.features.cards import Blueprint
 from helagui.core.model.aggregation import Aggregation
+from helagui.core.model.baselines.base import Baseline
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Network(nn.Module):
         """(N, H, W): how much each part of an image speaks for `direction`, a (D,) in features."""
         return None
 
-    def aggregation(self) -> Aggregation | None:
+    def aggregation(self) -> Aggregation | Baseline | None:
         """The head that it was trained with, if it has one."""
         return None
 

@@ -34,8 +34,8 @@ class Aggregation(nn.Module):
         self.shared_log_variance = nn.Parameter(torch.zeros(latent))
         self.log_temperature = nn.Parameter(torch.tensor(2.0))
 
-    def on_cpu(self) -> "Aggregation":
-        """A frozen copy, for scoring cached features."""
+    def for_scoring(self) -> "Aggregation":
+        """A frozen copy on the CPU, where cached features are."""
         return copy.deepcopy(self).cpu().requires_grad_(False)
 
     def classes(self, images: Gaussian, membership: Tensor) -> Gaussian:

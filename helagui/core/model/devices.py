@@ -53,6 +53,12 @@ def has_fast_bfloat16(device: torch.device) -> bool:
     return wide and torch.cpu._is_avx512_bf16_supported()
 
 
+def training_layout(device: torch.device) -> torch.memory_format:
+    """Channels last is faster, but broke BatchNorm's gradient on MPS (pytorch issue 175189)."""
+    is_broken = device.type == "mps" and torch.__version__ < "2.14"
+    return torch.contiguous_format if is_broken else torch.channels_last
+
+
 def keep_freed_memory() -> None:
     """Stop glibc from handing each layer's memory back to the system, only to fault it in again.
 

@@ -6,17 +6,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import adaptive_avg_pool2d, normalize
 
-from helagui.core.base.registry import Registry
 from helagui.core.model.aggregation import Aggregation
 from helagui.core.model.attention import SpatialAttention
+from helagui.core.model.backbones import BACKBONES, both_ways
 from helagui.core.model.decoder import ImageDecoder
 from helagui.core.model.gaussians import Gaussian
 from helagui.core.runs.settings import Architecture
-
-BACKBONES: Registry[Callable[[Architecture], nn.Module]] = Registry(
-    "backbone", "helagui.core.model", {"resnet12": "resnet12:ResNet12"}
-)
-"""Each makes a module from images to (N, F), with F in its `features` attribute."""
 
 
 class Posterior(nn.Module):
@@ -67,10 +62,14 @@ class HelaVfa(nn.Module):
         return self.posterior(self.embed(inputs))
 
     def embed(self, inputs: Tensor) -> Tensor:
-        features = self.backbone(inputs)
         if self.mirror and not self.training:
-            return (features + self.backbone(inputs.flip(3))) / 2
-        return features
+            return both_ways(self.backbone, inputs)
+        return self.backbone(inputs)
+
+    def rows(self, features: Tensor) -> Tensor:
+        """What an encoder gives of `embed`'s features: (N, 2 * latent), means then variances."""
+        posterior = self.posterior(features)
+        return torch.cat([posterior.mean, posterior.variance], dim=1)
 
     def attention_maps(self, inputs: Tensor) -> Tensor | None:
         """The product of every block's spatial attention, (N, H, W); None without attention."""

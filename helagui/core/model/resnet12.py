@@ -45,5 +45,8 @@ class ResNet12(nn.Module):
             *(Block(*pair, architecture.attention) for pair in pairwise([3, *widths]))
         )
 
+    def maps(self, images: Tensor) -> Tensor:
+        return self.blocks((images - 0.5) * 4)
+
     def forward(self, images: Tensor) -> Tensor:
-        return self.blocks((images - 0.5) * 4).mean((2, 3))
+        return self.maps(images).mean((2, 3))

@@ -7,6 +7,8 @@ from helagui.core.runs.settings import Settings
 
 
 class Preset(NamedTuple):
+    method: str
+    """Its name in a paper's table."""
     about: str
     settings: Settings
 
@@ -72,22 +74,59 @@ _ADAPT = Settings(
     learning_rate=2e-3,
     weight_decay=1e-5,
 )
-_BASELINE = _QUICK.but(attention=False, divergence="none", head="prototype")
+_PLAIN = _QUICK.but(attention=False, divergence="none", head="prototype")
+_BASELINE = _PLAIN.but(head="own", centre=False, losses={}, pretraining=0, shots=2, queries=2)
 
 PRESETS = {
-    "quick": Preset("A slim HELA-VFA, for a few minutes on a CPU.", _QUICK),
-    "adapt": Preset("HELA-VFA on frozen DINOv2 features: your own field, without a GPU.", _ADAPT),
-    "best": Preset(
-        "Full size, with rotation, distillation and weight averaging. For a GPU.", _BEST
+    "quick": Preset("HELA-VFA", "A slim HELA-VFA, for a few minutes on a CPU.", _QUICK),
+    "adapt": Preset(
+        "HELA-VFA", "HELA-VFA on frozen DINOv2 features: your own field, without a GPU.", _ADAPT
     ),
-    "paper": Preset("The paper's recipe wherever it is specific. Hours on a GPU.", _PAPER),
+    "best": Preset(
+        "HELA-VFA", "Full size, with rotation, distillation and weight averaging. For a GPU.", _BEST
+    ),
+    "paper": Preset(
+        "HELA-VFA", "The paper's recipe wherever it is specific. Hours on a GPU.", _PAPER
+    ),
     "protonet": Preset(
+        "ProtoNet",
         "A baseline: quick's network without attention, trained as a ProtoNet.",
-        _BASELINE.but(losses={"prototype": 1}, pretraining=0),
+        _PLAIN.but(losses={"prototype": 1}, pretraining=0),
     ),
     "pretrain": Preset(
+        "Whole-class pretraining",
         "A baseline: quick's network without attention, trained on whole classes only.",
-        _BASELINE.but(losses={"whole_class": 1}, pretraining=1),
+        _PLAIN.but(losses={"whole_class": 1}, pretraining=1),
+    ),
+    "matching": Preset(
+        "MatchingNet",
+        "A baseline: each query attends to the examples, which vote.",
+        _BASELINE.but(baseline="matching"),
+    ),
+    "relation": Preset(
+        "RelationNet",
+        "A baseline: a small network learns to compare two feature maps.",
+        _BASELINE.but(baseline="relation", mirror=False),
+    ),
+    "maml": Preset(
+        "MAML",
+        "A baseline: the whole network takes a few gradient steps on each task. It is slow.",
+        _BASELINE.but(baseline="maml", mirror=False, epochs=4, validation_episodes=50),
+    ),
+    "r2d2": Preset(
+        "R2-D2",
+        "A baseline: features are trained through a ridge regression.",
+        _BASELINE.but(baseline="r2d2"),
+    ),
+    "baseline++": Preset(
+        "Baseline++",
+        "A baseline: a cosine classifier on whole classes, then a new one for each task.",
+        _BASELINE.but(baseline="baseline++", pretraining=1),
+    ),
+    "meta-baseline": Preset(
+        "Meta-Baseline",
+        "A baseline: whole classes first, then episodes by cosine to the class means.",
+        _BASELINE.but(baseline="meta-baseline", pretraining=0.9),
     ),
 }
 

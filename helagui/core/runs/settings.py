@@ -1,5 +1,6 @@
 """Everything that decides what a training run does."""
 
+from operator import not_
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, NonNegativeFloat, field_validator
@@ -12,8 +13,12 @@ Growth = Annotated[float, Field(ge=1, le=16)]
 class Architecture(Record):
     """What it takes to rebuild a network, before its weights are loaded."""
 
-    backbone: str = Field("resnet12", description="resnet12, or a pretrained encoder to adapt")
-    width: int = Field(64, ge=4, le=256, description="Channels in the first block; 64 is full size")
+    backbone: str = Field(
+        "resnet12", description="resnet12, conv4, or a pretrained encoder to adapt"
+    )
+    width: int = Field(
+        64, ge=4, le=256, description="Channels in ResNet-12's first block; 64 is full size"
+    )
     growth: tuple[Growth, Growth, Growth, Growth] = Field(
         (1, 2.5, 5, 10), description="Each block's channels, as multiples of the width"
     )
@@ -39,7 +44,12 @@ class Architecture(Record):
 
 
 class Settings(Architecture):
+    """Some are left out of the record while unused, as sweeps name their runs by its hash."""
+
     preset: str = "custom"
+    baseline: str = Field(
+        "", exclude_if=not_, description="A baseline to train in HELA-VFA's place, such as maml"
+    )
     divergence: Literal["hellinger", "kl", "none"] = Field(
         "hellinger", description="The distance in the divergence loss and in the bound"
     )
@@ -87,7 +97,9 @@ class Settings(Architecture):
         "auto", description="torch.compile; auto uses it for long runs on CUDA"
     )
 
-    @field_validator("divergence", "optimiser", "schedule", "precision", "device", mode="before")
+    @field_validator(
+        "baseline", "divergence", "optimiser", "schedule", "precision", "device", mode="before"
+    )
     @classmethod
     def _in_any_case(cls, value: object) -> object:
         return value.strip().lower() if isinstance(value, str) else value

@@ -1,19 +1,22 @@
 """A network with its optimisers: everything that a step changes and a checkpoint keeps."""
 
 import copy
-import logging
+from functools import partial
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from helagui.core.model.attention import Attention
-from helagui.core.model.devices import has_fast_bfloat16
+from helagui.core.model.baselines.base import Baseline
+from helagui.core.model.devices import has_fast_bfloat16, training_layout
 from helagui.core.model.hela_vfa import HelaVfa
 from helagui.core.runs.settings import Settings
 from helagui.core.training.augmentation import augment, mix
-from helagui.core.training.objective import Objective
-from helagui.core.training.optimisers import make_optimisers, rate_factor
+from helagui.core.training.compiling import compile_blocks
+from helagui.core.training.objective import HelaObjective, Objective, Phase, make_objective
+from helagui.core.training.optimisers import is_recordable, make_optimisers, set_rates
+from helagui.core.training.recording import Recording
 
 WHOLE_EVERY = 8
 """While pretraining, one step in this many still takes every loss."""
@@ -21,26 +24,42 @@ WHOLE_EVERY = 8
 
 class Learner:
     def __init__(
-        self, model: HelaVfa, settings: Settings, classes: int, device: torch.device, rank: int = 0
+        self,
+        model: HelaVfa | Baseline,
+        settings: Settings,
+        classes: int,
+        device: torch.device,
+        rank: int = 0,
     ) -> None:
         self.settings, self.classes, self.device, self.rank = settings, classes, device, rank
         auto = settings.precision == "auto"
         mixed = has_fast_bfloat16(device) if auto else settings.precision == "bfloat16"
-        self.objective = Objective(model, settings, classes, mixed)
-        self.objective.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.layout = training_layout(device)
+        self.objective = make_objective(model, settings, classes, mixed)
+        self.objective.to(device, memory_format=self.layout)  # type: ignore[call-overload]
         self._attention = [part for part in model.modules() if isinstance(part, Attention)]
         self.average = None
         if settings.averaging:
             self.average = copy.deepcopy(self.objective).eval().requires_grad_(False)
-        self.optimisers = make_optimisers(self.objective, settings, mixed, device)
+            self._averaged = _floats(self.average), _floats(self.objective)
         self.forward: nn.Module = self.objective
         if torch.distributed.is_initialized():
             self.forward = nn.parallel.DistributedDataParallel(
                 self.objective, find_unused_parameters=True
             )
+        self._recordings: dict[Phase, Recording] | None = None
+        if device.type == "cuda" and self.forward is self.objective and is_recordable(settings):
+            self._recordings = {}
+            self._stream, self._pool = torch.cuda.Stream(device), torch.cuda.graph_pool_handle()
+        recorded = self._recordings is not None
+        self.optimisers = make_optimisers(self.objective, settings, mixed, recorded)
         long = settings.minutes >= 3 if settings.minutes else settings.steps >= 3000
         worth_it = device.type == "cuda" and long
-        self._compile = settings.compile == "on" or (settings.compile == "auto" and worth_it)
+        wanted = settings.compile == "on" or (settings.compile == "auto" and worth_it)
+        # A compiled block has no second derivative.
+        is_possible = not (isinstance(model, Baseline) and model.adapts_backbone)
+        self._to_compile = {True, False} if wanted and is_possible else set()
+        """With attention resting and not."""
 
     @property
     def result(self) -> Objective:
@@ -53,52 +72,48 @@ class Learner:
         Every random draw follows from the seed and `number`, so a resumed run repeats it.
         """
         settings = self.settings
-        _seed(self.device, settings.seed, number, self.rank)
         pretraining = number < settings.pretraining * settings.steps
-        whole = not pretraining or number % WHOLE_EVERY == 0
+        phase = Phase(pretraining, whole=not pretraining or number % WHOLE_EVERY == 0)
         for attention in self._attention:
             attention.resting = pretraining
+        if pretraining in self._to_compile:
+            self._to_compile.remove(pretraining)
+            compile_blocks(self.objective, self._laid_out(inputs))
+        _seed(self.device, settings.seed, number, self.rank)
+        set_rates(self.optimisers, settings, number)
+        if self._recordings is None:
+            values = self._learn(phase, inputs, labels)
+        else:
+            if phase not in self._recordings:
+                self._recordings[phase] = Recording(self._stream, self._pool)
+            values = self._recordings[phase](partial(self._learn, phase), inputs, labels)
+        if self.average:
+            rate = 1 / min(number + 1, max(1, settings.averaging * settings.steps))
+            with torch.no_grad():
+                torch._foreach_lerp_(*self._averaged, rate)
+        return values
+
+    def _learn(self, phase: Phase, inputs: Tensor, labels: Tensor) -> Tensor | None:
+        """All on the device, and the same for every step of a phase, so that it can be recorded."""
+        settings = self.settings
         targets = (labels[:, None] == torch.arange(self.classes, device=self.device)).float()
         turns = torch.randint_like(labels, 4 if "rotation" in self.objective.names else 1)
         if inputs.ndim == 4:
             inputs = augment(inputs, turns, settings)
             if settings.mixup:
                 inputs, targets = mix(inputs, targets, settings.mixup)
-            inputs = inputs.contiguous(memory_format=torch.channels_last)
-        teacher_logits = None
-        if self.average and "distillation" in self.objective.names:
+        inputs, teacher_logits = self._laid_out(inputs), None
+        if isinstance(self.average, HelaObjective) and "distillation" in self.objective.names:
             teacher_logits = self.average.heads.whole_class(self.average.embed(inputs))
-        if self._compile:
-            self._compile = False
-            self._try_compiling(inputs, targets, turns, teacher_logits, whole)
-
-        loss, values = self.forward(inputs, targets, turns, teacher_logits, whole)
+        loss, values = self.forward(inputs, targets, turns, teacher_logits, phase)
         loss.backward()
         for optimiser in self.optimisers:
-            for group in optimiser.param_groups:
-                group["lr"] = group["peak"] * rate_factor(settings, number)
             optimiser.step()
             optimiser.zero_grad()
-        if self.average:
-            rate = 1 / min(number + 1, max(1, settings.averaging * settings.steps))
-            with torch.no_grad():
-                torch._foreach_lerp_(_floats(self.average), _floats(self.objective), rate)
         return values
 
-    def _try_compiling(self, *batch: Tensor | bool | None) -> None:
-        """Compile on a trial pass whose effects are undone, and stay eager if that fails."""
-        before = copy.deepcopy(self.objective.state_dict())
-        cuda = self.device.type == "cuda"
-        compiled = torch.compile(self.forward, dynamic=False)
-        try:
-            with torch.random.fork_rng([self.device] if cuda else []):
-                compiled(*batch)[0].backward()
-            torch._dynamo.config.suppress_errors = True  # For variants compiled later on.
-            self.forward = compiled  # type: ignore[assignment]
-        except Exception as error:  # No compiler, no Triton, or an operator it cannot lower.
-            logging.warning("torch.compile failed, so training goes on without it: %s", error)
-        self.objective.zero_grad()
-        self.objective.load_state_dict(before)
+    def _laid_out(self, inputs: Tensor) -> Tensor:
+        return inputs.contiguous(memory_format=self.layout) if inputs.ndim == 4 else inputs
 
     def is_finite(self) -> bool:
         return bool(torch.stack([t.sum() for t in _floats(self.result)]).isfinite().all())
@@ -117,7 +132,7 @@ class Learner:
             if key.startswith("optimiser."):
                 _, number, index, name = key.split(".")
                 if value.ndim == 4:  # Fused optimisers need the layout of the weights.
-                    value = value.to(memory_format=torch.channels_last)
+                    value = value.to(memory_format=self.layout)
                 saved[int(number)].setdefault(int(index), {})[name] = value
             else:
                 weights[key] = value

@@ -18,17 +18,22 @@ class Muon(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
         for group in self.param_groups:
-            for weight in group["params"]:
-                if weight.grad is None:
-                    continue
-                state = self.state[weight]
-                if not state:
-                    state["velocity"] = torch.zeros_like(weight)
-                velocity = state["velocity"].lerp_(weight.grad, 1 - group["momentum"])
-                update = weight.grad.lerp(velocity, group["momentum"]).permute(0, 2, 3, 1)
-                update = _orthogonalise(update.flatten(1).to(self.dtype)).view(update.shape)
-                weight.mul_(1 - group["lr"] * group["weight_decay"])
-                weight.sub_(update.permute(0, 3, 1, 2), alpha=group["lr"])
+            weights = [weight for weight in group["params"] if weight.grad is not None]
+            if not weights:
+                continue
+            for weight in weights:
+                if not self.state[weight]:
+                    self.state[weight]["velocity"] = torch.zeros_like(weight)
+            gradients = [weight.grad for weight in weights]
+            velocities = [self.state[weight]["velocity"] for weight in weights]
+            torch._foreach_lerp_(velocities, gradients, 1 - group["momentum"])
+            updates = list(torch._foreach_lerp(gradients, velocities, group["momentum"]))
+            for update in updates:
+                filters = update.permute(0, 2, 3, 1)
+                filters.copy_(_orthogonalise(filters.flatten(1).to(self.dtype)).view(filters.shape))
+            torch._foreach_add_(updates, weights, alpha=group["weight_decay"])
+            torch._foreach_mul_(updates, group["lr"])
+            torch._foreach_sub_(weights, updates)
 
 
 def _orthogonalise(matrix: Tensor) -> Tensor:

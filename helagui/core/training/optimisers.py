@@ -1,6 +1,7 @@
 """A run's optimisers and their learning rates."""
 
 import math
+from typing import Any
 
 import torch
 
@@ -12,15 +13,19 @@ WARM_UP = 0.03
 
 
 def make_optimisers(
-    objective: Objective, settings: Settings, mixed: bool, device: torch.device
+    objective: Objective, settings: Settings, mixed: bool, recorded: bool
 ) -> list[torch.optim.Optimizer]:
+    """A step that is `recorded` reads its learning rates from tensors on the device."""
     rate, decay = settings.learning_rate, settings.weight_decay
     parameters = list(objective.parameters())
+    device = parameters[0].device
+    fused = device.type != "meta"
+    adam: dict[str, Any] = {"weight_decay": decay, "fused": fused, "capturable": recorded}
     optimisers: list[torch.optim.Optimizer]
     if settings.optimiser == "adam":
-        optimisers = [torch.optim.Adam(parameters, rate, weight_decay=decay, fused=True)]
+        optimisers = [torch.optim.Adam(parameters, rate, **adam)]
     elif settings.optimiser == "sgd":
-        fused = not settings.pretraining  # It fails on weights whose first gradient comes late.
+        fused = fused and is_recordable(settings)
         optimisers = [
             torch.optim.SGD(parameters, rate, 0.9, weight_decay=decay, nesterov=True, fused=fused)
         ]
@@ -28,16 +33,31 @@ def make_optimisers(
         backbone = objective.model.backbone.parameters()
         filters = {id(p): p for p in backbone if p.ndim == 4 and min(p.shape[:2]) > 3}
         rest = [parameter for parameter in parameters if id(parameter) not in filters]
-        optimisers = [
-            torch.optim.AdamW(rest, rate / 5, (0.9, 0.99), weight_decay=decay, fused=True)
-        ]
+        optimisers = [torch.optim.AdamW(rest, rate / 5, (0.9, 0.99), **adam)]
         if filters:
             dtype = torch.bfloat16 if mixed else torch.float32
             optimisers.append(Muon(filters.values(), rate, decay, dtype))
     for optimiser in optimisers:
         for group in optimiser.param_groups:
             group["peak"] = group["lr"]
+            if recorded:
+                group["lr"] = torch.tensor(group["lr"], device=device)
     return optimisers
+
+
+def is_recordable(settings: Settings) -> bool:
+    """That takes fused optimisers, and fused SGD fails on weights whose first gradient is late."""
+    return not (settings.optimiser == "sgd" and settings.pretraining)
+
+
+def set_rates(optimisers: list[torch.optim.Optimizer], settings: Settings, step: int) -> None:
+    for optimiser in optimisers:
+        for group in optimiser.param_groups:
+            rate = group["peak"] * rate_factor(settings, step)
+            if isinstance(group["lr"], torch.Tensor):
+                group["lr"].fill_(rate)
+            else:
+                group["lr"] = rate
 
 
 def rate_factor(settings: Settings, step: int) -> float:

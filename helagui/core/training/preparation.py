@@ -10,6 +10,7 @@ from helagui.core.base.errors import UserError
 from helagui.core.classify.heads import head_named
 from helagui.core.data.dataset import Dataset
 from helagui.core.data.episodes import Sampler
+from helagui.core.features.baseline_network import BaselineNetwork
 from helagui.core.features.cards import Blueprint, Card
 from helagui.core.features.encoder import Encoder
 from helagui.core.features.families import family_of, preparation_of
@@ -18,8 +19,9 @@ from helagui.core.features.loading import Named, find_named
 from helagui.core.features.names import ENCODERS
 from helagui.core.images.image_options import ImageOptions
 from helagui.core.model.adapter import Adapter
+from helagui.core.model.backbones import BACKBONES
+from helagui.core.model.baselines import BASELINES
 from helagui.core.model.devices import pick_device
-from helagui.core.model.hela_vfa import BACKBONES
 from helagui.core.runs.planning import training_protocol
 from helagui.core.runs.settings import Settings
 from helagui.core.training.distributed import agreed
@@ -38,13 +40,36 @@ def is_frozen(settings: Settings) -> bool:
 
 def check_settings(settings: Settings) -> None:
     """Refuse what could not train, before any run is made."""
-    losses = active_losses(settings)
     head_named(settings.head)
     pick_device(settings.device)
+    if settings.baseline:
+        _check_baseline(settings)
+        return
+    losses = active_losses(settings)
     if not is_frozen(settings):
         BACKBONES.require(settings.backbone)
     elif settings.mixup or settings.mirror or "rotation" in losses:
         raise UserError("Mixup, mirror and the rotation loss need images, not cached features.")
+
+
+def _check_baseline(settings: Settings) -> None:
+    baseline = BASELINES[settings.baseline]
+    if is_frozen(settings):
+        raise UserError(f"{baseline.title} trains its own backbone: use resnet12 or conv4.")
+    BACKBONES.require(settings.backbone)
+    if any(settings.losses.values()):
+        raise UserError(f"{baseline.title} has its own loss, and takes none of HELA-VFA's.")
+    if baseline.adapts_backbone and (settings.pretraining or settings.head != "own"):
+        raise UserError(f"{baseline.title} has no features to pretrain, or for another head.")
+
+
+def blueprint_of(settings: Settings) -> Blueprint:
+    kind = "baseline" if settings.baseline else "hela"
+    return Blueprint(kind=kind, model=settings.baseline, architecture=settings.architecture)
+
+
+def new_network(blueprint: Blueprint) -> Hela | BaselineNetwork:
+    return BaselineNetwork(blueprint) if blueprint.model else Hela(blueprint)
 
 
 @dataclass
@@ -59,7 +84,7 @@ class Setup:
     def __post_init__(self) -> None:
         settings = self.settings
         check_settings(settings)
-        blueprint = Blueprint(kind="hela", architecture=settings.architecture)
+        blueprint = blueprint_of(settings)
         self.card = Card(title="", blueprint=blueprint, head=settings.head)
         self._frozen = find_named(settings.backbone) if is_frozen(settings) else None
         if self._frozen:
@@ -81,12 +106,13 @@ class Setup:
         self.feed = Feed(inputs, sampler, settings.seed, self.rank)
         self.validate = Validation(self.dataset, inputs, settings)
 
-    def network(self) -> Hela:
+    def network(self) -> Hela | BaselineNetwork:
         torch.manual_seed(self.settings.seed)
-        build = partial(Hela, self.card.blueprint)
-        return self._frozen.load(build) if self._frozen else build()
+        if self._frozen:
+            return self._frozen.load(partial(Hela, self.card.blueprint))
+        return new_network(self.card.blueprint)
 
-    def learner(self, network: Hela, settings: Settings) -> Learner:
+    def learner(self, network: Hela | BaselineNetwork, settings: Settings) -> Learner:
         if isinstance(network.model.backbone, Adapter):
             network.model.backbone.fit_scale(self.feed(0)[0])
         classes = len(self.dataset.classes("train"))

@@ -14,6 +14,7 @@ from helagui.core.model.devices import pick_device, synchronise
 from helagui.core.runs.settings import Settings
 from helagui.core.training.distributed import agreed
 from helagui.core.training.learner import WHOLE_EVERY, Learner
+from helagui.core.training.recording import REHEARSALS
 
 
 def seconds_a_step(settings: Settings, classes: int) -> float:
@@ -34,13 +35,14 @@ def time_steps(
     settings = learner.settings
     # A GPU runs behind the host, so it is waited for only after several steps.
     last = range(settings.steps - (1 if learner.device.type == "cpu" else 10), settings.steps)
+    least = 3 if learner.device.type == "cpu" else 2 * (REHEARSALS + 1)
     total = 0.0
     for numbers, share in (
         (range(WHOLE_EVERY), settings.pretraining),
         (last, 1 - settings.pretraining),
     ):
         times: list[float] = []  # The first compiles, and the allocator takes a few more to settle.
-        while share and agreed(len(times) < 3 or sum(times[1:]) < share * seconds):
+        while share and agreed(len(times) < least or sum(times[1:]) < share * seconds):
             report("Timing the device")
             start = time.perf_counter()
             for number in numbers:

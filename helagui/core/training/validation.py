@@ -12,6 +12,7 @@ from helagui.core.data.dataset import Dataset
 from helagui.core.evaluation.bench import Bench
 from helagui.core.evaluation.feature_table import FeatureTable
 from helagui.core.evaluation.intervals import accuracy
+from helagui.core.model.hela_vfa import HelaVfa
 from helagui.core.runs.planning import validation_protocols
 from helagui.core.runs.settings import Settings
 from helagui.core.runs.snapshots import save_snapshot
@@ -38,12 +39,12 @@ class Validation:
 
         def fetch(positions: np.ndarray) -> Tensor:
             parts = np.array_split(self.positions[positions], len(positions) // 128 + 1)
-            posterior = model.posterior(torch.cat([objective.embed(self.inputs[p]) for p in parts]))
-            return torch.cat([posterior.mean, posterior.variance], dim=1).cpu()
+            return model.rows(torch.cat([objective.embed(self.inputs[p]) for p in parts])).cpu()
 
         objective.eval()
-        table = FeatureTable(self.dataset, fetch, gaussian=True)
-        method = Method(self.head, aggregation=model.aggregation.on_cpu())
+        table = FeatureTable(self.dataset, fetch, gaussian=isinstance(model, HelaVfa))
+        own_head = model.aggregation if isinstance(model, HelaVfa) else model
+        method = Method(self.head, aggregation=own_head.for_scoring())
         benches = [Bench(table, protocol) for protocol in self.protocols]
         with listening(None):
             scores = {
@@ -66,10 +67,11 @@ class Validation:
         shown = images.T.ravel()[:PICTURES]
         inputs, model = self.inputs[self.positions[shown]], objective.model
         arrays["shown"] = np.array([self.dataset.items[position].ref for position in shown])
-        if inputs.ndim == 4 and "reconstruction" in objective.names:
-            decoded = model.decoder(model(inputs).mean).permute(0, 2, 3, 1)
-            arrays["reconstructions"] = (255 * decoded).byte().cpu().numpy()
-        if (attention := model.attention_maps(inputs)) is not None:
-            arrays["attention"] = attention.numpy()
+        if isinstance(model, HelaVfa):
+            if inputs.ndim == 4 and "reconstruction" in objective.names:
+                decoded = model.decoder(model(inputs).mean).permute(0, 2, 3, 1)
+                arrays["reconstructions"] = (255 * decoded).byte().cpu().numpy()
+            if (attention := model.attention_maps(inputs)) is not None:
+                arrays["attention"] = attention.numpy()
         refs, labels = [item.ref for item in items], [item.label for item in items]
         save_snapshot(path, refs, labels, **arrays)

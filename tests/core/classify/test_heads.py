@@ -26,7 +26,7 @@ def episode(seed, noise=0.5, size=24):
 
 
 def logits(head, support, queries, mask="none", information=None):
-    method = Method(head, Mask.parse(mask), Aggregation(24, 0.9, gate=False).on_cpu())
+    method = Method(head, Mask.parse(mask), Aggregation(24, 0.9, gate=False).for_scoring())
     return method.fit(support, LABELS, queries, information)(queries)
 
 
@@ -110,7 +110,7 @@ def test_a_large_class_does_not_swallow_classes_of_one_image(head):
     torch.manual_seed(0)
     centres, truth = 0.45 * torch.randn(200, 5, 300) + 1, torch.arange(5).repeat(10)
     queries = centres[:, truth] + torch.randn(200, 50, 300)
-    method = Method(head, aggregation=Aggregation(300, 1.0, gate=False).on_cpu())
+    method = Method(head, aggregation=Aggregation(300, 1.0, gate=False).for_scoring())
     right = []
     for many in (5, 35):
         labels = torch.tensor([0] * many + [1, 2, 3, 4])

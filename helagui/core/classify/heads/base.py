@@ -7,6 +7,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from helagui.core.model.aggregation import Aggregation, Likelihood
+from helagui.core.model.baselines.base import Baseline
 
 
 @dataclass(frozen=True)
@@ -21,8 +22,8 @@ class Support:
     """(..., 1, D): the mask, by which features are multiplied."""
     weigh_queries: bool = True
     variance: Tensor | None = None
-    aggregation: Aggregation | None = None
-    """With `variance`, what a HELA-VFA run adds."""
+    aggregation: Aggregation | Baseline | None = None
+    """A run's own head. A HELA-VFA's also needs `variance`."""
     unlabelled: Tensor | None = None
     """(..., Q, D), for a transductive head only."""
     picked: Tensor | None = None

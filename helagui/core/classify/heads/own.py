@@ -1,14 +1,16 @@
-"""A HELA-VFA run's own head: the module that its training scored with."""
+"""A run's own head: the module that its training scored with."""
 
 from dataclasses import replace
 
 from helagui.core.classify.heads.base import Support
-from helagui.core.model.aggregation import Likelihood
+from helagui.core.model.baselines.base import Baseline, Scorer
 from helagui.core.model.gaussians import Gaussian
 
 
-def own(support: Support) -> Likelihood:
+def own(support: Support) -> Scorer:
     """A weight w on a feature scales that feature's squared distance, and so its term, by w^2."""
+    if isinstance(support.aggregation, Baseline):
+        return support.aggregation.fit(support.features, support.membership)
     assert support.aggregation is not None
     assert support.variance is not None
     images = Gaussian(support.features, support.variance)

@@ -15,6 +15,7 @@ FAMILIES: Registry[type[Family]] = Registry(
         "siglip": "siglip:SiglipFamily",
         "pixels": "pixels:PixelsFamily",
         "hela": "hela:HelaFamily",
+        "baseline": "baseline:BaselineFamily",
         "improved": "improved:ImprovedFamily",
     },
 )

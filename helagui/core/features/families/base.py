@@ -31,6 +31,8 @@ class Family:
     """Whether each feature comes with a variance."""
     has_own_head = False
     """Whether it was trained with an aggregation, which the head `own` scores with."""
+    needs_own_head = False
+    """Whether its features mean nothing to any other head."""
     heat_is_attention = False
     """Whether its heat map shows where it looks, rather than the evidence for a class."""
     has_text_tower = False

@@ -24,7 +24,7 @@ class HelaFamily(Family):
         return Preparation(size=self.architecture.image_size)
 
     def code(self) -> list[object]:
-        from helagui.core.model.hela_vfa import BACKBONES  # It imports torch.
+        from helagui.core.model.backbones import BACKBONES  # It imports torch.
 
         inner = self.frozen.code() if self.frozen else [BACKBONES[self.architecture.backbone]]
         return [*super().code(), *inner]

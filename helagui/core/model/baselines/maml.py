@@ -1,0 +1,104 @@
+"""MAML (Finn et al., 2017): weights from which a few gradient steps learn a task.
+
+The whole network adapts, so an image's "features" are its pixels. Two things differ from the paper.
+The last layer starts at zero (Kao et al., 2022), so that one run serves any number of ways. And
+batch statistics come from the examples alone (Bronskill et al., 2020), so that no query's answer
+depends on the other queries.
+"""
+
+import copy
+import threading
+from typing import Self
+
+import torch
+from torch import Tensor, nn
+from torch.func import functional_call, grad, vmap
+
+from helagui.core.model.baselines.base import Baseline, Scorer
+from helagui.core.runs.settings import Architecture
+
+RATE = 0.1
+TRAINING_STEPS, TEST_STEPS = 5, 10
+QUERIES_AT_ONCE = 256
+
+Weights = dict[str, Tensor]
+_swapping_weights = threading.RLock()
+"""`functional_call` puts its weights into the module while it runs."""
+
+
+class SupportNorm(nn.Module):
+    """Batch normalisation by the statistics of the first `examples` rows."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.ones(channels, 1, 1))
+        self.bias = nn.Parameter(torch.zeros(channels, 1, 1))
+        self.examples = 0
+
+    def forward(self, maps: Tensor) -> Tensor:
+        variance, mean = torch.var_mean(maps[: self.examples], (0, 2, 3), False, keepdim=True)
+        return torch.addcmul(self.bias, maps - mean, self.weight * (variance + 1e-5).rsqrt())
+
+
+class Maml(Baseline):
+    title = "MAML"
+    adapts_backbone = True
+
+    def __init__(self, architecture: Architecture) -> None:
+        super().__init__(architecture)
+        self.size = architecture.image_size
+        for name, module in list(self.backbone.named_modules()):
+            if isinstance(module, nn.BatchNorm2d):
+                self.backbone.set_submodule(name, SupportNorm(module.num_features))
+
+    def embed(self, images: Tensor) -> Tensor:
+        return images.flatten(1)
+
+    def for_scoring(self) -> Self:
+        """It keeps its backbone, and its CUDA device if it has one."""
+        frozen = copy.deepcopy(self).eval().requires_grad_(False)
+        return frozen if next(self.parameters()).is_cuda else frozen.cpu()
+
+    def fit(self, support: Tensor, membership: Tensor) -> Scorer:
+        device = next(self.parameters()).device
+        support, membership = support.to(device), membership.to(device)
+        adapt, logits = lambda examples: self._adapted(examples, membership), self._logits
+        for _episodes in support.shape[:-2]:
+            adapt, logits = vmap(adapt), vmap(logits)
+        adapted = adapt(support)
+
+        def score(queries: Tensor) -> Tensor:
+            parts = [
+                logits(adapted, support, part.to(device))[..., len(membership) :, :]
+                for part in queries.split(QUERIES_AT_ONCE, -2)
+            ]
+            return torch.cat(parts, dim=-2).to(queries.device)
+
+        return score
+
+    def _adapted(self, support: Tensor, membership: Tensor) -> tuple[Weights, Tensor]:
+        """The backbone's weights and the last layer, after the inner steps on one task."""
+        ways = membership.shape[1]
+        targets = membership / membership.sum(0) / ways  # Each class counts the same.
+
+        def loss(adapted: tuple[Weights, Tensor]) -> Tensor:
+            return -(targets * self._logits(adapted, support, support[:0]).log_softmax(-1)).sum()
+
+        with _swapping_weights:
+            weights: Weights = dict(self.backbone.named_parameters())
+        layer = support.new_zeros(self.features, ways)
+        for _ in range(TRAINING_STEPS if self.training else TEST_STEPS):
+            slopes, layer_slope = grad(loss)((weights, layer))
+            weights = {name: weights[name] - RATE * slopes[name] for name in weights}
+            layer = layer - RATE * ways / 5 * layer_slope  # A class moves as it would among five.
+        return weights, layer
+
+    def _logits(self, adapted: tuple[Weights, Tensor], support: Tensor, queries: Tensor) -> Tensor:
+        """(S + Q, C)"""
+        weights, layer = adapted
+        images = torch.cat([support, queries]).view(-1, 3, self.size, self.size)
+        with _swapping_weights:
+            for module in self.backbone.modules():
+                if isinstance(module, SupportNorm):
+                    module.examples = len(support)
+            return functional_call(self.backbone, weights, images) @ layer
