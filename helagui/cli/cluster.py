@@ -7,6 +7,7 @@ from helagui.cli import options, pile_options
 from helagui.cli.terminal import answer, remark, showing_progress
 
 
+@options.encodes
 def cluster(
     images: Annotated[list[Path], Argument(metavar="IMAGES", help="Files, folders or zips.")],
     count: Annotated[

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from helagui.core.evaluation.counts import Counts
 
 
+@options.encodes
 @options.reads_files
 def count(
     support: Annotated[

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from helagui.core.evaluation.as_given import GivenResult
 
 
+@options.encodes
 @options.reads_files
 def evaluate(
     data: options.Data,

@@ -7,6 +7,7 @@ from helagui.cli import options
 from helagui.cli.terminal import answer, showing_progress, tell
 
 
+@options.encodes
 @options.reads_files
 def export(
     support: Annotated[

@@ -36,7 +36,7 @@ def improve(
     ] = None,
     second: options.Second = None,
     seed: Annotated[int | None, Option(help="Seeds the batches and their views.")] = None,
-    device: Annotated[str | None, Option(help="auto, cpu, mps, cuda or cuda:N.")] = None,
+    device: options.Device = None,
     changes: options.Set = None,
     resume: Annotated[bool, Option("--resume", help="Continue the run in --out.")] = False,
     queued: Annotated[bool, Option("--queued", hidden=True)] = False,

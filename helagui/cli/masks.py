@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from helagui.core.data.dataset import Dataset
 
 
+@options.encodes
 @options.reads_files
 def masks(
     data: Annotated[

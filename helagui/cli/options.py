@@ -73,6 +73,7 @@ Preset = Annotated[
     str | None, Option(help="quick (default), best, paper, adapt, protonet or pretrain.")
 ]
 Minutes = Annotated[float | None, Option(help="A time budget, turned into a step count once.")]
+Device = Annotated[str | None, Option(help="auto, cpu, mps, cuda or cuda:N.")]
 Set = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting.")]
 Table = Annotated[Path | None, Option(help="Write the table as .csv, .xlsx, .md, .tex or .json.")]
 
@@ -120,11 +121,34 @@ def reads_files(command: Callable[..., None]) -> Callable[..., None]:
         given = {name: value for name in _READING if (value := values.pop(name)) is not None}
         command(**values, reading=given)
 
-    own = [p for p in inspect.signature(command).parameters.values() if p.name != "reading"]
+    return _with_options(with_reading, _READING, replacing="reading")
+
+
+def encodes(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds --device, where every encoder that the command loads then computes."""
+
+    @functools.wraps(command)
+    def on_device(device: str | None, **values: Any) -> None:
+        if device is None:
+            command(**values)
+            return
+        from helagui.core.model.devices import using_device
+
+        with using_device(device.strip().lower()):
+            command(**values)
+
+    return _with_options(on_device, {"device": Device})
+
+
+def _with_options(
+    wrapper: Callable[..., None], options: dict[str, Any], replacing: str = ""
+) -> Callable[..., None]:
+    """Typer reads a command's options from its signature."""
+    own = [p for p in inspect.signature(wrapper).parameters.values() if p.name != replacing]
     added = [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
-        for name, kind in _READING.items()
+        for name, kind in options.items()
     ]
-    vars(with_reading)["__signature__"] = inspect.Signature([*own, *added])
-    with_reading.__annotations__ = {p.name: p.annotation for p in (*own, *added)}
-    return with_reading
+    vars(wrapper)["__signature__"] = inspect.Signature([*own, *added])
+    wrapper.__annotations__ = {p.name: p.annotation for p in (*own, *added)}
+    return wrapper

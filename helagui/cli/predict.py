@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from helagui.core.classify.predictions import Predictions
 
 
+@options.encodes
 @options.reads_files
 def predict(
     support: Annotated[

@@ -19,7 +19,7 @@ def train(
     preset: options.Preset = None,
     minutes: options.Minutes = None,
     seed: Annotated[int | None, Option(help="Seeds the weights and the episodes.")] = None,
-    device: Annotated[str | None, Option(help="auto, cpu, mps, cuda or cuda:N.")] = None,
+    device: options.Device = None,
     changes: options.Set = None,
     split_seed: options.SplitSeed = None,
     per_class: options.PerClass = None,

@@ -1,7 +1,6 @@
 """An encoder turns images into features, each image once."""
 
 import copy
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from itertools import pairwise
@@ -27,7 +26,7 @@ from helagui.core.images.preparation import Preparation
 from helagui.core.images.survey import Survey
 from helagui.core.model.aggregation import Aggregation
 from helagui.core.model.baselines.base import Baseline
-from helagui.core.model.devices import keep_freed_memory, pick_device
+from helagui.core.model.devices import keep_freed_memory, lock_for, pick_device
 
 Problems = dict[str, str]
 """Why each unreadable image could not be read."""
@@ -60,7 +59,7 @@ class Encoder:
         self._build = build
         self._code = code_digest([*self.family.code(), *extra_code])
         self._network: Network | None = None
-        self._lock = threading.RLock()
+        self._lock = lock_for(self.device)
         self._original = self
         """As it was loaded. Encoders that are prepared from it share its network."""
 
@@ -112,7 +111,8 @@ class Encoder:
     def aggregation(self) -> Aggregation | Baseline | None:
         """A copy of a run's own head. None for any other encoder."""
         if self.family.has_own_head and (aggregation := self.network.aggregation()):
-            return aggregation.for_scoring()
+            with self._lock:
+                return aggregation.for_scoring()
         return None
 
     @property
@@ -194,20 +194,21 @@ class Encoder:
         """
         mixed = self.precision.layers == "bfloat16"
         with self._lock, torch.autocast(self.device.type, torch.bfloat16, enabled=mixed):
-            rows = self.network(self._images(pixels.reshape(-1, *pixels.shape[-3:])))
-        return side_by_side(rows.float().cpu(), len(rows) // len(pixels))
+            rows = self.network(self._images(pixels.reshape(-1, *pixels.shape[-3:]))).float().cpu()
+        return side_by_side(rows, len(rows) // len(pixels))
 
     @torch.no_grad()
     def heat_map(self, ref: str, direction: Tensor) -> np.ndarray | None:
         """Where the encoder looks, or finds evidence for `direction`: (H, W) in [0, 1]."""
-        network, views = self.network, self._images(self.preparation.load_views(ref))
-        pairs = zip(views.split(1), direction.to(self.device).chunk(len(views)), strict=True)
+        network, pixels = self.network, self.preparation.load_views(ref)
         with self._lock:
-            heats = [heat for pair in pairs if (heat := network.heat(*pair)) is not None]
+            views, direction = self._images(pixels), direction.to(self.device)
+            pairs = zip(views.split(1), direction.chunk(len(views)), strict=True)
+            heats = [heat.cpu() for pair in pairs if (heat := network.heat(*pair)) is not None]
         if not heats:
             return None
         heat = torch.stack(heats).sum(0)
-        return ((heat - heat.min()) / (heat.max() - heat.min() + 1e-12))[0].cpu().numpy()
+        return ((heat - heat.min()) / (heat.max() - heat.min() + 1e-12))[0].numpy()
 
     @property
     def _store(self) -> Store:

@@ -18,6 +18,7 @@ from helagui.core.features.encoder import Encoder
 from helagui.core.features.first_format import fingerprint
 from helagui.core.features.improved_network import Improved, Readout
 from helagui.core.features.network import Network
+from helagui.core.model.devices import using_device
 from helagui.core.model.low_rank import merge_updates
 
 Tensors = dict[str, Tensor]
@@ -114,11 +115,9 @@ def tuned(encoder: Encoder, updates: Tensors) -> Encoder:
         return network
 
     card = encoder.card.but(title=f"{encoder.card.title}, tuned")
-    copied = Encoder(
-        encoder.name, card, digest(encoder.fingerprint, checksum(_arrays(updates))), build
-    )
-    copied.device = encoder.device
-    return copied
+    fingerprint = digest(encoder.fingerprint, checksum(_arrays(updates)))
+    with using_device(str(encoder.device)):
+        return Encoder(encoder.name, card, fingerprint, build)
 
 
 def _arrays(tensors: Tensors) -> dict[str, np.ndarray]:

@@ -17,6 +17,7 @@ from helagui.core.features.model_files import read_model
 from helagui.core.features.names import DEFAULT_ENCODER, ENCODERS, find_card
 from helagui.core.features.network import Network
 from helagui.core.features.weights import Weights
+from helagui.core.model.devices import using_device
 from helagui.core.runs.folder import Run
 
 N = TypeVar("N", bound=Network)
@@ -52,18 +53,20 @@ class Named:
             ) from error
 
 
-def load_encoder(name: str | Path = DEFAULT_ENCODER) -> Encoder:
+def load_encoder(name: str | Path = DEFAULT_ENCODER, device: str = "auto") -> Encoder:
     """A listed name, `timm:MODEL`, either with `@WEIGHTS_FILE`, a run folder or a model file."""
-    named = find_named(str(name))
-    if named is None:
-        return _from_disk(Path(name))
+    with using_device(device):
+        named = find_named(str(name))
+        return _by_name(str(name), named) if named else _from_disk(Path(name))
 
+
+def _by_name(name: str, named: Named) -> Encoder:
     def build() -> Network:
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(0)  # Any weights left to chance must match a cache.
             return named.load(family_of(named.card.blueprint).build)
 
-    return Encoder(str(name), named.card, named.fingerprint, build)
+    return Encoder(name, named.card, named.fingerprint, build)
 
 
 def find_named(name: str) -> Named | None:

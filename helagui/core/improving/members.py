@@ -6,7 +6,6 @@ from helagui.core.features.encoder import Encoder
 from helagui.core.features.families import preparation_of
 from helagui.core.features.loading import load_encoder
 from helagui.core.features.names import DEFAULT_ENCODER, find_card
-from helagui.core.model.devices import pick_device
 from helagui.core.runs.improvements import Recipe
 
 
@@ -18,10 +17,7 @@ def member_names(recipe: Recipe) -> list[str]:
 
 
 def load_members(recipe: Recipe) -> list[Encoder]:
-    members = [load_encoder(name) for name in member_names(recipe)]
-    for member in members:
-        member.device = pick_device(recipe.device)
-    return members
+    return [load_encoder(name, recipe.device) for name in member_names(recipe)]
 
 
 def _card(name: str) -> Card:

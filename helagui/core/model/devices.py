@@ -1,36 +1,86 @@
 """Choosing where to compute, and in what precision."""
 
+import logging
 import platform
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
 
 import torch
 
 from helagui.core.base.errors import UserError
 from helagui.core.base.home import preferences
 
+_chosen: ContextVar[str] = ContextVar("device", default="auto")
+_on_mps = threading.RLock()
+
 
 def available_devices() -> list[str]:
-    """Every GPU, or else the CPU."""
-    if torch.cuda.is_available():
-        return [f"cuda:{index}" for index in range(torch.cuda.device_count())]
-    return ["mps"] if torch.backends.mps.is_available() else ["cpu"]
+    """Every GPU that works, or else the CPU. One of each model is tried, as that takes memory."""
+    gpus = _gpus()
+    first_of_model = {model: name for name, model in reversed(gpus.items())}
+    return [name for name, model in gpus.items() if not _fault(first_of_model[model])] or ["cpu"]
 
 
 def pick_device(name: str = "auto") -> torch.device:
-    found = available_devices()
+    """auto is that of `using_device`, or else the preferred one, or else the first that works."""
+    name = _chosen.get() if name == "auto" else name
     if name == "auto":
-        name = preferences().device if preferences().device in (*found, "cpu") else found[0]
+        name = preferences().device
+        if name != "cpu" and (name not in _gpus() or _fault(name)):
+            name = available_devices()[0]
     name = "cuda:0" if name == "cuda" else name
-    if name not in (*found, "cpu"):
-        choices = ", ".join(dict.fromkeys(["auto", *found, "cpu"]))
+    if name != "cpu" and name not in _gpus():
+        choices = ", ".join(["auto", *_gpus(), "cpu"])
         raise UserError(f"There is no device {name!r} here. Use {choices}; see `helagui doctor`.")
+    if name != "cpu" and _fault(name):
+        raise UserError(_fault(name))
     return torch.device(name)
 
 
+@contextmanager
+def using_device(name: str) -> Iterator[None]:
+    """Every encoder that this thread loads meanwhile computes there."""
+    token = _chosen.set(str(pick_device(name)))
+    try:
+        yield
+    finally:
+        _chosen.reset(token)
+
+
+def _gpus() -> dict[str, str]:
+    """The model of each, by its name in torch."""
+    if torch.cuda.is_available():
+        return {
+            f"cuda:{n}": torch.cuda.get_device_name(n) for n in range(torch.cuda.device_count())
+        }
+    return {"mps": "Apple GPU (MPS)"} if torch.backends.mps.is_available() else {}
+
+
+@cache
+def _fault(name: str) -> str:
+    """Empty if the GPU works. torch lists one that it was not built for, and fails on first use."""
+    try:
+        with lock_for(torch.device(name)):
+            torch.ones(2, device=name).sum().item()
+    except RuntimeError as error:
+        reason = str(error).strip().partition("\n")[0].rstrip(".")
+        fault = f"The {_gpus()[name]} cannot be used: {reason}. See docs/install.md."
+        logging.warning(fault)
+        return fault
+    return ""
+
+
+def lock_for(device: torch.device) -> threading.RLock:
+    """All work on MPS shares one: two threads at once abort the process (pytorch issue 197805)."""
+    return _on_mps if device.type == "mps" else threading.RLock()
+
+
 def describe_device(device: torch.device) -> str:
-    if device.type == "cuda":
-        return torch.cuda.get_device_name(device)
-    if device.type == "mps":
-        return "Apple GPU (MPS)"
+    if device.type != "cpu":
+        return _gpus()[str(device)]
     threads = torch.get_num_threads()
     return "CPU, 1 thread" if threads == 1 else f"CPU, {threads} threads"
 
@@ -38,6 +88,8 @@ def describe_device(device: torch.device) -> str:
 def why_no_gpu() -> str:
     if available_devices() != ["cpu"]:
         return ""
+    if _gpus():
+        return _fault(next(iter(_gpus())))
     if platform.system() == "Darwin":
         return "MPS needs Apple silicon and an arm64 build of Python."
     if torch.version.cuda is None:

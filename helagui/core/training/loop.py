@@ -129,8 +129,9 @@ class Trainer:
             self.recover_best()
         self.say(step=self.step, best=self.saved_score)
         if self.leader and finished:
+            encoder = load_encoder(self.run.path, str(self.setup.device))
             for protocol in self.run.plan.evaluations:
-                result = evaluate(self.dataset, load_encoder(self.run.path), protocol)
+                result = evaluate(self.dataset, encoder, protocol)
                 result.save(self.run.path / "results")
         state = "finished" if finished else "stopped"
         self.say(state=state, message="", step=self.step, seconds_left=None)

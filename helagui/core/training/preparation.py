@@ -1,5 +1,6 @@
 """From settings and a data set to everything that training needs."""
 
+import time
 import timeit
 from dataclasses import dataclass
 from functools import partial
@@ -21,7 +22,7 @@ from helagui.core.images.image_options import ImageOptions
 from helagui.core.model.adapter import Adapter
 from helagui.core.model.backbones import BACKBONES
 from helagui.core.model.baselines import BASELINES
-from helagui.core.model.devices import pick_device
+from helagui.core.model.devices import pick_device, using_device
 from helagui.core.runs.planning import training_protocol
 from helagui.core.runs.settings import Settings
 from helagui.core.training.distributed import agreed
@@ -98,7 +99,8 @@ class Setup:
         if preparation != preparation_of(self.card):
             self.card = self.card.but(preparation=preparation)
         if self._frozen:
-            frozen = _with_patches(self._frozen).with_preparation(preparation, ImageOptions())
+            with using_device(str(self.device)):
+                frozen = _with_patches(self._frozen).with_preparation(preparation, ImageOptions())
             inputs = feature_inputs(self.dataset, frozen, self.device)
         else:
             inputs = image_inputs(self.dataset, preparation, self.device)
@@ -120,11 +122,13 @@ class Setup:
 
     def steps_in(self, minutes: float) -> int:
         """How many steps fit in a time budget, timed on a network that is then thrown away."""
+        began = time.monotonic()
         learner = self.learner(self.network(), self.settings.but(steps=10**6))
         step = time_steps(learner, self.feed, min(6, 2 * minutes))
         validation = min(timeit.repeat(lambda: self.validate(learner.result), number=1, repeat=2))
-        validations = validation * (self.settings.epochs + 1)
-        return agreed(max(1, int(max(60 * minutes - validations, 30 * minutes) / step)))
+        # The timing took in any compiling, which the real network then need not repeat.
+        spent = time.monotonic() - began + validation * (self.settings.epochs + 1)
+        return agreed(max(1, int(max(60 * minutes - spent, 30 * minutes) / step)))
 
 
 def _with_patches(frozen: Named) -> Encoder:

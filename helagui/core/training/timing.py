@@ -4,28 +4,13 @@ import time
 from collections.abc import Callable
 from statistics import median
 
-import torch
 from torch import Tensor
 
 from helagui.core.base.progress import report
-from helagui.core.features.cards import Blueprint
-from helagui.core.features.hela_network import Hela
-from helagui.core.model.devices import pick_device, synchronise
-from helagui.core.runs.settings import Settings
+from helagui.core.model.devices import synchronise
 from helagui.core.training.distributed import agreed
 from helagui.core.training.learner import WHOLE_EVERY, Learner
 from helagui.core.training.recording import REHEARSALS
-
-
-def seconds_a_step(settings: Settings, classes: int) -> float:
-    """Timed on random images, for an estimate before any data is packed."""
-    device = pick_device(settings.device)
-    count = settings.ways * (settings.shots + settings.queries)
-    model = Hela(Blueprint(kind="hela", architecture=settings.architecture)).model
-    learner = Learner(model, settings.but(compile="off", steps=10**6), classes, device)
-    images = torch.rand(count, 3, settings.image_size, settings.image_size, device=device)
-    labels = torch.zeros(count, dtype=torch.long, device=device)
-    return time_steps(learner, lambda _: (images, labels), 0.4)
 
 
 def time_steps(

@@ -33,5 +33,5 @@ from helagui.core.fitting import predict_project
 from helagui.core.improvements import create_run, second_download, what_changed
 from helagui.core.improving.episodes import evaluate_improve
 from helagui.core.model.devices import available_devices, describe_device, pick_device, why_no_gpu
+from helagui.core.training.estimate import seconds_a_step
 from helagui.core.training.preparation import check_settings, is_frozen
-from helagui.core.training.timing import seconds_a_step

@@ -66,6 +66,8 @@ def test_every_preset_resumes_to_the_weights_of_an_unbroken_run(
     tiles, tiny, tmp_path, monkeypatch, name, request_
 ):
     settings = tiny | {"shots": 2, "ways": 4}
+    if name == "maml":  # It adapts the whole network to every episode.
+        settings |= {"shots": 1, "ways": 2, "validation_episodes": 1, "steps": 7, "epochs": 2}
     whole = train(tiles, tmp_path / "whole", name, **settings)
     run = Run.create(tmp_path / "broken", plan_run(tiles, name, settings))
     with monkeypatch.context() as patch:

@@ -12,7 +12,7 @@ from typing import Self
 
 import torch
 from torch import Tensor, nn
-from torch.func import functional_call, grad, vmap
+from torch.func import functional_call, grad
 
 from helagui.core.model.baselines.base import Baseline, Scorer
 from helagui.core.runs.settings import Architecture
@@ -22,6 +22,8 @@ TRAINING_STEPS, TEST_STEPS = 5, 10
 QUERIES_AT_ONCE = 256
 
 Weights = dict[str, Tensor]
+Adapted = tuple[Weights, Tensor]
+"""The backbone's weights and the last layer."""
 _swapping_weights = threading.RLock()
 """`functional_call` puts its weights into the module while it runs."""
 
@@ -52,7 +54,7 @@ class Maml(Baseline):
                 self.backbone.set_submodule(name, SupportNorm(module.num_features))
 
     def embed(self, images: Tensor) -> Tensor:
-        return images.flatten(1)
+        return images.permute(0, 2, 3, 1).flatten(1)
 
     def for_scoring(self) -> Self:
         """It keeps its backbone, and its CUDA device if it has one."""
@@ -60,32 +62,34 @@ class Maml(Baseline):
         return frozen if next(self.parameters()).is_cuda else frozen.cpu()
 
     def fit(self, support: Tensor, membership: Tensor) -> Scorer:
-        device = next(self.parameters()).device
+        if support.ndim > 2:  # Each episode has weights of its own.
+            scorers = [self.fit(episode, membership) for episode in support]
+            return lambda queries: torch.stack(
+                [scorer(own) for scorer, own in zip(scorers, queries, strict=True)]
+            )
+        with _swapping_weights:
+            weights: Weights = dict(self.backbone.named_parameters())
+        device = next(iter(weights.values())).device
         support, membership = support.to(device), membership.to(device)
-        adapt, logits = lambda examples: self._adapted(examples, membership), self._logits
-        for _episodes in support.shape[:-2]:
-            adapt, logits = vmap(adapt), vmap(logits)
-        adapted = adapt(support)
+        adapted = self._adapted(weights, support, membership)
 
         def score(queries: Tensor) -> Tensor:
             parts = [
-                logits(adapted, support, part.to(device))[..., len(membership) :, :]
-                for part in queries.split(QUERIES_AT_ONCE, -2)
+                self._logits(adapted, support, part.to(device))[len(support) :]
+                for part in queries.split(QUERIES_AT_ONCE)
             ]
-            return torch.cat(parts, dim=-2).to(queries.device)
+            return torch.cat(parts).to(queries.device)
 
         return score
 
-    def _adapted(self, support: Tensor, membership: Tensor) -> tuple[Weights, Tensor]:
-        """The backbone's weights and the last layer, after the inner steps on one task."""
+    def _adapted(self, weights: Weights, support: Tensor, membership: Tensor) -> Adapted:
+        """After the inner steps on one task."""
         ways = membership.shape[1]
         targets = membership / membership.sum(0) / ways  # Each class counts the same.
 
-        def loss(adapted: tuple[Weights, Tensor]) -> Tensor:
+        def loss(adapted: Adapted) -> Tensor:
             return -(targets * self._logits(adapted, support, support[:0]).log_softmax(-1)).sum()
 
-        with _swapping_weights:
-            weights: Weights = dict(self.backbone.named_parameters())
         layer = support.new_zeros(self.features, ways)
         for _ in range(TRAINING_STEPS if self.training else TEST_STEPS):
             slopes, layer_slope = grad(loss)((weights, layer))
@@ -93,10 +97,10 @@ class Maml(Baseline):
             layer = layer - RATE * ways / 5 * layer_slope  # A class moves as it would among five.
         return weights, layer
 
-    def _logits(self, adapted: tuple[Weights, Tensor], support: Tensor, queries: Tensor) -> Tensor:
+    def _logits(self, adapted: Adapted, support: Tensor, queries: Tensor) -> Tensor:
         """(S + Q, C)"""
         weights, layer = adapted
-        images = torch.cat([support, queries]).view(-1, 3, self.size, self.size)
+        images = torch.cat([support, queries]).view(-1, self.size, self.size, 3).permute(0, 3, 1, 2)
         with _swapping_weights:
             for module in self.backbone.modules():
                 if isinstance(module, SupportNorm):
