@@ -6,8 +6,6 @@ python benchmarks/accuracy.py FOLDER [tuning|reporting]
 import sys
 from pathlib import Path
 
-import numpy as np
-import torch
 from suite import print_table, suite
 
 from helagui.core import Protocol, load_encoder
@@ -26,20 +24,6 @@ METHODS = [
 ]
 
 
-def unbalanced(bench: Bench, head: str) -> float:
-    """Accuracy when the classes' shares of the queries are drawn from a Dirichlet(2)."""
-    rng, right = np.random.default_rng(0), []
-    for support, queries in zip(bench.episodes.support, bench.episodes.queries, strict=True):
-        shares = rng.dirichlet([2] * len(queries))
-        counts = np.ceil(queries.shape[1] * (shares / shares.max())).astype(int)
-        chosen = np.concatenate([own[:count] for own, count in zip(queries, counts, strict=True)])
-        features = bench.table[chosen].mean
-        logits = Method(head).fit(bench.table[support.ravel()], bench.labels, features)(features)
-        truth = torch.arange(len(counts)).repeat_interleave(torch.from_numpy(counts))
-        right.append(float((logits.argmax(1) == truth).float().mean()))
-    return 100 * float(np.mean(right))
-
-
 def main(folder: str, half: str = "reporting") -> None:
     sets = suite(Path(folder), half)
     encoders = {name: load_encoder(name) for name, _ in METHODS}
@@ -56,14 +40,6 @@ def main(folder: str, half: str = "reporting") -> None:
             baseline = baseline or errors
             rows[f"`{encoder}`, `{head}`"] = [*scores, f"{errors / baseline - 1:+.1%}"]
         print_table(f"5-way {shots}-shot", [*sets, "Errors"], rows)
-    rows = {}
-    for shots in (1, 5):
-        benches = [
-            Bench(table, Protocol(shots=shots, split="all")) for table in tables[DEFAULT_ENCODER]
-        ]
-        for head in ("hellinger", "transductive"):
-            rows[f"{shots}-shot, `{head}`"] = [unbalanced(bench, head) for bench in benches]
-    print_table("Unbalanced queries", list(sets), rows)
 
 
 if __name__ == "__main__":

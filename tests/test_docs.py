@@ -16,7 +16,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 @pytest.mark.parametrize(
-    "page", ["first-classifier", "command-line", "library", "masks", "sweeps", "improve"]
+    "page", ["first-classifier", "command-line", "heads", "library", "masks", "sweeps", "improve"]
 )
 def test_examples(page, tmp_path, monkeypatch, write_classes, cli):
     monkeypatch.chdir(tmp_path)

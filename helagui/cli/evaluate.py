@@ -21,6 +21,13 @@ def evaluate(
     ways: options.Ways = None,
     shots: options.Shots = 5,
     queries: options.Queries = 15,
+    dirichlet: Annotated[
+        float | None,
+        Option(
+            metavar="A",
+            help="Unbalanced queries: the classes' shares come from a Dirichlet(A). 2 is usual.",
+        ),
+    ] = None,
     episodes: Annotated[
         int | None, Option(help="How many episodes: 600, or 10 if Improve tunes in each.")
     ] = None,
@@ -71,6 +78,8 @@ def evaluate(
         raise UserError("--inductive, --second and --set go with --improve.")
     if improve is not None and (as_given or mask):
         raise UserError("--improve takes no --mask. For a given split, use `helagui improve`.")
+    if as_given and dirichlet is not None:
+        raise UserError("--dirichlet is for episodes, and --as-given has none.")
     recipe = Recipe.checked(recipe_changes(changes, second, encoder=encoder, minutes=improve))
     if episodes is None:
         episodes = 600 if improve is None else recipe.usual_episodes
@@ -85,9 +94,8 @@ def evaluate(
             given = evaluate_as_given(dataset, model, head, mask or "none", allow_seen)
         answer(as_json, _values(given), given.sentence)
         return
-    asked = Protocol.asked(
-        ways=ways, shots=shots, queries=queries, episodes=episodes, seed=seed, split=split
-    )
+    sizes = {"ways": ways, "shots": shots, "queries": queries, "episodes": episodes}
+    asked = Protocol.asked(**sizes, dirichlet=dirichlet, seed=seed, split=split)
     results = writable_project(project) / "results"
     with showing_progress():
         dataset = open_data(data, root, download, **reading)

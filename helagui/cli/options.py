@@ -45,7 +45,8 @@ Head = Annotated[
     str | None,
     Option(
         help="A head such as hellinger, prototype or logistic, with any parameters as in "
-        "hellinger:ridge=0.3. By default, the encoder's."
+        "hellinger:ridge=0.3. By default, the encoder's. For research: matching, ridge, "
+        "laplacianshot, bd-cspn, tim and pt-map."
     ),
 ]
 Mask = Annotated[str | None, Option(help="none, boolean:0.1, exponential:0.5 or top:0.5.")]

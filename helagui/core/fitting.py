@@ -69,6 +69,7 @@ def fit_classifier(
         method = Method.of(encoder, choices.head, choices.mask)
         if for_export and method.declared.why_no_export:
             raise UserError(method.declared.why_no_export)
+        method.declared.require_room(len(images.classes))
         method = _with_base(method, encoder, base or choices.data)
         examples = Examples.encode(encoder, images.classes, images.groups, picked)
         unlabelled = unlabelled_features(encoder, method, queries)

@@ -118,7 +118,9 @@ class Method:
             self.aggregation,
             unlabelled if self.declared.sees_queries else None,
             picked,
+            bool(self.mask),
         )
+        self.declared.require_room(len(support.sizes))
         return self.declared.fit(support)
 
 

@@ -77,6 +77,7 @@ class Pile:
         is_one_class = len(examples.classes) == 1
         if is_one_class:
             method = replace(method, mask=Mask())
+        method.declared.require_room(len(examples.classes))
         sees_queries = method.declared.sees_queries and not is_one_class
         shown = queries.without(labelled) if sees_queries else queries[:0]
         shown, urgent = shown[thinned(len(shown))], queries[queries.among(first)]

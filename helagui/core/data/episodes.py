@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
 
 from helagui.core.base.errors import UserError, listing
 from helagui.core.base.records import Record
 from helagui.core.data.dataset import Dataset
+from helagui.core.data.unbalanced import draw_counts, require_room
 
 
 class Protocol(Record):
@@ -21,6 +22,13 @@ class Protocol(Record):
     episodes: int = Field(600, ge=1, le=100_000)
     seed: int = Field(0, ge=0)
     split: str = "test"
+    dirichlet: float | None = Field(None, ge=0.01, le=1000)
+    """For unbalanced queries: the concentration of the classes' shares of them."""
+
+    @model_serializer(mode="wrap")
+    def _as_stored(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """Results and a sweep's runs are named after this, so a balanced one says no more."""
+        return {name: value for name, value in dump(self).items() if value is not None}
 
     @classmethod
     def asked(cls, **values: object) -> Self:
@@ -32,7 +40,10 @@ class Protocol(Record):
         return self.checked(self.model_dump(exclude_unset=True) | changes)
 
     def __str__(self) -> str:
-        return f"{self.ways}-way {self.shots}-shot, {self.queries} queries, {self.split} classes"
+        queries = f"{self.queries} queries"
+        if self.dirichlet:
+            queries += f" on average, unbalanced by Dirichlet({self.dirichlet:g})"
+        return f"{self.ways}-way {self.shots}-shot, {queries}, {self.split} classes"
 
 
 @dataclass(frozen=True)
@@ -45,12 +56,30 @@ class Episodes:
     """(episodes, ways, shots)"""
     queries: np.ndarray
     """(episodes, ways, queries)"""
+    truth: np.ndarray | None = None
+    """Each query's way, if they are unbalanced. Otherwise a row of `queries` is one way's."""
 
     def __len__(self) -> int:
         return len(self.classes)
 
     def __getitem__(self, part: slice) -> "Episodes":
-        return Episodes(self.classes[part], self.support[part], self.queries[part])
+        return Episodes(**{name: array[part] for name, array in self.arrays.items()})
+
+    @property
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {name: array for name, array in vars(self).items() if array is not None}
+
+    @property
+    def true_ways(self) -> np.ndarray:
+        """(episodes, ways, queries)"""
+        if self.truth is not None:
+            return self.truth
+        return np.broadcast_to(np.arange(self.queries.shape[1])[:, None], self.queries.shape)
+
+    @property
+    def true_classes(self) -> np.ndarray:
+        """(episodes, ways, queries): as in `classes`."""
+        return self.classes[np.arange(len(self))[:, None, None], self.true_ways]
 
     @property
     def images(self) -> np.ndarray:
@@ -70,16 +99,20 @@ class Sampler:
         self.class_ids = np.searchsorted(np.array(list(dataset.members), object), self.names)
         self.pool = np.concatenate(members)
         self.starts = self.sizes.cumsum() - self.sizes
+        if protocol.dirichlet:
+            spare = self.sizes - protocol.shots
+            require_room(protocol.dirichlet, protocol.ways, protocol.queries, spare)
         self.groups = None
-        if dataset.grouped:
+        if dataset.grouped or protocol.dirichlet:  # An image in no group is one by itself.
             keys = [dataset.items[i].group or f"\0{i}" for i in self.pool]
             self.groups = np.unique(keys, return_inverse=True)[1]
 
     def draw(self, count: int, seed: int | Sequence[int]) -> Episodes:
         """The first n episodes are the same for any `count`."""
         rng = np.random.default_rng(seed)
-        draw = self._draw_plain if self.groups is None else self._draw_grouped
-        parts = [draw(rng, min(256, count - start)) for start in range(0, count, 256)]
+        if self.groups is not None:
+            return self._draw_grouped(rng, count)
+        parts = [self._draw_plain(rng, min(256, count - start)) for start in range(0, count, 256)]
         classes, rows = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
         support, queries = np.split(self.pool[rows], [self.protocol.shots], axis=2)
         return Episodes(self.class_ids[classes], support, queries)
@@ -91,14 +124,24 @@ class Sampler:
         picks = _without_replacement(self.sizes[classes], uniform[..., 1:])
         return classes, self.starts[classes][..., None] + picks
 
-    def _draw_grouped(self, rng: np.random.Generator, count: int) -> tuple[np.ndarray, np.ndarray]:
-        classes, rows = [], []
+    def _draw_grouped(self, rng: np.random.Generator, count: int) -> Episodes:
+        ways, classes, support, queries, truth = self.protocol.ways, [], [], [], []
         for _ in range(count):
-            classes.append(rng.choice(len(self.sizes), self.protocol.ways, replace=False))
-            rows.append(self._split_groups(rng, classes[-1]))
-        return np.array(classes), np.array(rows)
+            classes.append(rng.choice(len(self.sizes), ways, replace=False))
+            shown, asked = self._split_groups(rng, classes[-1])
+            support.append(shown)
+            queries.append(np.concatenate(asked).reshape(ways, -1))
+            truth.append(np.repeat(np.arange(ways), list(map(len, asked))).reshape(ways, -1))
+        return Episodes(
+            self.class_ids[np.array(classes)],
+            self.pool[np.array(support)],
+            self.pool[np.array(queries)],
+            np.array(truth) if self.protocol.dirichlet else None,
+        )
 
-    def _split_groups(self, rng: np.random.Generator, classes: np.ndarray) -> list[np.ndarray]:
+    def _split_groups(
+        self, rng: np.random.Generator, classes: np.ndarray
+    ) -> tuple[list[np.ndarray], list[np.ndarray]]:
         """Shuffle the groups; the first ones give each class its support, the rest its queries."""
         assert self.groups is not None
         shots, queries = self.protocol.shots, self.protocol.queries
@@ -107,12 +150,14 @@ class Sampler:
             rows = [self.starts[c] + rng.permutation(self.sizes[c]) for c in classes]
             support = [r[np.argsort(order[self.groups[r]], kind="stable")[:shots]] for r in rows]
             taken = self.groups[np.concatenate(support)]
-            free = [r[~np.isin(self.groups[r], taken)][:queries] for r in rows]
-            if all(len(part) == queries for part in free):
-                return [np.concatenate(pair) for pair in zip(support, free, strict=True)]
-        short = [
-            self.names[c] for c, part in zip(classes, free, strict=True) if len(part) < queries
-        ]
+            free = [r[~np.isin(self.groups[r], taken)] for r in rows]
+            counts = np.full(len(classes), queries)
+            if self.protocol.dirichlet:
+                counts = draw_counts(rng, self.protocol.dirichlet, len(classes), queries)[0]
+            is_short = counts > list(map(len, free))
+            if not is_short.any():
+                return support, [part[:count] for part, count in zip(free, counts, strict=True)]
+        short = [self.names[c] for c in classes[is_short]]
         raise UserError(
             f"The groups in {listing(short)} cannot be divided into {shots} support images and "
             f"{queries} unrelated queries. Use fewer shots or queries, or add groups."

@@ -65,6 +65,7 @@ def evaluate_as_given(
         refuse_seen(encoder.card, dataset, "all")
     encoder = encoder.prepared_for(images.examples, dataset.image_options)
     method, tests = Method.of(encoder, head, mask), list(images.tests)
+    method.declared.require_room(len(images.classes))
     examples = Examples.encode(encoder, images.classes, images.groups)
     unlabelled = unlabelled_features(encoder, method, tests)
     said = Classifier.draft(encoder, examples, method, unlabelled).predict_refs(tests)

@@ -1,6 +1,7 @@
 """A fixed set of episodes, on which any number of methods are tried."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -27,6 +28,12 @@ class Bench:
         self._information: dict[tuple[int, int], np.ndarray] = {}
         self._unmasked: dict[tuple[str, int, int], np.ndarray] = {}
 
+    @cached_property
+    def _shuffle(self) -> np.ndarray:
+        """Episodes list their queries class by class, which a transductive head must not see."""
+        places = np.tile(np.arange(self._queries.shape[1], dtype=np.int32), (len(self.episodes), 1))
+        return np.random.default_rng([self.protocol.seed, 1]).permuted(places, axis=1)
+
     def support(self, part: slice) -> Features:
         return self.table[self._support[part]]
 
@@ -46,8 +53,13 @@ class Bench:
     def logits(self, method: Method, part: slice) -> Tensor:
         """(episodes, ways * queries, ways). Nothing here knows a query's label."""
         information = self.information(method, part) if method.mask else None
-        queries = self.queries(part)
-        return method.fit(self.support(part), self.labels, queries, information)(queries)
+        if not method.declared.sees_queries:
+            scorer = method.fit(self.support(part), self.labels, information=information)
+            return scorer(self.queries(part))
+        shuffle = self._shuffle[part]
+        queries = self.table[np.take_along_axis(self._queries[part], shuffle, 1)].mean
+        logits = method.fit(self.support(part), self.labels, queries, information)(queries)
+        return logits.take_along_dim(torch.from_numpy(shuffle.argsort(1))[..., None], 1)
 
     def parts(self, done: int = 0) -> Iterator[slice]:
         """Runs of episodes whose features fit in a processor's cache, after the first `done`."""
@@ -74,6 +86,7 @@ class Bench:
 
     def predict(self, method: Method) -> np.ndarray:
         """The way chosen for each query: (episodes, ways, queries)."""
+        method.declared.require_room(self.protocol.ways)
         if method.mask:  # Refuse an impossible mask before a long encoding.
             self.information(method, slice(0, 1))
         self.table.load(self._images)

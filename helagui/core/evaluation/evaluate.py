@@ -40,7 +40,7 @@ def evaluate(
 
 def record(bench: Bench, encoder: Encoder, method: Method, predicted: np.ndarray) -> Result:
     dataset, protocol, card = bench.table.dataset, bench.protocol, encoder.card
-    score, training = accuracy(predicted), card.training
+    score, training = accuracy(predicted, bench.episodes.truth), card.training
     elsewhere = training and training.fingerprint != dataset.fingerprint
     summary = Summary(
         dataset=dataset.name,
@@ -66,7 +66,7 @@ def record(bench: Bench, encoder: Encoder, method: Method, predicted: np.ndarray
         accuracy=score.mean,
         ci95=score.ci95,
     )
-    positions = {name: array.astype(np.int32) for name, array in vars(bench.episodes).items()}
+    positions = {name: array.astype(np.int32) for name, array in bench.episodes.arrays.items()}
     return Result(summary, positions | {"predicted": predicted})
 
 

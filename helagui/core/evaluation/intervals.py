@@ -19,14 +19,17 @@ class Estimate(NamedTuple):
         return f"{self.mean:.2f} ± {self.ci95:.2f}"
 
 
-def correct(predicted: np.ndarray) -> np.ndarray:
-    """Predicted ways, (episodes, ways, queries) -> whether each is right."""
-    return predicted == np.arange(predicted.shape[1])[:, None]
+def correct(predicted: np.ndarray, truth: np.ndarray | None = None) -> np.ndarray:
+    """Predicted ways, (episodes, ways, queries) -> whether each is right.
+
+    Unbalanced episodes need their `truth`.
+    """
+    return predicted == (np.arange(predicted.shape[1])[:, None] if truth is None else truth)
 
 
-def accuracy(predicted: np.ndarray) -> Estimate:
+def accuracy(predicted: np.ndarray, truth: np.ndarray | None = None) -> Estimate:
     """With the customary interval over episodes, which describes this one pool of images."""
-    scores = 100 * correct(predicted).mean((1, 2))
+    scores = 100 * correct(predicted, truth).mean((1, 2))
     spread = scores.std(ddof=1) if len(scores) > 1 else 0.0
     return Estimate(float(scores.mean()), float(1.96 * spread / len(scores) ** 0.5))
 
@@ -65,9 +68,9 @@ def paired_difference(
     difference. This one has the variance of resampling the classes and then the images in them
     (in closed form), and where there are several seeds, the seeds too.
     """
-    rights = [np.array([correct(predicted) for predicted in side]) for side in (first, second)]
+    rights = [correct(np.array(side), episodes.true_ways) for side in (first, second)]
     gains = 100 * (rights[0].mean(0) - rights[1].mean(0))
-    classes = np.broadcast_to(episodes.classes[..., None], gains.shape)
+    classes = episodes.true_classes
     variance = _resampling_variance(gains, classes) + _resampling_variance(gains, episodes.queries)
     square = 1.96**2 * variance
     for seeds in (100 * right.mean((1, 2, 3)) for right in rights if len(right) > 1):

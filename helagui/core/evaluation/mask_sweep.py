@@ -31,7 +31,7 @@ class Trial:
         return len(self.episodes) == self.planned
 
     def accuracy(self, mask: Mask) -> Estimate:
-        return accuracy(self.predicted[mask])
+        return accuracy(self.predicted[mask], self.episodes.truth)
 
     def gain(self, mask: Mask) -> Difference:
         return paired_difference(self.episodes, [self.predicted[mask]], [self.predicted[NO_MASK]])

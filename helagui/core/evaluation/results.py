@@ -142,7 +142,8 @@ class Result:
 
     @property
     def episodes(self) -> Episodes:
-        return Episodes(*(self.arrays[name] for name in ("classes", "support", "queries")))
+        classes, support, queries = (self.arrays[n] for n in ("classes", "support", "queries"))
+        return Episodes(classes, support, queries, self.arrays.get("truth"))
 
     @property
     def predicted(self) -> np.ndarray:
@@ -151,14 +152,14 @@ class Result:
     @property
     def scores(self) -> np.ndarray:
         """Each episode's accuracy, in percent."""
-        return 100 * correct(self.predicted).mean((1, 2))
+        return 100 * correct(self.predicted, self.episodes.truth).mean((1, 2))
 
     def confusion(self) -> tuple[list[str], np.ndarray, np.ndarray]:
         """The tested classes, and for every query its true and its predicted one among them."""
         used, ways = np.unique(self.episodes.classes, return_inverse=True)
         ways = ways.reshape(self.episodes.classes.shape)
-        true = np.broadcast_to(ways[..., None], self.predicted.shape)
-        guessed = ways[np.arange(len(ways))[:, None, None], self.predicted]
+        each = np.arange(len(ways))[:, None, None]
+        true, guessed = ways[each, self.episodes.true_ways], ways[each, self.predicted]
         return [self.summary.classes[index] for index in used], true, guessed
 
     def confusion_counts(self) -> tuple[list[str], np.ndarray]:

@@ -30,6 +30,7 @@ class Evaluation(Record):
     shots: Annotated[tuple[int, ...], OneOrMore] = (1, 5)
     ways: int | None = None
     queries: int | None = None
+    dirichlet: float | None = None
     episodes: int = 600
     seed: int = 0
     split: str = "test"

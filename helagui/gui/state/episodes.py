@@ -150,8 +150,9 @@ class EpisodeState(QObject):
 
 
 def rows_of(dataset: Dataset, episodes: Episodes, index: int) -> Rows:
-    items = dataset.items
-    return {
-        items[support[0]].label: ([items[i].ref for i in support], [items[i].ref for i in queries])
-        for support, queries in zip(episodes.support[index], episodes.queries[index], strict=True)
-    }
+    items, rows = dataset.items, {}
+    for way, support in enumerate(episodes.support[index]):
+        queries = episodes.queries[index][episodes.true_ways[index] == way]
+        refs = [items[i].ref for i in support], [items[i].ref for i in queries]
+        rows[items[support[0]].label] = refs
+    return rows

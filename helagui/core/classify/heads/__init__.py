@@ -5,6 +5,7 @@ from typing import Any
 
 from helagui.core.base.registry import Registry
 from helagui.core.classify.heads.declaration import Head, Parameter
+from helagui.core.classify.heads.research import RESEARCH_HEADS
 
 _RIDGE = Parameter(0.15, "Added to the covariance, as a share of the variance", 0.001, 1000)
 _BUILT_IN = {
@@ -30,6 +31,7 @@ _BUILT_IN = {
         {"ridge": _RIDGE, "rounds": Parameter(6, "How often the class means move", 0, 100)},
         sees_queries=True,
     ),
+    **RESEARCH_HEADS,
 }
 
 

@@ -7,5 +7,6 @@ from helagui.core.classify.heads.base import Linear, Support
 
 
 def cosine(support: Support) -> Linear:
-    directions = normalize(support.class_means(support.unit_features()), dim=-1)
+    means = support.unit_rows(support.features).summed(support.class_shares)
+    directions = normalize(means, dim=-1)
     return support.on_unit_queries(directions, torch.zeros(directions.shape[:-1]))

@@ -36,6 +36,8 @@ class Head:
     scorer: type | str | None = "helagui.core.classify.heads.base:Linear"
     """The dataclass of tensors that it returns, whose fields are what an export saves. None for a
     head that cannot be exported."""
+    most_classes: int | None = None
+    """For a head that would take minutes to fit with more."""
     for_research: bool = False
     """Whether it is a paper's baseline, which the window keeps out of its everyday list."""
     about: str = ""
@@ -60,6 +62,13 @@ class Head:
         if not self.takes_masks:
             return f"The head {self.title} cannot be masked. Choose another head to use a mask."
         return ""
+
+    def require_room(self, classes: int) -> None:
+        if self.most_classes is not None and classes > self.most_classes:
+            raise UserError(
+                f"The head {self.title} takes at most {self.most_classes:,} classes, and there "
+                f"are {classes:,}. Choose another head."
+            )
 
     def fit(self, support: Any) -> Any:
         values = {name: parameter.default for name, parameter in self.parameters.items()}
