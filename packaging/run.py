@@ -8,10 +8,12 @@ python3 packaging/run.py desktop         an entry in Linux's application menu
 
 import hashlib
 import os
+import platform
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from typing import TextIO
 
 ROOT = Path(__file__).resolve().parents[1]
 VENV = ROOT / ".venv"
@@ -22,9 +24,9 @@ QT_CHECK = (
 )
 
 
-def call(*command: "str | Path", cwd: "Path | None" = None) -> None:
+def call(*command: "str | Path", cwd: "Path | None" = None, output: "TextIO | None" = None) -> None:
     try:
-        code = subprocess.call(list(map(str, command)), cwd=cwd)
+        code = subprocess.call(list(map(str, command)), cwd=cwd, stdout=output)
     except KeyboardInterrupt:
         code = 130
     if code:
@@ -40,7 +42,7 @@ def install(extras: str) -> None:
     if not shutil.which("pip", path=PYTHON.parent):
         call(sys.executable, "-m", "venv", VENV)
     print("Installing into .venv. The first time takes a few minutes.", file=sys.stderr)
-    call(PYTHON, "-m", "pip", "install", "--quiet", "--editable", f".{extras}", cwd=ROOT)
+    call(PYTHON, "-m", "pip", "install", "--editable", f".{extras}", cwd=ROOT, output=sys.stderr)
     stamp.write_text(wanted)
 
 
@@ -57,6 +59,11 @@ def add_desktop_entry() -> None:
 def main(arguments: "list[str]") -> None:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("helagui needs Python 3.11 or newer.")
+    if (sys.platform, platform.machine()) == ("darwin", "x86_64"):
+        sys.exit(
+            "helagui needs torch 2.11 or newer, which has no build for Intel Macs. On Apple "
+            "silicon, use an arm64 build of Python."
+        )
     task = arguments[0] if arguments else ""
     install("[dev]" if task in ("test", "install") else "")
     if task == "test":

@@ -75,14 +75,14 @@ def _options(
 
 
 def main(arguments: list[str] | None = None) -> None:
-    arguments = sys.argv[1:] if arguments is None else arguments
-    if not arguments or (arguments[0] not in COMMANDS and os.path.exists(arguments[0])):
-        arguments = ["window", *arguments]
+    given = sys.argv[1:] if arguments is None else arguments
+    if not given or (given[0] not in COMMANDS and os.path.exists(given[0])):
+        arguments = ["window", *given]
     # Searching torch's objects for garbage, as it loads and at exit, slows every short command.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     try:
-        app(arguments, prog_name="helagui")
+        app(arguments, prog_name="helagui")  # Only with None does Typer expand *.jpg on Windows.
     except Exception as error:
         from helagui.core.base.crashes import describe_failure
 

@@ -1,3 +1,5 @@
+import json
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -17,6 +19,8 @@ def queue(
     from helagui.core.projects.newer import refuse_newer_folder
     from helagui.core.runs.folder import Run
 
+    if ticket:  # A window that is closing lists its runs on stdin.
+        folders = list(map(Path, json.load(sys.stdin)))
     runs = [Run.open(path) for path in folders]
     for run in runs:
         refuse_newer_folder(run.path)

@@ -1,4 +1,5 @@
 import csv
+import os
 import shutil
 
 import pytest
@@ -201,3 +202,11 @@ def test_missing_qt_libraries_give_the_install_line(cli, monkeypatch):
     monkeypatch.setattr(system_check.shutil, "which", lambda name: name == "apt-get")
     assert cli(fails=True).endswith("sudo apt-get install -y libegl1")
     assert "libegl1" in cli("doctor", "--json")["window"]
+
+
+def test_redirected_output_survives_a_name_that_its_encoding_lacks(spawn, tmp_path, write_classes):
+    root, environment = write_classes(tmp_path, ["Łódź", "b"], 2), {"PYTHONIOENCODING": "cp1252"}
+    arguments = "-m", "helagui", "data", root
+    child = spawn(*arguments, env=os.environ | environment, encoding="cp1252")
+    assert r"\u0141ód\u017a" in child.communicate()[0]
+    assert child.returncode == 0

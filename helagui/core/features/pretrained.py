@@ -81,8 +81,13 @@ class Pretrained(Network):
         """The last layer's features at each place, (N, C, H, W), if the model can give them."""
         if not hasattr(self.model, "forward_intermediates"):
             return None
+        from timm.models import Hiera
+
         return self.model.forward_intermediates(  # type: ignore[operator]
-            (images - self.mean) / self.std, indices=1, norm=True, intermediates_only=True
+            (images - self.mean) / self.std,
+            indices=1,
+            norm=not isinstance(self.model, Hiera),  # It refuses to.
+            intermediates_only=True,
         )[0]
 
     def heat(self, images: Tensor, direction: Tensor) -> Tensor | None:

@@ -98,6 +98,11 @@ def _download(file: HubFile, again: bool) -> Path:
         return Path(
             hf_hub_download(repository, file.name, tqdm_class=Reporter, force_download=again)
         )
+    except errors.GatedRepoError as error:
+        raise NotDownloaded(
+            f"{repository} is gated. Accept its terms at huggingface.co/{repository}, and log in "
+            "with `hf auth login`."
+        ) from error
     except (errors.RepositoryNotFoundError, errors.RemoteEntryNotFoundError) as error:
         raise NotDownloaded(f"huggingface.co has no {file.name} for {repository}.") from error
     except Exception as error:

@@ -1,14 +1,17 @@
 """The queue: each run is a detached `helagui train` or `improve`, one at a time on each device."""
 
+import json
 import socket
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 from helagui.core.runs.folder import SILENCE_SECONDS, Run
 from helagui.core.runs.records import Status
@@ -28,13 +31,15 @@ def train_command(run: Run, *options: str) -> list[str]:
     return _command(command, "--out", run.path, "--resume", *options)
 
 
-def _detach(command: list[str], log: Path) -> subprocess.Popen[bytes]:
+def _detach(
+    command: list[str], log: Path, stdin: IO[str] | int = subprocess.DEVNULL
+) -> subprocess.Popen[bytes]:
     """The child outlives its parent, and Ctrl+C in the parent's terminal does not reach it."""
     windows_flags = ("CREATE_NO_WINDOW", "CREATE_NEW_PROCESS_GROUP")
     with log.open("ab") as output:
         return subprocess.Popen(
             command,
-            stdin=subprocess.DEVNULL,
+            stdin=stdin,
             stdout=output,
             stderr=output,
             start_new_session=True,
@@ -112,7 +117,10 @@ class Queue:
             ticket = uuid.uuid4().hex[:12]
             for run in waiting:
                 (run.path / f"ticket-{ticket}").touch()
-            _detach(_command("queue", *paths, "--ticket", ticket), waiting[0].output)
+            with tempfile.TemporaryFile("w+") as listed:  # A command line on Windows is too short.
+                json.dump(list(map(str, paths)), listed)
+                listed.seek(0)
+                _detach(_command("queue", "-", "--ticket", ticket), waiting[0].output, listed)
 
     @contextmanager
     def _turn(self, run: Run, watch: Watcher) -> Iterator[str | None]:

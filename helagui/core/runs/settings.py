@@ -87,7 +87,7 @@ class Settings(Architecture):
     )
     validation_episodes: int = Field(300, ge=1, description="Episodes in each validation")
 
-    seed: int = Field(0, ge=0, description="Seeds the weights, episodes and augmentation")
+    seed: int = Field(0, ge=0, lt=2**64, description="Seeds the weights, episodes and augmentation")
     device: str = Field("auto", description="auto, cpu, mps, cuda or cuda:N")
     threads: int = Field(0, ge=0, description="CPU threads; 0 uses every core")
     precision: Literal["auto", "float32", "bfloat16"] = Field(

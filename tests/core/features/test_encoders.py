@@ -13,7 +13,8 @@ from helagui.core import UserError, load_encoder
 from helagui.core.base.cache import cache_bytes, entry, trim_cache
 from helagui.core.features import precision
 from helagui.core.features.encoder import Encoder
-from helagui.core.features.names import ENCODERS
+from helagui.core.features.families import family_of
+from helagui.core.features.names import ENCODERS, find_card
 from helagui.core.images.preparation import load_pixels
 
 
@@ -178,6 +179,8 @@ def test_a_damaged_model_file_says_so(trained, tmp_path, damage):
 DOWNLOAD = """
 import sys
 from helagui.core.base.progress import Cancelled, listening
+from helagui.core.features.families import family_of
+from helagui.core.features.names import find_card
 from helagui.core.features.weights import HubFile
 
 def attempt(repository, cancel=False):
@@ -196,6 +199,7 @@ attempt("timm/good", cancel=True)
 attempt("timm/good")
 attempt("timm/good")
 attempt("timm/down")
+attempt("timm/gated")
 """
 
 
@@ -205,6 +209,8 @@ def test_weights_download_once_and_can_be_cancelled(tmp_path, serve, spawn):
     class Hub(BaseHTTPRequestHandler):
         def do_HEAD(self):
             self.send_response(200 if "good" in self.path else 403)
+            if "gated" in self.path:
+                self.send_header("X-Error-Code", "GatedRepo")
             for header in (("Content-Length", size), ("ETag", '"1"'), ("X-Repo-Commit", "a" * 40)):
                 self.send_header(*header)
             self.end_headers()
@@ -222,6 +228,7 @@ def test_weights_download_once_and_can_be_cancelled(tmp_path, serve, spawn):
     lines = spawn("-c", DOWNLOAD, env=environment).communicate()[0].splitlines()
     assert lines[:4] == ["27 MB", "Cancelled ", str(size), str(size)]
     assert "Check the network" in lines[4]
+    assert "timm/gated is gated" in lines[5]
     assert sum("good" in path for path in fetched) == 2
 
 
@@ -238,3 +245,14 @@ def test_what_would_be_downloaded_is_known_without_the_network_or_torch(tmp_path
     environment = os.environ | {"HF_HUB_CACHE": str(tmp_path), "HF_HUB_OFFLINE": "1"}
     said = spawn("-c", code, env=environment).communicate()[0]
     assert said.split() == ["813", "None", "None", "None", "False"]
+
+
+def test_a_timm_model_is_fetched_from_where_timm_says():
+    family = family_of(find_card("timm:rdnet_small.nv_in1k").blueprint)
+    assert family.checkpoint().repository == "naver-ai/rdnet_small.nv_in1k"
+
+
+def test_hiera_has_a_heat_map():
+    with torch.device("meta"):
+        network = family_of(find_card("timm:hiera_tiny_224").blueprint).build()
+        assert network.heat(torch.rand(1, 3, 224, 224), torch.rand(768)).shape == (1, 7, 7)

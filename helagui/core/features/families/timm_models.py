@@ -62,7 +62,9 @@ class TimmFamily(Family):
 
     def checkpoint(self) -> HubFile:
         model = self.blueprint.model
-        return HubFile(f"timm/{model}", megabytes=MEGABYTES.get(model))
+        if model in MEGABYTES:  # These need not wait for timm to load.
+            return HubFile(f"timm/{model}", megabytes=MEGABYTES[model])
+        return HubFile(timm_config(model).hf_hub_id or f"timm/{model}")
 
     def uses_bytes(self) -> bool:
         return self.blueprint.fast
