@@ -4,6 +4,7 @@ from contextlib import closing
 import numpy as np
 import pytest
 
+from helagui.core import improve
 from helagui.core.projects.blind_sample import blind_sample
 from helagui.core.projects.project import Project
 
@@ -62,6 +63,19 @@ def test_a_copy_of_an_example_is_never_asked_about(tiles, tmp_path):
         project.add({"cat": list(project.copy_in([ref])[0].values())})
         project.add_queries([str(twin)])
         assert sample(project).question == ""
+
+
+def test_nor_is_a_former_example_that_improve_has_learnt(tiles, tmp_path):
+    classes = dict(list(tiles.refs.items())[:2])
+    former = next(iter(classes.values()))[0]
+    with closing(Project(tmp_path / "project")) as project:
+        project.add_queries([former])
+        project.add({n: list(project.copy_in(refs[:2])[0].values()) for n, refs in classes.items()})
+        run = improve(project.folder, encoder="pixels")
+        project.remove_examples(next(iter(project.support.values()))[:1])
+        assert sample(project).question == ""
+        run.joinpath("learnt.safetensors").write_text("damaged")
+        assert sample(project).question == former
 
 
 def test_nor_do_answers_from_the_first_release(project):

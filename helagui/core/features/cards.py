@@ -74,3 +74,14 @@ class Card(Record):
     training: Training | None = None
     preparation: Preparation | None = None
     """None leaves it to the family."""
+
+
+class Origins(Record):
+    """What an Improve run's weights build on."""
+
+    FORMAT = 2
+
+    card: Card
+    names: tuple[str, ...]
+    """Of the frozen members, as `load_encoder` takes them."""
+    fingerprints: tuple[str, ...]

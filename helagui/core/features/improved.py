@@ -11,9 +11,8 @@ from torch import Tensor
 
 from helagui.core.base.errors import UserError
 from helagui.core.base.files import digest
-from helagui.core.base.records import Record
 from helagui.core.base.tensor_files import checksum, read_arrays, save_arrays
-from helagui.core.features.cards import Card
+from helagui.core.features.cards import Card, Origins
 from helagui.core.features.encoder import Encoder
 from helagui.core.features.first_format import fingerprint
 from helagui.core.features.improved_network import Improved, Readout
@@ -22,15 +21,6 @@ from helagui.core.model.devices import using_device
 from helagui.core.model.low_rank import merge_updates
 
 Tensors = dict[str, Tensor]
-
-
-class Origins(Record):
-    FORMAT = 2
-
-    card: Card
-    names: tuple[str, ...]
-    """Of the frozen members, as `load_encoder` takes them."""
-    fingerprints: tuple[str, ...]
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ import numpy as np
 
 from helagui.core.images.identity import digests
 from helagui.core.projects.contents import Contents
+from helagui.core.projects.learnt_examples import learnt_keys
 from helagui.core.projects.state import KEY_LENGTH
 
 
@@ -85,8 +86,8 @@ def blind_sample(
 def _next_question(
     project: Contents, labelled: Mapping[str, str], unreadable: Container[str]
 ) -> str:
-    """A copy of an example would be got right, and so says nothing."""
-    examples = {example.key for _, example in project.examples()}
+    """A copy of an example, or of one that Improve has learnt, would be got right unfairly."""
+    examples = {example.key for _, example in project.examples()} | learnt_keys(project)
     left = project.listed_queries.without(labelled)
     lots = project.lists.lots[left.rows]
     for count in (16, len(left)):  # The first few nearly always do, and need no sorting of all.
