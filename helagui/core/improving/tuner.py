@@ -48,6 +48,8 @@ class Tuner:
             self.updates = add_updates(self.network, RANK)
             self.objective = OBJECTIVES[recipe.objective](means).to(self.device)
             self.network.to(self.device)
+        if self.device.type == "cpu" and has_fast_bfloat16(self.device):
+            _unfuse_attention(self.network)
         self.parameters = self.updates | dict(self.objective.named_parameters("objective"))
         self.optimiser = torch.optim.Adam(self.parameters.values(), LEARNING_RATE)
 
@@ -117,3 +119,10 @@ class Tuner:
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(self.seed * 1_000_003 + number + 1)
             yield
+
+
+def _unfuse_attention(network: nn.Module) -> None:
+    """On a CPU in bfloat16, torch's fused attention takes nearly half of a step."""
+    for module in network.modules():
+        if hasattr(module, "fused_attn"):
+            module.fused_attn = False  # type: ignore[assignment]
