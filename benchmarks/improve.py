@@ -35,7 +35,8 @@ TRIALS = {
     "skewed": Trial(pile="skewed"),
     "foreign": Trial(pile="foreign"),
 }
-COLUMNS = ["Before", "After", "Calibration error", "Known kept", "Refused before", "Refused after"]
+FIGURES = ["Accuracy", "Calibration error", "Known kept", "Unknown refused"]
+COLUMNS = [title for figure in FIGURES for title in (f"{figure} before", "After")]
 
 
 def sets(data: Path, half: str, both_suites: bool) -> Iterator[tuple[str, Classes]]:
@@ -113,7 +114,9 @@ def main(
                     Figures.of(fit_classifier(examples, encoder), truth)
                     for encoder in (default, out)
                 )
-                cells.append([before.accuracy, *after[:3], before.refused, after.refused])
+                cells.append(
+                    [figure for pair in zip(before, after, strict=True) for figure in pair]
+                )
             rows[name] = [fmean(column) for column in zip(*cells, strict=True)]
         mean = [fmean(column) for column in zip(*rows.values(), strict=True)]
         print_table(title, COLUMNS, {**rows, "Mean": [*mean]})

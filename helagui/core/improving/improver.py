@@ -16,12 +16,13 @@ from helagui.core.features.encoder import Encoder
 from helagui.core.features.improved import Learnt, Tensors, tuned
 from helagui.core.images.image_options import ImageOptions
 from helagui.core.improving import joining
+from helagui.core.improving.confidence import Sharpness
 from helagui.core.improving.joining import Member
 from helagui.core.improving.lessons import BATCH, Lessons
 from helagui.core.improving.tuner import WARM_UP, Tuner
 from helagui.core.runs.improvements import Material, Recipe
 
-MOST_STEPS_A_MINUTE = 20
+MOST_STEPS_A_MINUTE = 30
 """So a faster machine gives the same result sooner."""
 LEAST_TUNING = 0.25
 """The share of the minutes that tuning gets, however long encoding the examples took."""
@@ -94,13 +95,14 @@ class Improver:
                 steps = min(most, number + self._steps_left(median(times)))
             yield number, steps, values
 
-    def learnt(self, tuner: Tuner | None = None, sharpness: float = 1.0) -> Learnt:
+    def learnt(self, tuner: Tuner | None = None, sharpness: Sharpness | None = None) -> Learnt:
         members, scores, first = self.frozen, self.scores, self.members[0]
         updates: Tensors = {}
         if tuner:
             updates = {name: value.detach().cpu() for name, value in tuner.updates.items()}
             members = [*members, Member(self._rows(tuned(first, updates)), joining.TUNED)]
             scores = joining.learn_scores(members, self.labels)
+        readout = joining.readout(self.frozen, members, scores)
         blueprints = [own.card.blueprint for own in self.members]
         ensemble = Ensemble(
             members=(*blueprints, blueprints[0]) if tuner else tuple(blueprints),
@@ -108,7 +110,7 @@ class Improver:
             widths=tuple(member.rows.shape[1] for member in members),
             classes=len(self.classes),
             views=first.preparation.view_count,
-            sharpness=sharpness,
+            sharpness=sharpness(readout([own.rows for own in members])) if sharpness else 1,
         )
         sources = dict.fromkeys(own.card.pretrained_on for own in self.members)
         card = Card(
@@ -117,7 +119,6 @@ class Improver:
             pretrained_on=" and ".join(filter(None, sources)),
             preparation=first.preparation,
         )
-        readout = joining.readout(self.frozen, members, scores)
         return Learnt(card, self.members, updates, readout.state_dict())
 
     def _steps_left(self, step_seconds: float) -> int:

@@ -116,4 +116,13 @@ def test_the_rounds_cannot_make_an_even_pile_uneven():
     """Or a class that gathers few images would gather fewer each round, until it has none."""
     first = torch.eye(4).repeat(10, 1)
     collapsing = 0.5 * first + torch.tensor([0.7, 0, 0, 0])
-    assert _beliefs(collapsing, first, False).sum(0).min() > 6
+    assert _beliefs(collapsing, first, 0.5)[0].sum(0).min() > 6
+
+
+def test_neighbours_in_the_pile_show_what_one_example_cannot():
+    """Each class is a long streak, and the examples lie at opposite ends of theirs."""
+    along = torch.linspace(-10, 10, 60)
+    noise = 0.02 * torch.randn(120, 2, generator=torch.Generator().manual_seed(0))
+    pile = torch.cartesian_prod(torch.tensor([-1.0, 1]), along) + noise
+    scorer = self_train(torch.tensor([[-1.0, -2], [1, 2]]), torch.arange(2), pile)
+    assert scorer(pile).argmax(1).tolist() == [0] * 60 + [1] * 60

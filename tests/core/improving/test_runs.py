@@ -243,3 +243,16 @@ def test_a_projects_run_moves_with_it(images, tmp_path):
     create_run(support, [], tmp_path / "old/runs/first", encoder="pixels")
     moved = (tmp_path / "old").rename(tmp_path / "new") / "runs/first"
     assert Run(improve(support, [], moved, resume=True)).status().state == "finished"
+
+
+def test_with_one_example_a_class_the_pile_shows_how_sure_to_be(memorised, images, tmp_path):
+    _, noise, noisy_pile = memorised
+    cases = {
+        "noise": ({name: refs[:1] for name, refs in noise.items()}, noisy_pile),
+        "clear": ({name: [images[0] / name / "00.png"] for name in NAMES}, images[1]),
+    }
+    sure = {}
+    for name, (support, pile) in cases.items():
+        run = improve(support, pile, tmp_path / name, encoder="pixels")
+        sure[name] = fit_classifier(support, run).predict(pile).confidence.mean()
+    assert sure["noise"] < 0.5 < 0.9 < sure["clear"]
