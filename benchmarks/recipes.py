@@ -73,7 +73,7 @@ def main() -> None:
     print(
         table_text(result_table(results, "ablation" if arguments.table == "ablation" else "paper"))
     )
-    first = {(r.summary.protocol.shots, r.summary.encoder_title.split()[0]): r for r in results}
+    first = {(r.summary.protocol.shots, r.summary.recipe.preset): r for r in results}
     for shots in (1, 5) if arguments.table == "equal-time" else ():
         for name in RECIPES[1:]:
             print(

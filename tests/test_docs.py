@@ -52,6 +52,12 @@ def test_links_lead_somewhere(page):
         assert (page.parent / target).exists()
 
 
+def test_the_comparison_sweep_plans_its_runs(tmp_path, cli):
+    (text,) = re.findall(r"```toml\n(.*?)```", (ROOT / "docs/tables.md").read_text(), re.S)
+    (tmp_path / "sweep.toml").write_text(text)
+    assert len(cli("sweep", tmp_path / "sweep.toml", "--dry-run", "--json")["runs"]) == 16
+
+
 def test_every_setting_is_documented():
     text = (ROOT / "docs/training.md").read_text()
     assert [name for name in Settings.model_fields if f"`{name}`" not in text] == ["preset"]

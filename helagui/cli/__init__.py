@@ -22,6 +22,7 @@ from helagui.cli import (
     masks,
     predict,
     queue,
+    rename,
     results,
     search,
     sweep,
@@ -45,6 +46,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "sweep": sweep.sweep,
     "queue": queue.queue,
     "results": results.results,
+    "rename": rename.rename,
     "doctor": doctor.doctor,
 }
 

@@ -16,7 +16,7 @@ def results(
         str, Option("--filter", help="Keep results with each WORD, and no -WORD.")
     ] = "",
     sort: Annotated[str | None, Option(help="A column; numbers sort from the highest.")] = None,
-    reported: Annotated[bool, Option("--reported", help="Add the paper's own figures.")] = False,
+    reported: Annotated[bool, Option("--reported", help="Add published figures.")] = False,
     pair: Annotated[
         tuple[str, str] | None,
         Option("--compare", metavar="ID ID", help="The first less the second."),
@@ -32,7 +32,7 @@ def results(
     from helagui.core.base.home import projects_folder
     from helagui.core.evaluation.comparison import compare, describe_comparison
     from helagui.core.evaluation.results import read_results, results_in_or_of
-    from helagui.core.export.result_tables import LAYOUTS, matching, result_table
+    from helagui.core.export.result_tables import LAYOUTS, result_table
     from helagui.core.projects.newer import refuse_newer_folder
     from helagui.core.projects.unopened import project_folder
 
@@ -61,7 +61,7 @@ def results(
         text = describe_comparison(first, second, kept)
         answer(as_json, {"difference": gain.mean, "ci95": gain.ci95, "verdict": gain.verdict}, text)
         return
-    sheet = result_table(matching(kept, words), layout, reported)
+    sheet = result_table(kept, layout, reported, words)
     if sort:
         sheet = sheet.sorted_by(sort)
     if out:

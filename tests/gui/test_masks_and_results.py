@@ -44,7 +44,9 @@ def test_the_slider_drives_the_verdict_the_plots_and_the_episode(
     assert f"{trials.ranking.information.max():.2f} nats" in pane.feature.title.text()
     assert len(pane.feature.ends[0].refs) == 5
 
-    wait(lambda: space.latents.map.points)
+    wait(lambda: not (space.latents.map.why_unfinished() or pane.accuracy.why_unfinished()))
+    assert pane.accuracy.describe().startswith("tiles, 5-way 5-shot, 15 queries, val classes, 600 ")
+    assert "1 episode" in space.latents.map.describe()
     for plot in (pane.accuracy, space.latents.map):
         plot.save(tmp_path / "plot.png")
         plot.save(tmp_path / "plot.svg")
@@ -144,7 +146,7 @@ def test_results_compare_filter_pivot_and_open(space, pick, wait, click, answer_
     for mask in ("none", "top:0.05"):
         space.session.choose(mask=mask)
         click(pane.bar.run)
-    wait(lambda: len(pane.results) == 2 and pane.details.result)
+    wait(lambda: len(pane.shown) == 2 and pane.details.result)
     assert len(pane.details.view.rows) == 5
     pane.details.select_cell(0, 0)
     assert {space.session.checked_dataset.labels[ref] for ref in space.session.selection.refs} == {
@@ -154,6 +156,7 @@ def test_results_compare_filter_pivot_and_open(space, pick, wait, click, answer_
     wait(lambda: pane.line.text().startswith("The first is better"))
     pane.filter.setText("top")
     pick(pane.layout_choice, "paper")
+    wait(lambda: pane.table.sheet.columns[0] == "Method")
     assert [row[0] for row in pane.table.sheet.rows] == ["Raw pixels, hellinger, mask top:0.05"]
 
     wait(lambda: space.latents.map.points)

@@ -77,13 +77,16 @@ def test_open_a_sample_train_watch_evaluate_and_export(
     assert [result.summary.protocol.shots for result in results.results] == [1, 5]
     table = answer_dialogs(tmp_path / "results.csv")
     click(results.export)
-    assert "quick" in table.read_text()
+    assert "HELA-VFA" in table.read_text()
+    assert space.session.project.choices.encoder == "pixels"  # Only the user changes it.
+    train.buttons.use()
+    wait(lambda: space.session.encoder)
 
     pick(results.bar.controls.split, "train")
     click(results.bar.run)
     wait(lambda: "was trained on" in results.bar.notice.text.text())
     click(results.bar.notice.remedy.buttons[0])
-    wait(lambda: len(results.results) == 3)
+    wait(lambda: len(results.shown) == 3)
     assert results.results[2].summary.seen_classes
 
     for module in ("results.pane", "train.run_actions"):
@@ -234,7 +237,7 @@ def test_ablation_queues_six_runs(open_workspace, tiles, click, wait, pick, monk
     click(space.pane("Train").form.ablate)
     wait(lambda: len(space.jobs.active) == 6)
     assert len(space.pane("Train").runs.rows) == 6
-    assert len({title[:45] for title in space.jobs.titles.values()}) == 6
+    wait(lambda: len({t[:45] for t in space.jobs.titles.values() if "HELA-VFA (" in t}) == 6)
     space.pane("Train").runs.selectAll()
     click(space.pane("Train").buttons.cancel)
     wait(lambda: {status.state for status in space.jobs.statuses.values()} == {"cancelled"})

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from helagui.core.base.errors import UserError
 from helagui.core.evaluation.intervals import Difference, paired_difference
-from helagui.core.evaluation.methods import by_method, one_a_seed
+from helagui.core.evaluation.methods import by_method
 from helagui.core.evaluation.results import Result
 
 _VERDICTS = {"helps": "The first is better", "hurts": "The second is better"}
@@ -44,13 +44,14 @@ def describe_comparison(first: Result, second: Result, among: Sequence[Result]) 
 def _sides(first: Result, second: Result, among: Iterable[Result]) -> list[Side]:
     """Each with its method's other seeds; or alone, if the two are of one method."""
     results = {result.summary.key: result for result in (*among, first, second)}
-    methods = by_method(result.summary for result in results.values())
-    names = {summary.key: name for name, group in methods.items() for summary in group}
+    rows = {
+        result.summary.key: row for row in by_method(results.values()) for result in row.results
+    }
+    is_one_method = rows[first.summary.key] is rows[second.summary.key]
     sides = []
     for result in (first, second):
-        name, seeds = names[result.summary.key], [result]
-        if names[first.summary.key] != names[second.summary.key]:
-            chosen = one_a_seed(methods[name], result.summary.episodes_key)
-            seeds = [results[summary.key] for summary in chosen]
-        sides.append(Side(name, seeds))
+        row = rows[result.summary.key]
+        sides.append(
+            Side(row.title, [result] if is_one_method else row.on(result.summary.episodes_key))
+        )
     return sides

@@ -1,6 +1,7 @@
 """One evaluation, from a data set and an encoder to a result."""
 
 from datetime import UTC, datetime
+from pathlib import Path
 
 import numpy as np
 
@@ -15,6 +16,9 @@ from helagui.core.evaluation.planning import plan_evaluation
 from helagui.core.evaluation.results import Result, Summary
 from helagui.core.features.cards import Training
 from helagui.core.features.encoder import Encoder
+from helagui.core.runs.folder import Run
+from helagui.core.runs.naming import backbone_name
+from helagui.core.runs.titles import plan_if_any
 
 
 def evaluate(
@@ -42,6 +46,7 @@ def record(bench: Bench, encoder: Encoder, method: Method, predicted: np.ndarray
     dataset, protocol, card = bench.table.dataset, bench.protocol, encoder.card
     score, training = accuracy(predicted, bench.episodes.truth), card.training
     elsewhere = training and training.fingerprint != dataset.fingerprint
+    architecture = card.blueprint.architecture
     summary = Summary(
         dataset=dataset.name,
         fingerprint=dataset.fingerprint,
@@ -57,8 +62,9 @@ def record(bench: Bench, encoder: Encoder, method: Method, predicted: np.ndarray
         training_fingerprint=training.fingerprint if training and elsewhere else "",
         training_seed=training.seed if training else None,
         switches=training.switches if training else None,
+        backbone=backbone_name(architecture) if architecture else card.title,
         head=method.head,
-        own_head=method.declared.needs_run,
+        own_head=architecture is not None and method.head == card.head,
         transductive=method.declared.sees_queries,
         mask=str(method.mask),
         seen_classes=tuple(seen_classes(training, dataset, protocol.split)),
@@ -66,6 +72,8 @@ def record(bench: Bench, encoder: Encoder, method: Method, predicted: np.ndarray
         accuracy=score.mean,
         ci95=score.ci95,
     )
+    if training and (plan := plan_if_any(Run(Path(encoder.name)))):
+        summary = summary.of_run(plan)
     positions = {name: array.astype(np.int32) for name, array in bench.episodes.arrays.items()}
     return Result(summary, positions | {"predicted": predicted})
 

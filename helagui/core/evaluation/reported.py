@@ -1,15 +1,38 @@
-"""The accuracies that Lee et al. (WACV 2024) report, at 5 ways: {shots: (mean, interval)}."""
+"""Published accuracies, at 5 ways on each benchmark's test classes. None was measured here.
+
+resources/reported.csv has tables 1 to 3 of Lee et al. (WACV 2024), and the Conv-4 figures on
+CIFAR-FS of Bertinetto et al. (ICLR 2019).
+"""
+
+import csv
+from functools import cache
+from importlib import resources
+from typing import NamedTuple
 
 Figures = dict[int, tuple[float, float]]
+"""{shots: (mean, interval)}"""
 
-REPORTED: dict[str, Figures] = {
-    "CIFAR-FS": {1: (78.9, 0.4), 5: (90.7, 0.7)},
-    "FC100": {1: (50.3, 0.3), 5: (69.1, 0.2)},
-    "miniImageNet": {1: (68.2, 0.3), 5: (86.7, 0.7)},
-    "tieredImageNet": {1: (72.5, 0.5), 5: (87.6, 0.1)},
-}
 
-# The rows of its tables 4 and 5, by (attention, divergence).
+class Reported(NamedTuple):
+    source: str
+    method: str
+    backbone: str
+    dataset: str
+    shots: int
+    figure: str
+
+
+@cache
+def reported_figures() -> tuple[Reported, ...]:
+    text = (resources.files("helagui.resources") / "reported.csv").read_text("utf-8")
+    _header, *rows = csv.reader(text.splitlines())
+    return tuple(
+        Reported(source, method, backbone, dataset, int(shots), " ± ".join(filter(None, numbers)))
+        for source, method, backbone, dataset, shots, *numbers in rows
+    )
+
+
+# The rows of Lee et al.'s tables 4 and 5, by (attention, divergence).
 ABLATION_ROWS = {
     (True, "hellinger"): "Attention + Hellinger",
     (False, "hellinger"): "No attention + Hellinger",
@@ -20,7 +43,7 @@ ABLATION_ROWS = {
 }
 REPORTED_ABLATIONS: dict[str, list[Figures]] = {
     "miniImageNet": [
-        REPORTED["miniImageNet"],
+        {1: (68.2, 0.3), 5: (86.7, 0.7)},
         {1: (63.3, 0.5), 5: (82.6, 1.0)},
         {1: (61.5, 0.6), 5: (75.8, 0.8)},
         {1: (58.9, 0.9), 5: (71.7, 0.5)},
@@ -28,7 +51,7 @@ REPORTED_ABLATIONS: dict[str, list[Figures]] = {
         {1: (56.7, 0.3), 5: (72.6, 0.6)},
     ],
     "FC100": [
-        REPORTED["FC100"],
+        {1: (50.3, 0.3), 5: (69.1, 0.2)},
         {1: (46.2, 1.2), 5: (65.9, 0.9)},
         {1: (45.6, 0.5), 5: (65.1, 0.6)},
         {1: (43.5, 1.1), 5: (63.5, 0.7)},

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,11 @@ from helagui.core.data.origins import FIRST_READING
 from helagui.core.data.sources import Source
 from helagui.core.data.splits import own_split_name
 from helagui.core.evaluation.intervals import correct
+from helagui.core.evaluation.method_names import read_names
 from helagui.core.runs.folder import Run, runs_below
+from helagui.core.runs.naming import TrainingRecipe, backbone_name
+from helagui.core.runs.records import GivenName, Plan
+from helagui.core.runs.titles import plan_if_any
 
 _SEEDED_IN_FORMAT_1 = {entry.title for entry in BENCHMARKS.values() if entry.was_seeded}
 
@@ -45,8 +49,12 @@ class Summary(Record):
     training_seed: int | None
     switches: tuple[bool, str] | None
     """A run's attention and divergence settings, which the ablation varies."""
+    recipe: TrainingRecipe | None = None
+    """None unless the encoder is a training run's folder."""
+    backbone: str = ""
     head: str
     own_head: bool = False
+    """Whether the head is part of the trained method, and so goes without saying."""
     transductive: bool = False
     """As the head declared, which may be a plug-in that has since been removed."""
     mask: str
@@ -78,21 +86,42 @@ class Summary(Record):
             "first_id": digest(old.episodes_key, *keys)[:10],
         }
 
-    @property
-    def method(self) -> str:
-        """What to call it. `by_method` tells apart the methods that share a name."""
-        parts = [self.encoder_title]
-        if self.trained_on not in ("", self.dataset):
-            parts.append(f"trained on {self.trained_on}")
-        if not self.own_head:
-            parts.append(self.head)
-        if self.mask != "none":
-            parts.append(f"mask {self.mask}")
-        parts += self._image_options
-        return ", ".join(parts) + (" (trained on tested classes)" if self.seen_classes else "")
+    def of_run(self, plan: Plan) -> "Summary":
+        """With what its run's plan says of the method, unless that is another run's."""
+        if (
+            not self.encoder_title.startswith(plan.label)
+            or self.training_seed != plan.settings.seed
+        ):
+            return self
+        recipe = TrainingRecipe.of(plan)
+        if_unfinished = self.encoder_title.removeprefix(plan.label)
+        return self.but(
+            recipe=recipe.but(name=recipe.name + if_unfinished),
+            backbone=backbone_name(plan.settings),
+            own_head=self.head == plan.settings.head,
+        )
 
     @property
-    def _image_options(self) -> list[str]:
+    def is_transfer(self) -> bool:
+        """Whether it was trained on other data than it was tested on."""
+        return bool(self.training_fingerprint) or self.trained_on not in ("", self.dataset)
+
+    @property
+    def method(self) -> str:
+        """What to call it by itself. `by_method` names it among others."""
+        name = self.qualified(self.recipe.name if self.recipe else self.encoder_title)
+        origin = f", trained on {self.trained_on}" if self.is_transfer else ""
+        return name + origin + (" (trained on tested classes)" if self.seen_classes else "")
+
+    def qualified(self, encoder: str) -> str:
+        """A name for the encoder, with the head, mask, scale and channels."""
+        parts = [encoder] if self.own_head else [encoder, self.head]
+        if self.mask != "none":
+            parts.append(f"mask {self.mask}")
+        return ", ".join([*parts, *self.image_options])
+
+    @property
+    def image_options(self) -> list[str]:
         """Any scale and channels that the user chose."""
         return self.source.images.in_words() if self.source else []
 
@@ -119,7 +148,13 @@ class Summary(Record):
         """Equal for one evaluation made twice, and not for two runs that came out the same."""
         run = self.place.as_posix() if self.trained_on else ""
         keys = (self.encoder_fingerprint, self.encoder_title, self.head, self.mask, self.version)
-        return digest(self.episodes_key, run, *keys, *self._image_options)
+        return digest(self.episodes_key, run, *keys, *self.image_options)
+
+    @property
+    def method_key(self) -> str:
+        """Equal for one encoder, head and mask on any episodes."""
+        encoder = self.place.as_posix() if self.trained_on else self.encoder_title
+        return digest(encoder, self.encoder_fingerprint, self.head, self.mask, *self.image_options)
 
     @property
     def id(self) -> str:
@@ -133,6 +168,8 @@ class Result:
     """A file, whose arrays are read when first needed, or the arrays themselves."""
     repeats: tuple[Path, ...] = ()
     """Other files of the same evaluation."""
+    method_name: GivenName | None = None
+    run_name: GivenName | None = None
 
     @cached_property
     def arrays(self) -> Arrays:
@@ -185,6 +222,15 @@ def read_results(*folders: Path) -> tuple[list[Result], list[str]]:
     """The results in projects, sweeps or runs, oldest first, and a message for each damaged one."""
     runs = [run for f in folders for run in (*runs_below(f), *runs_below(f / "runs"))]
     found, problems = _read_files([*folders, *(run.path for run in runs)])
+    names = _read_method_names({path.parent for path in found}, problems)
+    by_place = {run.path.parts[-2:]: run for run in runs}
+
+    @cache
+    def run_at(encoder: str) -> tuple[Plan | None, GivenName]:
+        path = Path(encoder)
+        run = Run(path) if path.exists() else by_place.get(path.parts[-2:], Run(path))
+        return plan_if_any(run), run.given_name
+
     files = defaultdict(list)
     for path, summary in sorted(found.items(), key=lambda pair: pair[1].created):
         files[summary.key].append(path)
@@ -194,8 +240,23 @@ def read_results(*folders: Path) -> tuple[list[Result], list[str]]:
         summary = found[latest]
         if ids[summary.id] > 1:  # Format 1 gave one id to runs with equal weights.
             summary = summary.but(first_id="")
-        results.append(Result(summary, latest, tuple(repeats)))
+        plan, run_name = run_at(summary.encoder) if summary.trained_on else (None, None)
+        if plan and not summary.recipe:  # It is from before results kept their recipes.
+            summary = summary.of_run(plan)
+        name = names.get(summary.method_key)
+        results.append(Result(summary, latest, tuple(repeats), name, run_name))
     return sorted(results, key=lambda result: result.summary.created), problems
+
+
+def _read_method_names(folders: Iterable[Path], problems: list[str]) -> dict[str, GivenName]:
+    """The latest for each method. A damaged file is added to the problems."""
+    given: list[tuple[str, GivenName]] = []
+    for folder in folders:
+        try:
+            given += read_names(folder).items()
+        except UserError as error:
+            problems.append(str(error))
+    return dict(sorted(given, key=lambda pair: pair[1].when))
 
 
 def _read_files(folders: Iterable[Path]) -> tuple[dict[Path, Summary], list[str]]:

@@ -56,7 +56,7 @@ class Layout:
             # Shrunk first, or a chain of maps would push its clusters ever further apart.
             1e-4 * plane if start is None else 2 * start / (start.std() + 1e-12),
             neighbours,
-            negative_gradient_method="bh",
+            negative_gradient_method="auto",  # Barnes-Hut, or FFT from 10,000 points.
             random_state=seed,
             n_jobs=jobs,
         )

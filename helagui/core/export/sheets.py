@@ -5,9 +5,10 @@ import io
 import json
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import inf
 from pathlib import Path
+from typing import Self
 
 from helagui.core.base.errors import UserError
 from helagui.core.base.files import require_free, valid_text, write
@@ -35,7 +36,7 @@ class Sheet:
         rows = [[record[column] for column in columns] for record in self.records()]
         return Sheet(list(columns), rows, self.notes)
 
-    def sorted_by(self, column: str) -> "Sheet":
+    def sorted_by(self, column: str) -> Self:
         """Numbers from the highest, then text in alphabetical order."""
         if column not in self.columns:
             raise UserError(
@@ -50,11 +51,22 @@ class Sheet:
                 as_text(cell),
             )
 
-        return Sheet(self.columns, sorted(self.rows, key=key), self.notes)
+        return replace(self, rows=sorted(self.rows, key=key))
 
     def save(self, path: Path, overwrite: bool = False) -> None:
         check_table_target(path, overwrite)
         write(path, TABLE_FORMATS[path.suffix.lower()](self))
+
+    def latex(self) -> str:
+        header, *rows = (" & ".join(map(latex_text, row)) + r" \\" for row in self.grid)
+        lines = [
+            r"% Needs \usepackage{booktabs}",
+            rf"\begin{{tabular}}{{{'l' * len(self.columns)}}}",
+            *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
+            r"\end{tabular}",
+            *(f"\n{latex_text(note)}" for note in self.notes),
+        ]
+        return "\n".join(lines) + "\n"
 
 
 def check_table_target(path: Path, overwrite: bool) -> None:
@@ -124,25 +136,14 @@ _LATEX = str.maketrans(
 )
 
 
-def _latex(sheet: Sheet) -> str:
-    def escape(cell: Cell) -> str:
-        return " ".join(as_text(cell).split()).translate(_LATEX)
-
-    header, *rows = (" & ".join(map(escape, r)) + r" \\" for r in sheet.grid)
-    lines = [
-        r"% Needs \usepackage{booktabs}",
-        rf"\begin{{tabular}}{{{'l' * len(sheet.columns)}}}",
-        *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
-        r"\end{tabular}",
-        *(f"\n{escape(note)}" for note in sheet.notes),
-    ]
-    return "\n".join(lines) + "\n"
+def latex_text(cell: Cell) -> str:
+    return " ".join(as_text(cell).split()).translate(_LATEX)
 
 
 TABLE_FORMATS: dict[str, Callable[[Sheet], str | bytes]] = {
     ".csv": _csv,
     ".xlsx": _xlsx,
     ".md": markdown,
-    ".tex": _latex,
+    ".tex": lambda sheet: sheet.latex(),
     ".json": lambda sheet: json.dumps({"rows": sheet.records(), "notes": sheet.notes}, indent=1),
 }

@@ -106,7 +106,7 @@ class ProjectFolder(Contents):
     # Changing
 
     def choose(self, **changes: Any) -> None:
-        self._save(self.state.but(choices=self.choices.but(**changes)))
+        self._save(self.state.but(choices=self.choices.changed(**changes)))
 
     def set_review(self, **changes: Any) -> None:
         self._save(self.state.but(review=self.review.but(**changes)))

@@ -18,7 +18,7 @@ from helagui.core.base.errors import UserError
 from helagui.core.base.files import replacing, require_free
 from helagui.core.data.sources import Source
 from helagui.core.runs.improvements import ImprovePlan, Material
-from helagui.core.runs.records import Plan, Status, read_plan, refuse_newer
+from helagui.core.runs.records import GivenName, Plan, Status, read_plan, refuse_newer
 
 HEARTBEAT_SECONDS, SILENCE_SECONDS, STARTING_SECONDS = 2, 90, 180
 _MATERIAL = "learnt-from.json"
@@ -26,6 +26,7 @@ _OWN_FOLDERS = ("epochs", "results", "cluster")
 _OWN_FILES = re.compile(
     r"status\.json|events\.jsonl|output\.log|(best|learnt|checkpoint)\.safetensors"
     r"|learnt-from\.json|lock|heartbeat|stop|cancel|ticket-[0-9a-f]{12}|epochs/\d{4,}\.npz"
+    r"|name\.json|results/names\.json"
     r"|cluster/\.submission_file_[0-9a-f]{32}\.sh"
     r"|cluster/(job|\d+(_\d+)?_(submission\.sh|(submitted|result)\.pkl|log\.(out|err)))"
 )
@@ -115,12 +116,17 @@ class Run:
         return f"{self.path.parent.parent}{os.sep}" if self.path.parent.name == "runs" else ""
 
     @property
-    def title(self) -> str:
-        """For a list. A sweep's folder names are long, and differ only in their middles."""
-        if self.is_improvement or not re.search(r"-seed\d+-[0-9a-f]{6}$", self.name):
-            return self.name
-        plan = self.plan
-        return f"{plan.label}, seed {plan.settings.seed}, {plan.data.title}"
+    def given_name(self) -> GivenName:
+        try:
+            return GivenName.read(self.path / "name.json")
+        except (OSError, UserError):
+            return GivenName()
+
+    def rename(self, name: str) -> None:
+        """In lists, plots and tables. The folder stays, as results and projects point to it."""
+        self._require_writable()
+        refuse_newer(self.path / "name.json", GivenName)
+        GivenName.now(name).save(self.path / "name.json")
 
     def replan(self, **changes: Any) -> None:
         self.plan.but(**changes).save(self.path / "run.json")

@@ -10,7 +10,7 @@ from helagui.core.data.catalogue import CATALOGUE
 from helagui.core.data.dataset import Dataset
 from helagui.core.data.episodes import Protocol, Sampler, largest_fit, usual_tests
 from helagui.core.images.loading import load_image
-from helagui.core.runs.naming import flat_settings, method_label
+from helagui.core.runs.naming import changed_settings, flat_settings, method_name
 from helagui.core.runs.presets import preset
 from helagui.core.runs.records import Plan
 from helagui.core.runs.settings import Settings
@@ -41,7 +41,8 @@ def plan_run(dataset: Dataset, name: str, changes: dict[str, Any]) -> Plan:
     return Plan(
         data=dataset.source,
         settings=settings,
-        label=method_label(settings.preset, settings, changes),
+        label=method_name(settings),
+        changed=changed_settings(settings, changes),
     )
 
 

@@ -1,13 +1,16 @@
 """What a run is to do, and how far it has got."""
 
 import json
+import re
 import socket
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
 from helagui import __version__
-from helagui.core.base.files import patiently
+from helagui.core.base.errors import UserError
+from helagui.core.base.files import patiently, valid_text
 from helagui.core.base.progress import duration
 from helagui.core.base.records import Record
 from helagui.core.data.episodes import Protocol
@@ -17,6 +20,7 @@ from helagui.core.runs.improvements import ImprovePlan
 from helagui.core.runs.settings import Settings
 
 State = Literal["queued", "running", "finished", "stopped", "cancelled", "failed", "interrupted"]
+LONGEST_NAME = 120
 
 
 class Plan(Record):
@@ -27,7 +31,9 @@ class Plan(Record):
     evaluations: tuple[Protocol, ...] = ()
     """Made when the run ends."""
     label: str = ""
-    """What result tables call the method. Runs that differ only in their seed share it."""
+    """The title in its model file."""
+    changed: tuple[str, ...] = ()
+    """The settings that the user changed from the preset's."""
     fingerprint: str = ""
     """Of the data, set when training starts: a run resumes on the same images or not at all."""
     frozen_weights: str = ""
@@ -41,9 +47,27 @@ class Plan(Record):
 
     @classmethod
     def upgraded(cls, values: dict[str, Any], version: int) -> dict[str, Any]:
+        if "changed" not in values:  # Only the label listed them, as in 'quick (steps=9)'.
+            values = values | {"changed": re.findall(r"([\w.]+)=", values.get("label", ""))}
         if version > 1:
             return values
         return values | {"data": values["data"] | {"reading": FIRST_READING}}
+
+
+class GivenName(Record):
+    """What the user calls a run or a method. An empty name stands for the usual one."""
+
+    name: str = ""
+    when: float = 0
+
+    @classmethod
+    def now(cls, typed: str) -> "GivenName":
+        name = " ".join(valid_text(typed).split())
+        if len(name) > LONGEST_NAME:
+            raise UserError(f"A name can have at most {LONGEST_NAME} characters.")
+        if re.search(r"[\x00-\x1f\x7f]", name):
+            raise UserError("A name cannot hold control characters.")
+        return cls(name=name, when=time.time())
 
 
 class Position(Record):

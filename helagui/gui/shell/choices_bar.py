@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QInputDialog, QMenu, QToolBar, QWidget
 
 from helagui.core.classify.masks import ONE_CLASS
 from helagui.core.features.names import DEFAULT_ENCODER
+from helagui.core.projects.choices import Choices
 from helagui.gui.shell.head_dialog import HeadDialog
 from helagui.gui.shell.images_dialog import ImagesDialog
 from helagui.gui.shell.labelling_dialogs import ask_labelling
@@ -69,10 +70,9 @@ class ChoicesBar(QToolBar):
     def refresh(self) -> None:
         project = self.session.project
         choices = project.choices
-        self.data.offer(
-            {"": choices.data.title if choices.data else "None", OTHER: "Open other data…"}
-        )
-        self.data.show_key("")
+        self.data.offer(_data_entries(choices) | {OTHER: "Open other data…"})
+        if not self.data.view().isVisible():
+            self.data.show_key("")
 
         current = choices.encoder or DEFAULT_ENCODER
         names = dict(self.session.encoder_titles)
@@ -173,6 +173,9 @@ class ChoicesBar(QToolBar):
         self.data.show_key("")
         if key == OTHER:
             self.session.data_wanted.emit()
+        for source in self.session.project.choices.earlier_data:
+            if key == (source.name, source.root):
+                self.session.choose(data=source)
 
     def _pick_encoder(self, key: str | int) -> None:
         name = key if isinstance(key, str) else ""
@@ -204,3 +207,13 @@ def _pop_up(under: QWidget, entries: Mapping[str, Callable[..., object]]) -> Non
     menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     fill_menu(menu, entries)
     menu.popup(under.mapToGlobal(under.rect().bottomLeft()))
+
+
+def _data_entries(choices: Choices) -> dict[object, str]:
+    """The open data set, then the earlier ones. Those of one name say where they are."""
+    entries: dict[object, str] = {"": choices.data.title if choices.data else "None"}
+    for source in choices.earlier_data:
+        is_ambiguous = source.root and source.title in entries.values()
+        place = f" ({Path(source.root).parent.name})" if is_ambiguous else ""
+        entries[source.name, source.root] = source.title + place
+    return entries

@@ -267,7 +267,8 @@ class Workspace(QWidget):
             )
         snapshots = self.improve_view.snapshots if self.improve_view else []
         if not snapshots:
-            subject = Subject(pile, scene, given) if pile and not reason else None
+            about = "" if on_support else episodes.about
+            subject = Subject(pile, scene, given, about) if pile and not reason else None
             self.latents.show_subject(subject, reason)
         elif snapshots != self._mapped_snapshots:
             self.latents.show_epochs(snapshots)
@@ -275,7 +276,6 @@ class Workspace(QWidget):
         self.inspector.show_scene(sorting.latest if on_support else scene)
 
     def _evaluate(self, runs: list[Run]) -> None:
-        self.session.use_run(runs[-1].path)
         self.show_pane("Results")
         self.pane("Results").bar.evaluate_runs(runs)
 
@@ -293,20 +293,9 @@ class Workspace(QWidget):
             },
         )
 
-    def _encoder_is_a_stand_in(self) -> bool:
-        """Whether it is only the default, or a baseline that has learnt nothing."""
-        encoder = self.session.encoder
-        if not self.session.project.choices.encoder:
-            return True
-        return encoder is not None and not (encoder.card.pretrained_on or encoder.card.training)
-
     def _run_ended(self, run: Run) -> None:
         self.session.announced.emit(f"{self.jobs.titles[run]}: {self.jobs.statuses[run].summary}")
         self.session.results_changed.emit()
-        finished = self.jobs.statuses[run].state == "finished"
-        project, encoder = self.session.project, self.session.encoder
+        encoder = self.session.encoder
         if encoder and encoder.name == str(run.path):
             self.session.load_encoder()  # Its best weights may have changed.
-        elif finished and not project.labels.classes and self._encoder_is_a_stand_in():
-            # Nothing else has been chosen, so this is what the user will want to look at.
-            self.session.use_run(run.path)

@@ -59,6 +59,12 @@ class EpisodeState(QObject):
         return replace(pipeline, table=self._table) if pipeline and self._table else pipeline
 
     @property
+    def about(self) -> str:
+        """The episode, for the title of a figure."""
+        name = self.dataset.name if self.dataset else ""
+        return f"{name}, 1 episode (number {self.index + 1}; {self.protocol})"
+
+    @property
     def tuning_splits(self) -> list[str]:
         return tuning_splits(self.dataset) if self.dataset else []
 

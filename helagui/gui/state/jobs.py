@@ -11,6 +11,7 @@ from helagui.core.base.progress import Cancelled
 from helagui.core.runs.folder import Run, runs_below
 from helagui.core.runs.queue import Queue, take_ticket
 from helagui.core.runs.records import Status
+from helagui.core.runs.titles import RunTitles
 from helagui.gui.state import computing
 from helagui.gui.state.session import Session
 from helagui.gui.state.torch_loading import load_torch
@@ -69,6 +70,7 @@ class Jobs(QObject):
         self._queue = Queue(_devices)
         self._threads: dict[Run, Job] = {}
         self._scanner = Worker(self, torch=False)
+        self._titler, self._run_titles = Worker(self, torch=False), RunTitles()
         self._timer = QTimer(self, interval=1000)
         self._timer.timeout.connect(self.scan)
         self._timer.start()
@@ -99,6 +101,7 @@ class Jobs(QObject):
         if not self._scanner.busy:
             folders, active, known = self.session.folders, set(self._threads), set(self.statuses)
             self._scanner.submit(lambda: _statuses(folders, active, known), self._found)
+        self._retitle()
 
     def close(self, stop: bool) -> None:
         """Runs go on without the window, and the queue too, unless they are told to stop."""
@@ -106,6 +109,7 @@ class Jobs(QObject):
             self._queue.hand_over()
         self._timer.stop()
         self._scanner.close()
+        self._titler.close()
         if stop:
             for run in reversed(self._threads):
                 with suppress(OSError):
@@ -114,6 +118,17 @@ class Jobs(QObject):
             job.requestInterruption()
         for job in self._threads.values():
             job.wait()
+
+    def _retitle(self) -> None:
+        """A title depends on the other runs, and can be changed from a terminal."""
+        if not self._titler.busy:
+            runs = list(self.titles)
+            self._titler.submit(lambda: self._run_titles.of(runs), self._show_titles)
+
+    def _show_titles(self, titles: dict[Run, str]) -> None:
+        if new := {run: t for run, t in titles.items() if self.titles.get(run, t) != t}:
+            self.titles.update(new)
+            self.changed.emit()
 
     def _found(self, statuses: dict[Run, Status]) -> None:
         for run in [r for r in self.statuses if r not in statuses and not r.path.exists()]:
@@ -143,7 +158,8 @@ class Jobs(QObject):
         before = self.statuses.get(run)
         if status != before:
             if run not in self.titles:
-                self.titles[run] = run.title
+                self.titles[run] = run.name
+                QTimer.singleShot(0, self, self._retitle)
                 if run.is_improvement:
                     self.improvements.append(run)
             self.statuses[run] = status

@@ -48,7 +48,7 @@ class LatentMap(ZoomingMap):
         self._lasso: list[QPoint] = []
         self._grabbed = False
         self._groups: list[tuple[pg.ScatterPlotItem, np.ndarray]] = []
-        self.actions_in_menu["Save the coordinates…"] = self.save_coordinates
+        self.savers["Save the coordinates…"] = self.save_coordinates
         self.setToolTip("")
         self.actions_in_menu["Find similar\tF3"] = selection.similar_wanted.emit
         on_key(self, QKeySequence.StandardKey.SelectAll, lambda: self._select(self.in_sight()))

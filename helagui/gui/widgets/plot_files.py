@@ -1,12 +1,13 @@
-"""Saving a plot as a picture that stands alone, with its key beneath."""
+"""Saving a plot as a picture that stands alone, with its title above and its key beneath."""
 
+import html
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TypeAlias
 
 import pyqtgraph as pg
-from PySide6.QtCore import QBuffer, QMarginsF, QPointF, QRect, QRectF, QSize, QSizeF, Qt
+from PySide6.QtCore import QBuffer, QMarginsF, QPointF, QRect, QRectF, QSize, QSizeF
 from PySide6.QtGui import (
     QColor,
     QImage,
@@ -17,6 +18,7 @@ from PySide6.QtGui import (
     QPainterPath,
     QPdfWriter,
     QPen,
+    QTextDocument,
 )
 from PySide6.QtSvg import QSvgGenerator
 
@@ -24,15 +26,49 @@ from helagui.core.base.files import write
 from helagui.gui.widgets.theme import theme
 
 PICTURES = {".png": "PNG picture", ".svg": "SVG drawing", ".pdf": "PDF drawing"}
-PNG_SCALE, LINE = 3, 18
+PNG_SCALE = 3
 Line: TypeAlias = pg.PlotCurveItem | pg.InfiniteLine
 Key = Sequence[tuple[str, QColor | None]]
-"""Lines of words, each perhaps with the colour that it names."""
+"""Words, each perhaps with the colour that it names."""
 
 
-def save_plot(view: pg.GraphicsView, key: Key, path: Path) -> None:
-    """Drawn in memory first: Qt raises nothing when a file that it writes is cut short."""
-    size = view.viewport().size() + QSize(0, LINE * len(key) + 4)
+def key_html(key: Key) -> str:
+    """Those with colours run on, and others have lines of their own."""
+    coloured = [
+        f"<span style='color:{colour.name()}'>●</span>&nbsp;{_unbroken(words)}"
+        for words, colour in key
+        if colour
+    ]
+    lines = [" &nbsp; ".join(coloured)] if coloured else []
+    lines += [html.escape(words) for words, colour in key if not colour]
+    return "<br>".join(lines)
+
+
+def _unbroken(words: str) -> str:
+    """A long one may break, or it might not fit."""
+    return html.escape(words).replace(" ", "&nbsp;") if len(words) < 50 else html.escape(words)
+
+
+def save_plot(view: pg.GraphicsView, area: QSize, title: str, key: Key, path: Path) -> None:
+    """The top left `area` of the view's scene.
+
+    It is drawn in memory first: Qt raises nothing when a file that it writes is cut short.
+    """
+    above = _text(view, f"<b>{html.escape(title)}</b>", area.width())
+    below = _text(view, key_html(key), area.width())
+    size = area + QSize(0, round(above.size().height() + below.size().height()))
+
+    def paint(target: QPaintDevice, scale: int = 1) -> None:
+        with QPainter(target) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.fillRect(0, 0, target.width(), target.height(), theme()["surface"])
+            painter.scale(scale, scale)
+            above.drawContents(painter)
+            painter.translate(0, above.size().height())
+            _draw_scene(painter, view, area, scale)
+            painter.translate(0, area.height())
+            below.drawContents(painter)
+
     buffer = QBuffer()
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
     if path.suffix.lower() == ".svg":
@@ -41,39 +77,39 @@ def save_plot(view: pg.GraphicsView, key: Key, path: Path) -> None:
         drawing.setSize(size)
         drawing.setResolution(view.logicalDpiX())
         drawing.setViewBox(QRect(0, 0, size.width(), size.height()))
-        _paint(view, key, drawing, 1)
+        paint(drawing)
     elif path.suffix.lower() == ".pdf":
         page = QPdfWriter(buffer)
         page.setResolution(view.logicalDpiX())
         page.setPageSize(QPageSize(QSizeF(size) / view.logicalDpiX(), QPageSize.Unit.Inch))
         page.setPageMargins(QMarginsF())
-        _paint(view, key, page, 1)
+        paint(page)
     else:
         image = QImage(size * PNG_SCALE, QImage.Format.Format_RGB32)
-        _paint(view, key, image, PNG_SCALE)
+        paint(image, PNG_SCALE)
         QImageWriter(buffer, b"png").write(image)
     write(path, bytes(buffer.data().data()))
 
 
-def _paint(view: pg.GraphicsView, key: Key, target: QPaintDevice, scale: int) -> None:
-    area = view.viewport().rect()
-    with _for_print(view, scale) as lines, QPainter(target) as painter:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.fillRect(0, 0, target.width(), target.height(), theme()["surface"])
-        painter.scale(scale, scale)
-        view.scene().render(painter, QRectF(area), view.mapToScene(area).boundingRect())
+def _text(view: pg.GraphicsView, markup: str, width: int) -> QTextDocument:
+    document = QTextDocument()
+    document.setDefaultFont(view.font())
+    document.setUseDesignMetrics(True)
+    document.setHtml(f"<div style='color:{theme()['text'].name()}'>{markup}</div>")
+    document.setDocumentMargin(6)
+    document.setTextWidth(width)
+    return document
+
+
+def _draw_scene(painter: QPainter, view: pg.GraphicsView, area: QSize, scale: int) -> None:
+    place = QRectF(QPointF(), area)
+    with _for_print(view, scale) as lines:
+        view.scene().render(painter, place, place)
         for item, pen in reversed(lines.items()):
-            _draw_line(painter, view, item, pen)
-        painter.setPen(theme()["text"])
-        for number, (words, colour) in enumerate(key):
-            line = QRect(8, area.height() + number * LINE, area.width() - 16, LINE)
-            if colour:
-                painter.fillRect(line.x(), line.y() + 4, 10, 10, colour)
-                line.adjust(16, 0, 0, 0)
-            painter.drawText(line, Qt.AlignmentFlag.AlignVCenter, words)
+            _draw_line(painter, item, pen)
 
 
-def _draw_line(painter: QPainter, view: pg.GraphicsView, item: Line, pen: QPen) -> None:
+def _draw_line(painter: QPainter, item: Line, pen: QPen) -> None:
     if isinstance(item, pg.PlotCurveItem):
         path = item.getPath()
     else:
@@ -81,8 +117,8 @@ def _draw_line(painter: QPainter, view: pg.GraphicsView, item: Line, pen: QPen) 
         path.lineTo(item.boundingRect().right(), 0)
     painter.save()
     painter.setOpacity(item.effectiveOpacity())
-    painter.setClipRect(view.mapFromScene(item.getViewBox().sceneBoundingRect()).boundingRect())
-    painter.strokePath(item.deviceTransform(view.viewportTransform()).map(path), pen)
+    painter.setClipRect(item.getViewBox().sceneBoundingRect())
+    painter.strokePath(item.sceneTransform().map(path), pen)
     painter.restore()
 
 

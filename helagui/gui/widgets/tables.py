@@ -1,11 +1,14 @@
 """Tables of text and numbers."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QSortFilterProxyModel, Qt
+from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QHeaderView, QTableView
 
+from helagui.core.export.paper_sheet import PaperSheet
 from helagui.core.export.sheets import Sheet, as_text
 from helagui.gui.widgets.basics import Index, plain_tooltip
 
@@ -43,6 +46,11 @@ class _SheetModel(QAbstractTableModel):
             return f"{cell:.2f}" if isinstance(cell, float) else as_text(cell)
         if role == Role.UserRole:
             return cell
+        if role == Role.FontRole and isinstance(self.sheet, PaperSheet):
+            standing, font = self.sheet.standing(index.row(), index.column()), QFont()
+            font.setBold(standing == "best")
+            font.setUnderline(standing == "tied")
+            return font
         return plain_tooltip(as_text(cell)) if role == Role.ToolTipRole else None
 
 
@@ -77,7 +85,7 @@ class SheetView(QTableView):
             for n in range(self._sorted.rowCount())
         )
         sheet = self._model.sheet
-        return Sheet(sheet.columns, [sheet.rows[row] for row in rows], sheet.notes)
+        return replace(sheet, rows=[sheet.rows[row] for row in rows])
 
     def show_sheet(self, sheet: Sheet, first_stretches: bool = False) -> None:
         if sheet != self._model.sheet:

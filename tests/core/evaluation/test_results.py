@@ -8,7 +8,8 @@ from helagui.core import Protocol, UserError, evaluate, load_encoder
 from helagui.core.base.tensor_files import save_arrays
 from helagui.core.evaluation.comparison import compare, describe_comparison
 from helagui.core.evaluation.results import Result, Summary, delete_runs, read_results
-from helagui.core.export.result_tables import matching, result_table
+from helagui.core.evaluation.searching import matching
+from helagui.core.export.result_tables import result_table
 
 RELEASED = Path(__file__).parents[2] / "fixtures/format-1/project"
 
@@ -18,7 +19,7 @@ def result(tiles, trained):
     made = evaluate(tiles, load_encoder(trained), Protocol(episodes=5))
 
     def but(run, weights, seed=0, **changes):
-        named = {"encoder": f"/p/{run}", "encoder_fingerprint": weights, "encoder_title": "quick"}
+        named = {"encoder": f"/p/{run}", "encoder_fingerprint": weights}
         changes = named | {"training_seed": seed, "ci95": 1} | changes
         return Result(made.summary.but(**changes), made.arrays)
 
@@ -29,15 +30,15 @@ def paper(results):
     return {row[0]: row[-1] for row in result_table(results, "paper").rows}
 
 
-def test_runs_of_one_title_and_seed_each_get_a_row(result):
+def test_runs_of_one_recipe_and_seed_each_get_a_row(result):
     runs = [result("runs/a", "1", accuracy=40), result("runs/b", "2", accuracy=60)]
-    assert paper(runs) == {"quick [runs/a]": "40.0 ± 1.0", "quick [runs/b]": "60.0 ± 1.0"}
+    assert paper(runs) == {"HELA-VFA [runs/a]": "40.0 ± 1.0", "HELA-VFA [runs/b]": "60.0 ± 1.0"}
 
 
 def test_weights_files_of_one_name_each_get_a_row(result):
-    pretrained = {"seed": None, "trained_on": "", "switches": None}
+    pretrained = {"seed": None, "trained_on": "", "switches": None, "recipe": None}
     files = [result(f"{n}/w.safetensors", str(n), accuracy=n, **pretrained) for n in (40, 60)]
-    assert paper(files) == {"quick [40]": "40.0 ± 1.0", "quick [60]": "60.0 ± 1.0"}
+    assert paper(files) == {"HELA-VFA [40]": "40.0 ± 1.0", "HELA-VFA [60]": "60.0 ± 1.0"}
 
 
 def test_runs_on_different_data_of_one_name_are_not_seeds_of_each_other(result):
@@ -51,8 +52,8 @@ def test_two_sweeps_of_one_title_are_averaged_and_compared_apart(result):
         for name, base, count in (("slow", 60, 3), ("fast", 40, 2))
     )
     assert paper(first + second) == {
-        "quick [slow]": "61.0 ± 1.0 (3 seeds)",
-        "quick [fast]": "40.5 ± 0.7 (2 seeds)",
+        "HELA-VFA [slow]": "61.0 ± 1.0 (3 seeds)",
+        "HELA-VFA [fast]": "40.5 ± 0.7 (2 seeds)",
     }
     assert "3 of the first, 2 of the second" in describe_comparison(
         first[0], second[0], first + second
@@ -61,7 +62,14 @@ def test_two_sweeps_of_one_title_are_averaged_and_compared_apart(result):
 
 def save_in_format_1(result, folder, monkeypatch):
     values = json.loads(result.summary.text()) | {"format": 1}
-    for name in ("own_head", "transductive", "training_fingerprint", "first_id"):
+    for name in (
+        "own_head",
+        "transductive",
+        "training_fingerprint",
+        "first_id",
+        "recipe",
+        "backbone",
+    ):
         del values[name]
     with monkeypatch.context() as patch:
         patch.setattr(Summary, "text", lambda _: json.dumps(values))
@@ -97,7 +105,7 @@ def test_a_format_1_result_keeps_its_id_and_compares_with_a_new_one(tmp_path):
 def test_a_result_whose_head_is_not_installed_is_listed(result):
     gone = result("runs/a", "1", head="gone:k=2", own_head=False, transductive=True)
     assert result_table([gone]).records()[0]["transductive"] is True
-    assert list(paper([gone])) == ["quick, gone:k=2"]
+    assert list(paper([gone])) == ["HELA-VFA, gone:k=2"]
 
 
 def test_a_removed_result_does_not_come_back_from_its_run(tiles, trained, tmp_path):

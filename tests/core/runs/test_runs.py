@@ -8,6 +8,7 @@ from helagui.core import UserError
 from helagui.core.runs import queue
 from helagui.core.runs.curves import Curves
 from helagui.core.runs.folder import Run
+from helagui.core.runs.naming import TrainingRecipe
 from helagui.core.runs.planning import plan_run
 from helagui.core.runs.sweep import Sweep, ablation, make_runs
 
@@ -141,7 +142,7 @@ def test_a_sweep_file_expands_and_round_trips(tiles, tmp_path):
     sweep = Sweep.from_toml(tmp_path / "a.toml")
     plans = sweep.plans(tmp_path)
     assert len(sweep) == len(plans) == 8
-    assert len({plan.label for plan in plans.values()}) == 4
+    assert len({TrainingRecipe.of(plan).key for plan in plans.values()}) == 4
     assert {plan.settings.losses["bound"] for plan in plans.values()} == {0, 0.5}
     sweep.to_toml(tmp_path / "b.toml")
     assert Sweep.from_toml(tmp_path / "b.toml").plans(tmp_path) == plans

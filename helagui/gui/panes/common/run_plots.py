@@ -7,8 +7,11 @@ import pyqtgraph as pg
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QColor
 
+from helagui.core.base.errors import listing
 from helagui.core.runs.curves import Curve, Curves
 from helagui.core.runs.folder import Run
+from helagui.core.runs.naming import backbone_name
+from helagui.core.runs.titles import plan_if_any
 from helagui.gui.state.workers import Worker
 from helagui.gui.widgets.plot_files import Key
 from helagui.gui.widgets.plots import Plots, pen
@@ -38,6 +41,8 @@ class RunPlots(Plots):
         self._plots: dict[str, pg.PlotItem] = {}
         self._more = QTimer(self, singleShot=True, interval=10)
         self._more.timeout.connect(self._draw_more)
+        self.describe = self._describe
+        self.why_unfinished = lambda: "It is still being drawn." if self._more.isActive() else ""
 
     def show_runs(self, colours: Mapping[Run, QColor]) -> None:
         """Call it often: it reads only what is new, and draws only if there was any."""
@@ -54,8 +59,23 @@ class RunPlots(Plots):
         self._worker.submit(read, self._draw)
 
     def key(self) -> Key:
-        runs = [(self._run_titles[run], colour) for run, colour in self._colours.items()]
-        return [("Across: training steps", None), *runs]
+        runs = [(self._in_key(run), colour) for run, colour in self._colours.items()]
+        return [*runs, ("Across: training steps", None)]
+
+    def _in_key(self, run: Run) -> str:
+        status, title = run.status(), self._run_titles.get(run, run.name)
+        return (
+            title if status.state == "finished" else f"{title} (unfinished: step {status.step:,})"
+        )
+
+    def _describe(self) -> str:
+        plans = [plan for run in self._colours if (plan := plan_if_any(run))]
+        if not plans:
+            return "Improve, on the examples and the pile"
+        data = listing(sorted({plan.data.title for plan in plans}))
+        backbones = listing(sorted({backbone_name(plan.settings) for plan in plans}))
+        counts = listing(sorted({f"{plan.settings.validation_episodes:,}" for plan in plans}))
+        return f"Training on {data}, with {backbones}. Each validation has {counts} episodes"
 
     def _draw(self, runs: Drawn | None) -> None:
         if runs is not None:

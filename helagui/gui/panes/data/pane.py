@@ -13,6 +13,7 @@ from helagui.core.images.image_options import ImageOptions
 from helagui.gui.panes.common.episode_browser import EpisodeBrowser
 from helagui.gui.panes.common.protocol_controls import SPLIT_TITLES
 from helagui.gui.panes.data.given_split import GivenSplit
+from helagui.gui.panes.data.split_map import SplitMap
 from helagui.gui.state.episodes import EpisodeState
 from helagui.gui.state.session import Session, unclear_table
 from helagui.gui.widgets.basics import Button, NumberBox, label, menu_button, slider
@@ -90,6 +91,8 @@ class DataPane(QWidget):
         self.given_split = GivenSplit(session)
         self.tabs.addTab(self.given_split, "Given test images")
         self.tabs.setTabVisible(3, False)
+        self.split_map = SplitMap(episodes)
+        self.tabs.addTab(self.split_map, "Map")
         self.notice = Notice()
         self.placeholder = Placeholder(
             split("data", {boxed(side): 270, self.tabs: 630}), "image-multiple-outline"

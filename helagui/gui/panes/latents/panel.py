@@ -1,16 +1,16 @@
 """The Latents panel: a map of the current episode, of the user's images, or of a run's epochs."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QWidget
 
-from helagui.core.evaluation.points import Points, snapshot_points
-from helagui.core.evaluation.tsne import tsne
-from helagui.core.runs.snapshots import Snapshot
-from helagui.gui.panes.latents.scene_mapper import Map, SceneMapper, Subject
+from helagui.core.evaluation.maps import Map, epoch_maps
+from helagui.core.evaluation.points import Points
+from helagui.core.runs.folder import Run
+from helagui.core.runs.titles import describe_epochs, encoder_title
+from helagui.gui.panes.latents.scene_mapper import SceneMapper, Subject
 from helagui.gui.state.session import Session
 from helagui.gui.state.workers import Worker
 from helagui.gui.widgets.basics import Button, NumberBox, filler, label, slider
@@ -74,6 +74,7 @@ class LatentsPanel(QWidget):
         self.mapper = SceneMapper(self.worker)
         self.mapper.drawn.connect(self._draw)
         self.mapper.outdated.connect(self._fade)
+        self.map.describe, self.map.why_unfinished = self._describe, self._why_unfinished
         session.data_changed.connect(self._forget_epochs)
 
     def show_subject(self, subject: Subject | None, otherwise: str = "") -> None:
@@ -91,7 +92,6 @@ class LatentsPanel(QWidget):
             self.placeholder.say("The map appears as the images are encoded.")
 
     def show_epochs(self, snapshots: list[Path]) -> None:
-        """Each epoch's map starts from the one before, so that points move only as they learn."""
         same_run = self._snapshots[:1] == snapshots[:1]
         self._following = self._following or not same_run
         self._maps = {path: made for path, made in self._maps.items() if path.exists()}
@@ -108,16 +108,6 @@ class LatentsPanel(QWidget):
             self.placeholder.say("Placing the run's latents…")
         maps, seed, dataset = dict(self._maps), self.seed.value(), self.session.dataset
 
-        def chain() -> Iterator[tuple[Path, Map]]:
-            plane = None
-            for path in snapshots:
-                if path not in maps:
-                    points = snapshot_points(Snapshot.read(path, dataset))
-                    *_, last = tsne(points.features, seed, plane)
-                    maps[path] = (points, last)
-                plane = maps[path][1]
-                yield path, maps[path]
-
         def keep(made: tuple[Path, Map]) -> None:
             fresh = made[0] not in self._maps
             self._maps[made[0]] = made[1]
@@ -128,7 +118,28 @@ class LatentsPanel(QWidget):
 
         with QSignalBlocker(self.slider):
             self.slider.setMaximum(len(snapshots) - 1)
-        self.worker.submit(chain, keep)
+        self.worker.submit(lambda: epoch_maps(snapshots, seed, dataset, maps), keep)
+
+    def _why_unfinished(self) -> str:
+        if self._snapshots:
+            is_finished = self._snapshots[self.slider.value()] in self._maps
+        else:
+            is_finished = self.mapper.finished is not None
+        return "" if is_finished and self.map.points else "The map is not finished yet."
+
+    def _describe(self) -> str:
+        if self._snapshots:
+            path = self._snapshots[self.slider.value()]
+            return f"t-SNE of {describe_epochs(Run(path.parent.parent))}, at epoch {int(path.stem)}"
+        subject, encoder = self.mapper.finished, self.session.encoder
+        if not (subject and encoder and self.map.points):
+            return self.map.name
+        parts = [encoder_title(encoder.name, encoder.card.title)]
+        if subject.scene and subject.scene.method.mask:
+            parts.append(f"mask {subject.scene.method.mask}")
+        data = subject.about or self.session.project.folder.name
+        images = sum(map(bool, self.map.points.refs))
+        return f"t-SNE of {data}, {images:,} images. {', '.join(parts)}"
 
     def _slide(self, position: int) -> None:
         """At its end, the slider follows a run as new epochs arrive."""

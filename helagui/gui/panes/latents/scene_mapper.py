@@ -8,14 +8,14 @@ import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from helagui.core.evaluation.atlas import Atlas
-from helagui.core.evaluation.points import MAX_POINTS, Points, pile_points, relabelled, scene_points
+from helagui.core.evaluation.maps import Map
+from helagui.core.evaluation.points import MAX_POINTS, pile_points, relabelled, scene_points
 from helagui.gui.state.workers import Worker
 
 if TYPE_CHECKING:
     from helagui.core.classify.scene import Encoded, Scene
     from helagui.core.features.matrix import FeatureMatrix
 
-Map = tuple[Points, np.ndarray]
 GLIMPSE_MS, FEWEST_GLIMPSED, MOST_GLIMPSED = 3000, 30, 500
 
 
@@ -24,6 +24,8 @@ class Subject(NamedTuple):
     scene: "Scene | None"
     """None if there are no classes yet, or while the classifier is being fitted."""
     given: Mapping[str, str]
+    about: str = ""
+    """Which images these are, for the title of a saved map."""
 
 
 class SceneMapper(QObject):
@@ -49,6 +51,14 @@ class SceneMapper(QObject):
         self._recolour.timeout.connect(lambda: self._drawn and self._draw(self._drawn))
         self._wait = QTimer(self, singleShot=True, interval=GLIMPSE_MS)
         self._wait.timeout.connect(self._glimpse)
+
+    @property
+    def finished(self) -> Subject | None:
+        """What the last map that was drawn is of, if it has settled and no other is on its way."""
+        subject = self._subject
+        is_pending = self.worker.busy or self._settle.isActive() or self._recolour.isActive()
+        is_whole = subject and subject.pile.complete and self._mapped and self._drawn
+        return subject if is_whole and not is_pending else None
 
     def show(self, subject: Subject | None) -> None:
         before, self._subject = self._subject, subject
@@ -102,7 +112,7 @@ class SceneMapper(QObject):
 
     def _submit(self, atlas: Atlas, subject: Subject, most: int) -> None:
         def place() -> Iterator[Map]:
-            pile, scene, _ = subject
+            pile, scene = subject.pile, subject.scene
             points = scene_points(scene, most) if scene else pile_points(pile, most)
             if not points.refs:
                 yield points, np.empty((0, 2))

@@ -8,6 +8,7 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QCheckBox, QTabWidget, QWidget
 
 from helagui.core.classify.masks import PARAMETERS, Mask
+from helagui.core.runs.titles import encoder_title
 from helagui.gui.panes.common.episode_browser import EpisodeBrowser
 from helagui.gui.panes.common.protocol_controls import SPLIT_TITLES
 from helagui.gui.panes.masks.feature_view import FeatureView
@@ -38,6 +39,7 @@ VERDICTS = {
 FLATTERY = "The best value found by sliding flatters itself. Auto-tune does not."
 NO_KIND = "Choose a type of mask first."
 NOT_READY = "The images are not ready yet."
+UNFINISHED = "It has not all been measured yet."
 QUERIES_TOO = "Weight the queries as well as the prototypes. The study weights prototypes alone."
 
 
@@ -96,6 +98,16 @@ class MasksPane(QWidget):
         )
         self.placeholder = Placeholder(boxed(content), "filter-variant")
         self.setLayout(column(self.placeholder, margin=10))
+        for plot in (self.information, self.feature.values):
+            plot.why_unfinished = lambda: "" if trials.ranking else UNFINISHED
+        self.information.describe = self._describe_ranking
+        self.feature.values.describe = lambda: (
+            f"{self._describe_ranking()}. {self.feature.title.text()}"
+        )
+        self.accuracy.describe = self._describe_curves
+        self.accuracy.why_unfinished = lambda: (
+            "" if trials.curves and trials.curves.finished else UNFINISHED
+        )
         trials.changed.connect(self.refresh)
         trials.curves_changed.connect(lambda: self.accuracy.show_trial(trials.curves))
         trials.said.connect(self.notice.say)
@@ -157,6 +169,26 @@ class MasksPane(QWidget):
         self.feature.show_ranking(trials.ranking)
         self.accuracy.mark(mask)
         self._show_verdict(mask)
+
+    def _describe_ranking(self) -> str:
+        episodes = self.trials.episodes
+        if self.trials.mask.base and episodes.dataset:
+            images = f"{episodes.dataset.name}, training classes"
+        elif self.trials.on_support:
+            images = f"The examples of {self.session.project.folder.name}"
+        else:
+            images = f"The support set of {episodes.about}"
+        return f"{images}. {self._encoder_title()}"
+
+    def _describe_curves(self) -> str:
+        episodes = self.trials.episodes
+        data, protocol = episodes.dataset.name if episodes.dataset else "", episodes.protocol
+        method = f"{self._encoder_title()}, head {self.session.head}"
+        return f"{data}, {protocol}, {protocol.episodes:,} episodes. {method}"
+
+    def _encoder_title(self) -> str:
+        encoder = self.session.encoder
+        return encoder_title(encoder.name, encoder.card.title) if encoder else ""
 
     def _show_query_weighting(self, mask: Mask, reason: str) -> None:
         head = self.session.declared

@@ -87,7 +87,6 @@ class AccuracyPlots(Plots):
             self.plots[kind] = plot = self.add_plot(
                 f"{kind.capitalize()}, {PARAMETERS[kind]}", 0, place
             )
-            plot.setYLink(self.plots["boolean"] if place else None)
             plot.getAxis("left").setStyle(showValues=not place)
             plot.getAxis("bottom").setTicks(
                 [[(v, f"{v:g}") for v in (0, GRIDS[kind][-1] / 2, GRIDS[kind][-1])]]
@@ -123,7 +122,8 @@ class AccuracyPlots(Plots):
         if scores:
             low = min(m - r for m, r in scores.values())
             high = max(m + r for m, r in scores.values())
-            self.plots["boolean"].setYRange(low, min(high, 100))
+            for plot in self.plots.values():
+                plot.setYRange(low, min(high, 100))
 
     def key(self) -> Key:
         return [("Accuracy (%), with 95% intervals over episodes. Dashed: no mask.", None)]

@@ -1,6 +1,7 @@
 """The protocol, and the button that measures a method by it."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Signal
@@ -8,10 +9,12 @@ from PySide6.QtWidgets import QWidget
 
 from helagui.core.base.errors import UserError
 from helagui.core.classify.masks import Mask
-from helagui.core.data.episodes import Protocol, usual_tests
+from helagui.core.data.dataset import Dataset
+from helagui.core.data.episodes import Protocol
 from helagui.core.evaluation.leakage import SeenClasses
 from helagui.core.evaluation.planning import EvaluationPlan, plan_evaluation
 from helagui.core.evaluation.results import Result
+from helagui.core.evaluation.shots import plan_run_tests, plan_series
 from helagui.core.features.names import pending_download
 from helagui.core.improvement_plans import pretrained_beneath
 from helagui.core.runs.folder import Run
@@ -44,7 +47,7 @@ class EvaluationBar(QWidget):
         """What the controls show: the user's own changes, and the usual values for the rest."""
         self._asked, self._asked_of = Protocol(), ""
         self._planned_for: object = None
-        self._wanted = False
+        self._wanted: Callable[[], None] | None = None
         self._anyway: Callable[[], object] = self.evaluate
         self.controls = ProtocolControls(self._set_protocol, "episodes")
         self.run = Button(
@@ -71,48 +74,50 @@ class EvaluationBar(QWidget):
 
     @property
     def busy(self) -> bool:
-        return self.worker.busy or self._wanted
+        return self.worker.busy or self._wanted is not None
 
-    def evaluate(self, allow_seen: bool = False) -> None:
-        """Now, or as soon as the data and the encoder are ready."""
+    def evaluate(self, allow_seen: bool = False, series: bool = False) -> None:
+        """Now, or as soon as the data and the encoder are ready. A `series` varies the shots."""
         pipeline, plan, folder = self.session.pipeline, self.plan, self.session.project.results
-        self._wanted = not (pipeline and plan)
-
         improve, minutes = self.improve.key, self.minutes.value()
 
-        def work() -> Result:
+        def measure(pipeline: Pipeline, dataset: Dataset, test: Protocol) -> Result:
+            if improve:
+                recipe, transductive = _recipe(pipeline, minutes), improve == "transductive"
+                return computing.evaluate_improve(
+                    dataset, recipe, test, transductive, pipeline.head
+                )
+            encoder, head, mask = pipeline.encoder, pipeline.head, pipeline.mask
+            return computing.evaluate(dataset, encoder, test, head, mask, allow_seen)
+
+        def work() -> Iterator[Result]:
             assert pipeline
             assert plan
-            if improve:
-                recipe = _recipe(pipeline, minutes)
-                arguments = plan.protocol, improve == "transductive", pipeline.head
-                return computing.evaluate_improve(plan.dataset, recipe, *arguments).save(folder)
-            result = computing.evaluate(
-                plan.dataset,
-                pipeline.encoder,
-                plan.protocol,
-                pipeline.head,
-                pipeline.mask,
-                allow_seen,
-            )
-            return result.save(folder)
+            for test in plan_series(plan, Mask.parse(pipeline.mask)) if series else [plan.protocol]:
+                yield measure(pipeline, plan.dataset, test).save(folder)
 
-        self._anyway = lambda: self.evaluate(allow_seen=True)
+        self._anyway = partial(self.evaluate, allow_seen=True, series=series)
+        self._wanted = None if pipeline and plan else partial(self.evaluate, allow_seen, series)
         if not self._wanted:
             self.worker.enqueue(work, self.evaluated.emit)
         self.changed.emit()
 
+    def evaluate_series(self) -> None:
+        self.evaluate(series=True)
+
     def evaluate_runs(self, runs: list[Run], allow_seen: bool = False) -> None:
-        """As a paper would, whatever the controls say."""
+        """Each with its own head and no mask, by as much of the protocol as the user has set."""
         dataset, folder = self.session.checked_dataset, self.session.project.results
+        asked = self._asked
 
         def work() -> Iterator[Result]:
             assert dataset
             for run in runs:
                 encoder = computing.load_encoder(run.path)
-                plan = plan_evaluation(dataset, encoder.card, Protocol(), allow_seen=allow_seen)
-                for test in usual_tests(plan.dataset, plan.protocol.split):
-                    result = computing.evaluate(plan.dataset, encoder, test, allow_seen=allow_seen)
+                for plan in plan_run_tests(dataset, encoder.card, asked, allow_seen):
+                    result = computing.evaluate(
+                        plan.dataset, encoder, plan.protocol, allow_seen=allow_seen
+                    )
                     yield result.save(folder)
 
         self._anyway = lambda: self.evaluate_runs(runs, allow_seen=True)
@@ -155,7 +160,7 @@ class EvaluationBar(QWidget):
         self._replan()
         self.run.disable_because(self.session.awaiting_data)
         if self._wanted:
-            self.evaluate()
+            self._wanted()
         self.changed.emit()
 
     def _offer_anyway(self, message: str, error: Exception) -> None:

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QTabWidget, QWidget
 
 from helagui.core.runs.folder import Run
 from helagui.gui.panes.common.run_plots import RunPlots
+from helagui.gui.panes.train.epoch_figure import EpochFigure
 from helagui.gui.panes.train.form import TrainForm
 from helagui.gui.panes.train.run_actions import RunActions
 from helagui.gui.panes.train.run_list import RunList
@@ -38,6 +39,9 @@ class TrainPane(QWidget):
         self._curves = Placeholder(self.plots, "chart-line")
         self.tabs.addTab(self._curves, "Curves")
         self.tabs.addTab(self.pictures, "Reconstructions and attention")
+        self.epochs = EpochFigure(session)
+        self.tabs.addTab(self.epochs, "Across epochs")
+        self.epochs_changed.connect(self.epochs.show_epochs)
         content = split(
             "runs",
             {boxed(column(self.runs, self.buttons, grow=self.runs)): 200, self.tabs: 430},

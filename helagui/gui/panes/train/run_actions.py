@@ -1,6 +1,7 @@
 """What can be done to the selected runs."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Literal
 
 from PySide6.QtWidgets import QWidget
@@ -9,6 +10,7 @@ from helagui.core.base.errors import listing
 from helagui.core.evaluation.results import delete_runs
 from helagui.core.runs.folder import Run
 from helagui.gui.panes.common.model_export import export_model
+from helagui.gui.panes.common.renaming import ask_name
 from helagui.gui.panes.train.run_list import RunList
 from helagui.gui.state.workers import Worker
 from helagui.gui.widgets.basics import Button, menu_button, on_key
@@ -44,13 +46,15 @@ class RunActions(QWidget):
             "Evaluate",
             lambda: evaluate(self._trained()),
             "chart-box-outline",
-            hint="Measure it on the test classes, at 1 and 5 shots, with its own head and no mask",
+            hint="Measure it by the protocol set in Results, with its own head and no mask. If you "
+            "have not set the shots there, at 1 and 5.",
         )
         self.export = Button(
             "Export…", self._export, "export-variant", hint="Save its best weights as one file"
         )
         more = {
-            "Use as the encoder": self._use,
+            "Use as the encoder": self.use,
+            "Rename…\tF2": self.rename,
             "Delete…": self.delete,
             "Follow a run or sweep in another folder…": self.follow_folder,
         }
@@ -60,7 +64,9 @@ class RunActions(QWidget):
         self.setLayout(column(self.notice, buttons))
         self._exporter = self.notice.follow(Worker(self, "Exporting"))
         self._deleter = self.notice.follow(Worker(self, "Deleting", torch=False))
+        self._renamer = self.notice.follow(Worker(self, torch=False))
         on_key(runs, "Delete", self.delete)
+        on_key(runs, "F2", self.rename)
         runs.itemSelectionChanged.connect(self.refresh)
         self.jobs.changed.connect(self.refresh)
         self.refresh()
@@ -86,9 +92,19 @@ class RunActions(QWidget):
             self.session.choose(followed={*self.session.project.choices.followed, str(folder)})
             self.session.results_changed.emit()
 
+    def rename(self) -> None:
+        """Several seeds that get one name give it to their row in the tables."""
+        if not (runs := self.runs.selected()):
+            self.notice.say("Select a run to rename it.")
+        elif (
+            name := ask_name(self, "run", runs[0].given_name.name or self.jobs.titles[runs[0]])
+        ) is not None:
+            for run in runs:
+                self._renamer.enqueue(partial(run.rename, name), self._changed)
+
     def delete(self) -> None:
         runs, project = self.runs.selected(), self.session.project
-        names = listing([run.name for run in runs], 3)
+        names = listing([f"“{self.jobs.titles[run]}”" for run in runs], 3)
 
         if any(run in self.jobs.active or run.status().is_going for run in runs):
             self.notice.say("Stop a run before deleting it.")
@@ -96,10 +112,10 @@ class RunActions(QWidget):
             if project.choices.encoder in [project.stored(str(run.path)) for run in runs]:
                 self.session.choose(encoder="")
             self._deleter.enqueue(
-                lambda: delete_runs([run.path for run in runs], project.folder), self._deleted
+                lambda: delete_runs([run.path for run in runs], project.folder), self._changed
             )
 
-    def _deleted(self, _nothing: None) -> None:
+    def _changed(self, _nothing: None) -> None:
         self.jobs.scan()
         self.session.results_changed.emit()
 
@@ -124,7 +140,7 @@ class RunActions(QWidget):
         trained = set(self.jobs.trained)
         return [run for run in self.runs.selected() if run in trained]
 
-    def _use(self) -> None:
+    def use(self) -> None:
         if runs := self._trained():
             self.session.use_run(runs[0].path)
 

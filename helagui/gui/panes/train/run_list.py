@@ -60,6 +60,8 @@ class RunList(QTreeWidget):
             self.takeTopLevelItem(self.indexOfTopLevelItem(self.rows.pop(run)))
         for run, status in statuses.items():
             item = self.rows.get(run) or self._add(run)
+            item.setText(0, self.jobs.titles[run])
+            item.setToolTip(0, plain_tooltip(f"{self.jobs.titles[run]}\n{run.path}"))
             item.setText(2, status.summary)
             item.setToolTip(
                 2, plain_tooltip("\n".join(filter(None, (status.summary, status.device, BEST))))
@@ -77,9 +79,8 @@ class RunList(QTreeWidget):
         self._colour_numbers[run] = number = next(n for n in count() if n not in taken)
         colour, swatch = theme().nth(number), QPixmap(10, 10)
         swatch.fill(colour)
-        item = QTreeWidgetItem(self, [self.jobs.titles[run]])
+        item = QTreeWidgetItem(self)
         item.setIcon(0, QIcon(swatch))
-        item.setToolTip(0, plain_tooltip(f"{self.jobs.titles[run]}\n{run.path}"))
         item.setData(0, Qt.ItemDataRole.UserRole, colour)
         item.setCheckState(0, TICKED if len(self.rows) < OVERLAID_AT_FIRST else UNTICKED)
         self._bars[run] = QProgressBar(maximum=1000, textVisible=False)
