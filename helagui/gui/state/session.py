@@ -161,6 +161,8 @@ class Session(QObject):
     @property
     def heads(self) -> dict[str, Head]:
         """Those that the encoder can take."""
+        if self.encoder and self.encoder.family.needs_own_head:
+            return self._own_heads
         usual = {name: head for name, head in self._heads.items() if not head.needs_run}
         return usual | self._own_heads
 

@@ -58,7 +58,7 @@ RESEARCH_HEADS = {
         "TIM",
         f"{_HERE}.tim:tim",
         {
-            "steps": Parameter(50, "Of Adam", 0, 2000),
+            "steps": Parameter(50, "How many steps Adam takes", 0, 2000),
             "rate": Parameter(0.0003, "The learning rate", 0, 1),
             "sharpness": _sharpness(50.0),
             "fit": Parameter(0.1, "The weight of the support set's cross-entropy", 0, 100),

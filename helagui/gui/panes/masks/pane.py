@@ -260,7 +260,9 @@ class MasksPane(QWidget):
             self.placeholder.say(words, {**session.data_remedies, **support})
         elif session.why_no_mask:
             remedy = {"Use prototypes": lambda: session.choose(head="prototype")}
-            self.placeholder.say(session.why_no_mask, remedy)
+            self.placeholder.say(
+                session.why_no_mask, remedy if "prototype" in session.heads else {}
+            )
         else:
             self.placeholder.say()
 
