@@ -29,6 +29,7 @@ _COLUMNS: dict[str, Callable[[Summary], Cell]] = {
     "settings": lambda s: ", ".join(s.recipe.changes) if s.recipe else "",
     "trained_on": lambda s: s.trained_on,
     "queries": lambda s: s.protocol.queries,
+    "dirichlet": lambda s: s.protocol.dirichlet,
     "seed": lambda s: s.protocol.seed,
     "data_fingerprint": lambda s: s.fingerprint,
     "encoder_fingerprint": lambda s: s.encoder_fingerprint,

@@ -66,6 +66,9 @@ def test_a_kept_result_is_scored_by_its_own_truth(tiles, cli, tmp_path):
     gain = compare(forced, plain)
     assert gain.mean == pytest.approx(forced.summary.accuracy - plain.summary.accuracy)
     assert gain.verdict == "hurts"
+    assert [
+        row["dirichlet"] for row in cli("results", "--project", tmp_path, "--json")["rows"]
+    ] == [2, 2]
 
 
 def test_a_balanced_protocol_is_stored_as_it_always_was():
