@@ -2,7 +2,7 @@
 
 python benchmarks/clusters.py FOLDER [tuning|reporting|whole] [TRIALS]
 
-A simulated user goes through the clusters in order, sees each one's most typical images, and names
+A simulated user goes through the clusters in order, sees each one's first images, and names
 it after the commonest class among them, which makes them examples. That is one action. A careless
 user leaves any that are of another class, and a careful one spends an action to take each out.
 Once the clusters are used up, or with none, an action labels one random image. Accuracy is that of
@@ -19,7 +19,7 @@ import numpy as np
 import torch
 from suite import field_suite, print_table
 
-from helagui.core import load_encoder, open_dataset
+from helagui.core import fit_classifier, load_encoder, open_dataset
 from helagui.core.classify.clusters import TYPICAL, find_clusters
 from helagui.core.classify.method import Method
 from helagui.core.data.dataset import Dataset
@@ -63,6 +63,16 @@ def accuracy(features: FeatureMatrix, pile: Refs, truth: Labels, labels: Labels)
     return 100 * float(np.mean([said[ref] == truth[ref] for ref in pile]))
 
 
+def left_unknown(features: FeatureMatrix, pile: Refs, truth: Labels, clusters: list[Refs]) -> float:
+    """Once every cluster is named: the percentage of the named classes' images that is unknown."""
+    labels: Labels = {}
+    list(naming(clusters, truth, labels, careful=False))
+    support = {name: [ref for ref in labels if labels[ref] == name] for name in labels.values()}
+    named = [ref for ref in pile if truth[ref] in support]
+    said = fit_classifier(support, features.encoder).predict(named)
+    return 100 * float(1 - said.known.mean())
+
+
 def curves(dataset: Dataset, trials: int) -> dict[str, np.ndarray]:
     """Each user's mean accuracy after each action."""
     truth = {item.ref: item.label for item in dataset.items}
@@ -70,11 +80,12 @@ def curves(dataset: Dataset, trials: int) -> dict[str, np.ndarray]:
     features = FeatureMatrix(load_encoder(), refs.table)
     list(features.encode(refs))
     found: dict[str, list] = {"Random images": [], "Clusters": [], "Clusters, with care": []}
-    counts = []
+    counts, unknown = [], []
     for seed in range(trials):
         pile = refs[np.random.default_rng(seed).permutation(len(refs))[: len(refs) * 4 // 5]]
         clusters = find_clusters(features, pile)
         counts.append(len(clusters))
+        unknown.append(left_unknown(features, pile, truth, clusters))
         for user, own in found.items():
             labels: Labels = {}
             cards = [] if user == "Random images" else clusters
@@ -83,6 +94,7 @@ def curves(dataset: Dataset, trials: int) -> dict[str, np.ndarray]:
             steps = zip(range(MOST_ACTIONS), actions, strict=False)
             own.append([accuracy(features, pile, truth, labels) if labels else 0 for _ in steps])
     print(f"\n{len(dataset.members)} classes, in {np.mean(counts):.1f} clusters")
+    print(f"Naming them all leaves {np.mean(unknown):.1f}% of their classes unknown")
     return {user: np.mean(list(zip(*own, strict=False)), 1) for user, own in found.items()}
 
 

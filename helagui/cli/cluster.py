@@ -30,7 +30,7 @@ def cluster(
     remark("Skipped", skipped.items())
     lines = []
     for number, files in enumerate(clusters, 1):
-        lines.append(f"Cluster {number}, of {len(files):,}. The most typical:")
+        lines.append(f"Cluster {number}, of {len(files):,}. Its best examples:")
         lines += [f"  {file}" for file in files[:TYPICAL]]
     values = {
         "clusters": clusters,

@@ -39,7 +39,7 @@ class Found(NamedTuple):
 
 class Clustered(NamedTuple):
     clusters: list[list[str]]
-    """The largest first, each with its most typical images first."""
+    """The largest first, each with its best examples first: typical, but varied."""
     skipped: dict[str, str]
 
 

@@ -50,11 +50,12 @@ def test_clusters_find_the_classes(tmp_path, write_classes, cli, monkeypatch, sa
     assert all(len(kinds(own)) == 1 for own in suggested)
 
 
-def test_the_most_typical_images_come_first(tmp_path, write_classes):
+def test_the_most_typical_image_comes_first_and_then_varied_ones(tmp_path, write_classes):
     write_classes(tmp_path / "noisy", ["ant", "bee"], 10, noise=45)
     write_classes(tmp_path / "clear", ["ant", "bee"], 4, seed=1, noise=5)
     for own in cluster(tmp_path, 2, "pixels").clusters:
-        assert {Path(file).parts[-3] for file in own[:4]} == {"clear"}
+        assert [Path(file).parts[-3] for file in own[:5]] == ["clear", *["noisy"] * 4]
+        assert len(set(own)) == 14
 
 
 def test_tiny_piles_and_copies(tmp_path, write_classes, cli):

@@ -24,6 +24,8 @@ SLOW_ABOVE = 0.7
 MOST_SUGGESTED, MOST_ASKED = 100, 500
 TYPICAL = 5
 """How many of a cluster's first images to make examples of, when it is named."""
+CORE, CANDIDATES, VARIED = 0.7, 50, 2 * TYPICAL
+"""The first few are chosen among so many, from the most typical 70%. The rest are often astray."""
 
 
 def require_count(count: int | None) -> None:
@@ -32,7 +34,7 @@ def require_count(count: int | None) -> None:
 
 
 def find_clusters(features: FeatureMatrix, refs: Refs, count: int | None = None) -> list[Refs]:
-    """The encoded `refs` in groups: the largest first, each with its most typical images first.
+    """The encoded `refs` in groups: the largest first, each with its best examples first.
 
     By default there are rather more groups than classes, as merging two is easier than splitting
     one. There are fewer than `count` only where there are fewer distinct images.
@@ -52,8 +54,26 @@ def find_clusters(features: FeatureMatrix, refs: Refs, count: int | None = None)
     clusters = []
     for label in np.unique(labels):
         own = points[labels == label]
-        clusters.append(Matches.ranked(refs[labels == label], (own @ own.mean(0)).numpy()).files)
+        by_typicality = Matches.ranked(refs[labels == label], (own @ own.mean(0)).numpy()).files
+        clusters.append(_varied_first(features, by_typicality))
     return sorted(clusters, key=len, reverse=True)
+
+
+def _varied_first(features: FeatureMatrix, by_typicality: Refs) -> Refs:
+    """The most typical image, then each time the one that is furthest from those before it.
+
+    The very most typical are so alike that, as examples, they would make the others look unknown.
+    """
+    core = max(round(CORE * len(by_typicality)), 1)
+    candidates = np.linspace(0, core - 1, min(core, CANDIDATES)).round().astype(int)
+    rows = normalize(features[by_typicality[candidates]])
+    likeness, chosen = rows @ rows.T, [0]
+    while len(chosen) < min(VARIED, len(candidates)):
+        to_nearest_chosen = likeness[chosen].amax(0)
+        to_nearest_chosen[chosen] = torch.inf
+        chosen.append(int(to_nearest_chosen.argmin()))
+    first = candidates[chosen]
+    return by_typicality[np.r_[first, np.delete(np.arange(len(by_typicality)), first)]]
 
 
 def _main_axes(rows: Tensor) -> tuple[Tensor, Tensor]:

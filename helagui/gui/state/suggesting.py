@@ -11,7 +11,7 @@ from helagui.gui.state.workers import Worker
 class Group:
     def __init__(self, refs: Refs, typical: int) -> None:
         self.refs, self._typical = refs, typical
-        """The most typical first."""
+        """The best examples first."""
 
     @property
     def examples(self) -> list[str]:

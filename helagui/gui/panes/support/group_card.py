@@ -1,4 +1,4 @@
-"""One suggested class: its most typical images, and a field for its name."""
+"""One suggested class: its best examples, and a field for its name."""
 
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence
@@ -95,7 +95,7 @@ class GroupCard(QFrame):
         finder.open(corner=self.field.mapToGlobal(self.field.rect().bottomLeft()))
 
     def _leave_out(self) -> None:
-        """The next most typical take their place."""
+        """The next best take their place."""
         if self._name:
             self.suggesting.session.announced.emit("They are examples now. See the class's card.")
         elif rest := self.group.refs.without(self.examples.selected()):
