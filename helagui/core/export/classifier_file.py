@@ -17,6 +17,7 @@ from helagui.core.classify.novelty import Novelty
 from helagui.core.classify.one_class import OneClass
 from helagui.core.classify.predictions import KEEP
 from helagui.core.features.model_files import Contents, read_model, save_model
+from helagui.core.features.twins import share_cache_with_twin
 
 
 class Description(Calibration):
@@ -69,6 +70,7 @@ def load_classifier(path: str | Path) -> Classifier:
     if contents.classifier is None:
         raise UserError(f"{path} is an encoder with no classes. Pass it as --encoder instead.")
     said = Description.checked(contents.classifier)
+    share_cache_with_twin(encoder)
     fields: dict[str, dict[str, Any]] = {}
     for key, tensor in tensors.items():
         part, _, field = key.partition(".")

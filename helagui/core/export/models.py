@@ -22,6 +22,7 @@ from helagui.core.features.encoder import Encoder
 from helagui.core.features.model_files import Contents, read_model, save_model
 from helagui.core.features.network import Features
 from helagui.core.features.patches import PatchEncoder
+from helagui.core.features.twins import note_twins
 from helagui.core.images.loading import load_image
 
 MODEL_FORMATS = (".safetensors", ".onnx")
@@ -80,6 +81,7 @@ def _export(classifier: Classifier, path: Path, refs: list[str], apart: bool) ->
     refs = expected.files
     _ = classifier.encoder.network  # Loading it reports a stage of its own.
     report(f"Writing {path.name}")
+    copy = None
     with replacing(path) as scratch:
         if path.suffix.lower() == ".onnx":
             write = write_onnx_apart if apart and is_storable(classifier) else write_onnx
@@ -89,13 +91,16 @@ def _export(classifier: Classifier, path: Path, refs: list[str], apart: bool) ->
         else:
             write_classifier(classifier, scratch)
             report("Checking the export")
-            outputs = _run_uncached(load_classifier(scratch), refs)
+            copy = load_classifier(scratch)
+            outputs = _run_uncached(copy, refs)
         shares, known = outputs[:2]
         close = np.abs(shares - expected.probabilities).max(1).mean() <= TOLERANCE
         if isinstance(classifier, OneClass):
             close = np.abs(outputs[2] - expected.novelty).mean() <= UNLIKENESS_TOLERANCE
         if not close or np.sum(known != expected.known) > 1:  # One may lie on the threshold.
             raise UserError(f"{path.name} did not match the app's predictions, and was not saved.")
+    if copy:
+        note_twins(copy.encoder, classifier.encoder)
 
 
 def _run_uncached(classifier: Classifier, refs: list[str]) -> list[np.ndarray]:

@@ -58,6 +58,8 @@ class Encoder:
         keep_freed_memory()
         self._build = build
         self._code = code_digest([*self.family.code(), *extra_code])
+        self.twins: dict[str, str] = {}
+        """For a cache key, the store of another encoder that gives the same features."""
         self._network: Network | None = None
         self._lock = lock_for(self.device)
         self._original = self
@@ -123,6 +125,11 @@ class Encoder:
     def cache_key(self) -> str:
         """Covers all that decides an image's features, but for the image."""
         return digest(self.fingerprint, self.preparation.text(), self._code, repr(self.precision))
+
+    @property
+    def store_name(self) -> str:
+        key = self.cache_key
+        return self.twins.get(key, key)
 
     def encode(self, refs: Sequence[str]) -> Features:
         """The features of every image; an unreadable one is an error."""
@@ -212,7 +219,7 @@ class Encoder:
 
     @property
     def _store(self) -> Store:
-        return Store("features", self.cache_key)
+        return Store("features", self.store_name)
 
     def _images(self, pixels: np.ndarray) -> Tensor:
         return torch.tensor(pixels, device=self.device).permute(0, 3, 1, 2) / 255

@@ -143,3 +143,14 @@ def test_sorting_into_folders(queries, tmp_path):
     assert len(list(tmp_path.glob("queries/*/*"))) == 4
     with pytest.raises(UserError, match="not empty"):
         sort_into_folders(said, tmp_path / "sorted")
+
+
+def test_an_export_encodes_nothing_that_its_original_has(
+    tmp_path, write_classes, small_vits, home, monkeypatch
+):
+    images = write_classes(tmp_path / "images", ["ant", "bee"], 2)
+    original = fit_classifier(images, small_vits[0])
+    export_classifier(original, tmp_path / "c.safetensors")
+    monkeypatch.setattr(type(original.encoder), "compute", None)
+    said = load_classifier(tmp_path / "c.safetensors").predict(images)
+    assert said.labels == ["ant", "ant", "bee", "bee"]
