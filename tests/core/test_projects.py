@@ -1,3 +1,4 @@
+import errno
 import os
 import shutil
 import sys
@@ -310,3 +311,35 @@ def test_one_replaced_file_does_not_keep_a_moved_folder_from_being_found(project
     project.reject([first, second])
     shutil.copy(first, second)
     assert len(find_moved(project, (tmp_path / "images").rename(tmp_path / "moved"))) == 3
+
+
+def test_zipped_queries_keep_their_folders_until_they_are_unused(project, tmp_path, write_classes):
+    def unzipped(seed):
+        images = write_classes(tmp_path / f"{seed}/week", ["p1", "p2"], 1, seed)
+        refs = gather_images(shutil.make_archive(images, "zip", images))
+        return [project.stored(ref) for ref in project.lasting(refs, "scratch")]
+
+    assert unzipped(1) == unzipped(1) == [f"unzipped/week/{p}/00.png" for p in ("p1", "p2")]
+    others = unzipped(2)
+    assert others == [f"unzipped/week-2/{p}/00.png" for p in ("p1", "p2")]
+    project.add_queries([project.resolve(others[0])])
+    project.tidy()
+    left = {project.stored(str(path)) for path in project.folder.glob("unzipped/**/*")}
+    assert left == {"unzipped/week-2", "unzipped/week-2/p1", others[0]}
+
+
+def test_a_read_only_project_opens_and_writes_nothing(project, monkeypatch):
+    def refuse(*_, **__):
+        raise OSError(errno.EROFS, "Read-only file system")
+
+    project.close()
+    before = (project.folder / "project.json").read_bytes()
+    monkeypatch.setattr("filelock.FileLock.acquire", refuse)
+    locked = Project(project.folder)
+    locked.tidy()
+    locked.choose(keep=0.5)
+    assert (locked.support, locked.choices.keep) == (project.support, 0.5)
+    for change in (lambda: locked.remove_class("cat"), lambda: locked.copy_in(locked.queries)):
+        with pytest.raises(UserError, match="read-only"):
+            change()
+    assert (project.folder / "project.json").read_bytes() == before

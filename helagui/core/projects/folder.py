@@ -1,5 +1,6 @@
 """A project's folder, held open: its lock, its state on disk, its copies and its history."""
 
+import errno
 import os
 from collections import Counter
 from collections.abc import Sequence
@@ -20,6 +21,11 @@ from helagui.core.projects.copies import Copies
 from helagui.core.projects.state import FILE, Example, Labels, State
 from helagui.core.projects.unopened import holds_other_files
 
+READ_ONLY = (
+    "This project's folder is read-only, so you can look and export, but not label. To work on it, "
+    "copy the folder to another place."
+)
+
 
 class Step(NamedTuple):
     name: str
@@ -37,10 +43,17 @@ class ProjectFolder(Contents):
             raise UserError(f"{folder} holds other files. A project needs a folder of its own.")
         folder.mkdir(parents=True, exist_ok=True)
         self._lock = FileLock(folder.absolute() / ".lock", thread_local=False)
+        self.is_read_only = False
+        """Then its choices can change for as long as it is open, and its labels cannot."""
         try:
             self._lock.acquire(timeout=0)
         except Timeout:
             raise UserError(f"{folder.name} is open in another window. Use that one.") from None
+        except OSError as error:
+            is_refusal = error.errno in (errno.EACCES, errno.EPERM, errno.EROFS)
+            if not (is_refusal and (folder / FILE).exists()):
+                raise
+            self.is_read_only = True
         try:
             super().__init__(folder)
             if not (folder / FILE).exists():
@@ -62,6 +75,8 @@ class ProjectFolder(Contents):
 
     def tidy(self) -> None:
         """Delete what only undo could have brought back."""
+        if self.is_read_only:
+            return
         labels = self.labels
         used = {example.file for _, example in self.examples()}
         parts = tuple(key for batch in labels.batches for key in batch)
@@ -79,6 +94,7 @@ class ProjectFolder(Contents):
 
         Identical images share a copy, unless they are to be counted `each_apart`.
         """
+        self.require_writable()
         examples, remarks, seen = {}, [], Counter[str]()
         for number, (ref, found) in enumerate(zip(refs, check_images(refs), strict=True)):
             report("Copying images", number, len(refs))
@@ -99,9 +115,16 @@ class ProjectFolder(Contents):
 
     def lasting(self, refs: Sequence[str], scratch: str) -> list[str]:
         """Images are referred to where they are, unless that is the cache or `scratch`."""
+        self.require_writable()
+        unzipped = self._copies.of_unzipped(refs)
+        refs = [unzipped.get(ref, ref) for ref in refs]
         passing = (f"{cache_folder()}{os.sep}", scratch)
         copies = self.copy_in([ref for ref in refs if ref.startswith(passing)], True)[0]
         return [self.resolve(copies[ref].file) if ref in copies else ref for ref in refs]
+
+    def require_writable(self) -> None:
+        if self.is_read_only:
+            raise UserError(READ_ONLY)
 
     # Changing
 
@@ -132,5 +155,8 @@ class ProjectFolder(Contents):
             self.redos.clear()
 
     def _save(self, state: State) -> None:
-        state.save(self.folder / FILE)
+        if not self.is_read_only:
+            state.save(self.folder / FILE)
+        elif state.labels != self.labels:
+            raise UserError(READ_ONLY)
         self.state = state

@@ -109,6 +109,10 @@ class Project(BatchedProject):
             **self._without_answers(name),
         )
 
+    def remove_classes(self) -> None:
+        """All of them, with whatever was labelled as one."""
+        self._change("Remove the classes", classes={}, tests={}, confirmed={}, answers={}, drawn=())
+
     def remove_examples(self, refs: Iterable[str]) -> None:
         """Any that were queries are unlabelled queries again."""
         files = set(map(self.stored, refs))

@@ -22,7 +22,7 @@ class Folder(NamedTuple):
 class QueryFolders:
     """By row of a table of refs. It only grows, so any thread may read it."""
 
-    def __init__(self, copies: str) -> None:
+    def __init__(self, copies: str = "") -> None:
         """The project's `copies` each have a folder of their own, and count as being in one."""
         self._copies = copies
         self._paths: list[str] = []
@@ -61,7 +61,7 @@ class QueryFolders:
         if copied and top:
             folders.insert(0, Folder(top, os.path.basename(top), len(refs) - copied))
         if copied:
-            folders.append(Folder(self._copies, "Pasted or unzipped", copied))
+            folders.append(Folder(self._copies, "Pasted or copied", copied))
         return folders
 
     def _sizes(self, refs: Refs) -> dict[str, int]:
@@ -69,7 +69,8 @@ class QueryFolders:
         return {self._paths[number]: int(sizes[number]) for number in np.flatnonzero(sizes)}
 
     def _number(self, ref: str) -> int:
-        path = self._copies if ref.startswith(self._copies + os.sep) else os.path.dirname(ref)
+        is_copy = self._copies and ref.startswith(self._copies + os.sep)
+        path = self._copies if is_copy else os.path.dirname(ref)
         if path not in self._numbers:
             self._numbers[path] = len(self._paths)
             self._paths.append(path)

@@ -28,10 +28,35 @@ class Start(NamedTuple):
     classes: Sequence[str] = ()
     """Paths still to be added as classes."""
     queries: Sequence[str] = ()
+    may_be_pile: Sequence[str] = ()
+    """Paths whose folders were taken for classes, though they could be patients or days."""
+
+
+def start_from_pile(paths: Sequence[str]) -> Start:
+    """As queries, whatever folders they are in."""
+    first = Path(os.path.abspath(paths[0]))
+    if not first.exists():
+        raise UserError(f"{first} does not exist.")
+    if is_project(first):
+        return Start(Project(first))
+    name = first.parent.name
+    if len(paths) == 1 and (first.is_dir() or first.suffix.lower() == ".zip"):
+        name = first.name if first.is_dir() else first.stem
+    return Start(Project.new(name), queries=paths)
 
 
 def start_from_paths(paths: Sequence[str]) -> Start:
     """A few labelled images become a support set, many a data set, and unlabelled ones queries."""
+    start = _by_layout(paths)
+    project, first = start.project, Path(paths[0]).absolute()
+    is_by_folders = first.suffix.lower() == ".zip" or (first.is_dir() and not is_project(first))
+    is_unused = not (project.labels.classes or project.listed_queries or project.runs.exists())
+    if is_by_folders and is_unused and not start.queries:
+        return start._replace(may_be_pile=paths)
+    return start
+
+
+def _by_layout(paths: Sequence[str]) -> Start:
     first = Path(paths[0]).absolute()
     folder = first.parent if first.name == FILE else first
     if is_project(folder) or first.name == FILE or _is_damaged(folder):

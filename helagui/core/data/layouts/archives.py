@@ -1,10 +1,13 @@
 """Zip archives open like the folder inside them."""
 
 import json
+import os
 import shutil
 import struct
 import zipfile
 import zlib
+from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
 from filelock import FileLock
@@ -12,6 +15,7 @@ from filelock import FileLock
 from helagui.core.base import cache
 from helagui.core.base.errors import UserError
 from helagui.core.base.files import digest, free_name, remove, safe_name
+from helagui.core.base.home import cache_folder
 from helagui.core.base.limits import MAX_ARCHIVE_BYTES, MAX_ARCHIVE_RATIO, MAX_FILES
 from helagui.core.base.progress import report
 from helagui.core.base.scratch import building
@@ -36,6 +40,16 @@ def as_folder(path: Path) -> Path:
             with building(folder) as scratch:
                 unzip(path, scratch)
     return folder
+
+
+def by_archive(refs: Iterable[str]) -> dict[Path, list[str]]:
+    """The files that are in folders from `as_folder`: each such folder, and their paths in it."""
+    archives, found = os.path.join(cache_folder(), "archives", ""), defaultdict(list)
+    for ref in refs:
+        if ref.startswith(archives):
+            key, name, inside = ref.removeprefix(archives).split(os.sep, 2)
+            found[Path(archives, key, name)].append(inside)
+    return found
 
 
 def unzip(path: Path, folder: Path) -> None:
