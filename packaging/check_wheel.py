@@ -26,6 +26,7 @@ def check(folder: Path) -> None:
     QApplication.processEvents()
     assert not app.windowIcon().pixmap(32).isNull(), "the icon is missing"
     assert "QPushButton" in app.styleSheet(), "the theme is missing"
+    assert (installed / "helagui/docs/first-classifier.md").exists(), "the manual is missing"
     window.close()
 
     digits = core.open_dataset("digits")

@@ -4,10 +4,14 @@ import re
 import shlex
 import shutil
 from pathlib import Path
+from typing import ClassVar
 
 import pytest
+import torch
 
-from helagui.core import BACKBONES, HEADS, LOSSES
+from helagui.core import BACKBONES, FAMILIES, HEADS, LOSSES, Blueprint, Card, Family
+from helagui.core.features import loading
+from helagui.core.features.families.timm_models import TimmFamily
 from helagui.core.features.names import DEFAULT_ENCODER, ENCODERS
 from helagui.core.runs.settings import Settings
 
@@ -15,10 +19,32 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
-@pytest.mark.parametrize(
-    "page", ["first-classifier", "command-line", "heads", "library", "masks", "sweeps", "improve"]
-)
-def test_examples(page, tmp_path, monkeypatch, write_classes, cli):
+WITH_EXAMPLES = [
+    "first-classifier",
+    "counting",
+    "one-class",
+    "command-line",
+    "heads",
+    "library",
+    "masks",
+    "sweeps",
+    "improve",
+]
+
+
+class OneWord(Family):
+    """In place of SigLIP. Whatever the words, it looks for red."""
+
+    network = "helagui.core.features.network:Pixels"
+    has_text_tower = True
+    encoders: ClassVar = {"siglip": Card(title="Red", blueprint=Blueprint(kind="siglip", size=1))}
+
+    def text_tower(self):
+        return lambda texts: torch.tensor([[1.0, -1, -1]] * len(texts))
+
+
+@pytest.mark.parametrize("page", WITH_EXAMPLES)
+def test_examples(page, tmp_path, monkeypatch, write_classes, cli, request):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setitem(ENCODERS, DEFAULT_ENCODER, ENCODERS["pixels"])
     for table in (BACKBONES, HEADS, LOSSES):
@@ -27,6 +53,15 @@ def test_examples(page, tmp_path, monkeypatch, write_classes, cli):
     shutil.copy(
         "examples/cat/00.png", write_classes(tmp_path / "photos", ["dog"], 2, 1) / "one.png"
     )
+    shutil.copytree("examples/cat", "good")
+    Path("checked.csv").write_text("file,label\nphotos/one.png,cat\nphotos/dog/00.png,dog\n")
+    if page == "counting":
+        monkeypatch.setitem(FAMILIES._entries, "siglip", OneWord)
+    if page == "one-class":  # Heat maps need patches, which a tiny transformer can give.
+        small = loading.find_named(request.getfixturevalue("small_vits")[0])
+        monkeypatch.setattr(loading, "find_named", lambda _: small)
+        monkeypatch.setitem(TimmFamily.encoders, "small", small.card)
+        monkeypatch.setattr("helagui.core.features.patches.BLOCK", 2)
     blocks = re.findall(
         r"```(python|sh|toml)\n(.*?)```", (ROOT / f"docs/{page}.md").read_text(), re.S
     )

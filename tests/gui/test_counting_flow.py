@@ -12,6 +12,7 @@ from helagui.core import export_classifier, fit_classifier
 from helagui.core.counting import CountedPile
 from helagui.core.projects.contents import Contents
 from helagui.gui.panes.support.blind_check import HANDFUL
+from helagui.gui.panes.support.query_views import NEXT
 
 NAMES = ["ant", "bee", "cow"]
 PATIENTS = {"p1": {"ant": 14, "bee": 8, "cow": 8}, "p2": {"ant": 6, "bee": 10, "cow": 14}}
@@ -86,8 +87,11 @@ def export(window, press, answer_dialogs, wait, settle):
     return export
 
 
-def test_the_whole_job(window, pane, press, wait, settle, export, tmp_path, patients, drop):
+def test_the_whole_job(
+    window, pane, press, wait, settle, export, tmp_path, patients, drop, monkeypatch
+):
     project, cards = pane.session.project, lambda: pane.suggestions.cards
+    pane.session.choose(encoder="pixels")  # For Improve too, which is a process of its own.
     press("Ctrl+G")
     wait(lambda: cards() and len(cards()) == len(pane.suggestions.suggesting.groups))
     for card in cards():
@@ -102,18 +106,33 @@ def test_the_whole_job(window, pane, press, wait, settle, export, tmp_path, pati
     assert pane.counts.basis.text().startswith("Uncorrected")
     assert "95% interval" not in pane.counts.view.classes.sheet.columns
 
-    pane.counts.correct.setFocus()
-    press("Return")
+    press("Ctrl+K", "Ctrl+T", "Down")
+    assert pane.counts.view.title.text() == "p1"
+    press("Up", "Ctrl+Tab", "F4")
+    review = pane.queries.review
+    wait(lambda: review.options.options)
+    reviewed = review.ref
+    press(*kind(reviewed), "Return", "Escape")
+    wait(lambda: pane.sorting.given.get(reviewed) == kind(reviewed))
+
+    press("Ctrl+K")
     for _ in range(HANDFUL):
         press(str(1 + list(project.support).index(kind(pane.check.asking))))
+    wait(lambda: pane.check.note.text().startswith(f"It agrees with all {HANDFUL} of your"))
+
+    press("Ctrl+Shift+I", "1", "Return")
+    improving = window.workspace.improving
+    assert improving.is_going
+    wait(lambda: improving.is_in_use and pane.sorting.is_complete and pane.counting.is_current)
+    assert improving.run.improvement.recipe.minutes == 1
     press("Ctrl+T")
-    wait(lambda: pane.counting.is_current and pane.counts.pile is pane.counting.pile)
     assert "95% interval" in pane.counts.view.classes.sheet.columns
     assert shown(pane.counts) == TRUTH | {"No class": 0}
     press("Down", "Down")
     assert shown(pane.counts) == PATIENTS["p2"] | {"No class": 0}
 
     counts = rows_of(export(pane, "Counts", tmp_path / "counts.csv"))
+    assert pane.notice.property("news")
     for row in (row for row in counts if row["folder"] == "p1" and row["class"] in NAMES):
         assert int(row["low"]) <= PATIENTS["p1"][row["class"]] <= int(row["high"])
     assert {row["folder"] for row in counts} == {"(all)", "p1", "p2"}
@@ -133,6 +152,53 @@ def test_the_whole_job(window, pane, press, wait, settle, export, tmp_path, pati
     wait(lambda: window.exported.state.pile)
     press("Ctrl+T")
     assert shown(window.exported.counts) == PATIENTS["p1"] | {"No class": 0}
+
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(tmp_path / "said.csv"), ""))
+    window.menus.commands["Open a label table or a zip…"].trigger()
+    wait(lambda: window.workspace and window.workspace.session.dataset)
+    assert {name: len(own) for name, own in window.workspace.session.dataset.refs.items()} == TRUTH
+
+
+@pytest.mark.parametrize("few_a_class", [20, 99], ids=["as a data set", "as examples"])
+def test_folders_that_were_taken_for_classes_can_become_a_pile(
+    window, patients, press, wait, settle, monkeypatch, few_a_class
+):
+    monkeypatch.setattr("helagui.gui.state.session.DEFAULT_ENCODER", "pixels")
+    monkeypatch.setattr("helagui.core.projects.starting.FEW_A_CLASS", few_a_class)
+    window.start(patients)
+    wait(lambda: window.workspace)
+    space, project = window.workspace, window.workspace.session.project
+    wait(lambda: project.labels.classes if few_a_class > 30 else space.session.dataset)
+    press("Alt+P")
+    wait(lambda: len(space.sorting.queries) == 60)
+    assert (project.support, project.choices.data, space.current) == ({}, None, "Support")
+    assert space.notice.isHidden()
+
+
+def test_a_zipped_pile_is_counted_by_its_folders(
+    window, patients, support, drop, wait, monkeypatch
+):
+    monkeypatch.setattr("helagui.gui.state.session.DEFAULT_ENCODER", "pixels")
+    window.start(Path(shutil.make_archive(patients, "zip", patients)), as_pile=True)
+    wait(lambda: window.workspace and window.workspace.sorting.queries)
+    pane = window.workspace.pane("Support")
+    drop(pane.classes.zone, [support])
+    wait(lambda: pane.counting.pile)
+    assert {name: own.images for name, own in pane.counting.pile.folders.items()} == {
+        "p1": 30,
+        "p2": 30,
+    }
+
+
+def test_a_review_that_begins_before_the_scores_waits_for_them(pane, support, press, wait, pick):
+    queries = pane.queries
+    examples = {name: list(map(str, (support / name).iterdir())) for name in NAMES}
+    copies, _ = pane.session.project.copy_in([ref for own in examples.values() for ref in own])
+    pane.session.edit(lambda p: p.add({n: [copies[r] for r in own] for n, own in examples.items()}))
+    pick(queries.view, NEXT)
+    queries.reviewing.click()
+    assert "being classified" in queries.review.placeholder.text.text()
+    wait(lambda: queries.review.ref)
 
 
 def test_a_group_can_be_trimmed_dismissed_renamed_and_undone(pane, press, wait, settle):
@@ -228,6 +294,11 @@ def test_an_exported_classifier_sorts_counts_and_takes_a_checked_sample(
     assert [view.grid.mark(ref).label for ref in readable] == list(map(kind, readable))
     press("Home", "2")
     assert "cannot learn" in window.status.currentMessage()
+    side = view.grid.side
+    press("+", "F7", "p", "2", "Return")
+    assert (view.grid.side > side, {Path(r).parent.name for r in view.grid.refs}) == (True, {"p2"})
+    assert view.view.findText("cow (14)") > 0
+    wait(lambda: view.map.points and view.map.points.labels == list(map(kind, readable)))
 
     sample, table = readable[::3], tmp_path / "checked.csv"
     table.write_text("file,label\n" + "".join(f"{ref},{kind(ref)}\n" for ref in sample))

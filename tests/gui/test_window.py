@@ -1,5 +1,5 @@
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QUrl
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QAbstractSpinBox,
@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
 
 from helagui.core.data.sources import Source
 from helagui.gui.shell.data_dialog import DataDialog
+from helagui.gui.shell.manual import Manual
 
 
 def test_every_control_has_a_name(window, open_workspace, tiles, wait):
@@ -144,7 +145,7 @@ def test_an_unexpected_exception_is_logged_and_the_app_stays_up(spawn, home):
 from PySide6.QtCore import QTimer
 from helagui.gui.shell import app, window
 
-def start(self, path):
+def start(self, path, as_pile):
     QTimer.singleShot(0, lambda: 1 / 0)
     QTimer.singleShot(200, lambda: (print(self.notice.text.text()), self.close()))
 
@@ -153,3 +154,12 @@ app.run(None)
 """
     assert "Something unexpected went wrong" in spawn("-c", code).communicate(timeout=60)[0]
     assert "ZeroDivisionError" in (home / "logs/helagui.log").read_text()
+
+
+def test_help_has_the_manual_and_its_links_work(window):
+    window.menus.commands["Manual"].trigger()
+    manual = window.findChild(Manual)
+    assert manual.page.toPlainText().startswith("A first classifier")
+    manual.page.setSource(QUrl("counting.md#evidence"))
+    assert manual.contents.currentItem().text() == "Counting a pile"
+    assert manual.page.toPlainText().startswith("Counting a pile")

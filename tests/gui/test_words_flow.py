@@ -111,3 +111,23 @@ def test_names_alone_sort_the_pile_and_save_no_guess(pane, press, wait, settle):
     wait(lambda: pane.counts.pile)
     assert (list(pane.counts.pile.counts), pane.counts.pile.total.labelled) == (["red", "green"], 6)
     assert "having no examples: blue" in pane.counts.basis.text()
+
+
+def test_guesses_from_names_show_on_the_map_and_in_the_review(window, pane, press, wait, settle):
+    for name in HUES:
+        press("Ctrl+Shift+N", *name, "Return")
+    press("Ctrl+Shift+F")
+    chart, review = window.workspace.latents.map, pane.queries.review
+    wait(lambda: chart.points and chart.points.labels == list(map(kind, chart.points.refs)))
+    press("F4")
+    for row in (0, 9, 18):  # With no class that has examples, then one, then two.
+        pane.queries.grid.select_row(row)
+        outlined = review.options.options[review.options.current]
+        assert (outlined.name, len(outlined.examples)) == (kind(review.ref), 5)
+        assert "names alone" in review.state.text()
+        press("Return")
+        settle()
+        if row == 0:
+            assert pane.queries.grid.mark(pane.queries.grid.refs[1]).caption == "blue"
+    support = pane.session.project.support
+    assert {name: len(own) for name, own in support.items()} == dict.fromkeys(HUES, 1)

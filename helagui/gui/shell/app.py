@@ -26,7 +26,7 @@ def create() -> tuple[QApplication, Window]:
     return app, window
 
 
-def run(path: Path | None) -> int:
+def run(path: Path | None, as_pile: bool = False) -> int:
     app, window = create()
     sys.excepthook = lambda _kind, error, _trace: window.show_failure(error)
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -35,5 +35,5 @@ def run(path: Path | None) -> int:
     if window.width() > room.width() or window.height() >= room.height():  # It has a title bar too.
         window.showMaximized()
     window.show()
-    QTimer.singleShot(0, lambda: window.start(path))
+    QTimer.singleShot(0, lambda: window.start(path, as_pile))
     return app.exec()

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QMenuBar, QMessageBox
 
 from helagui import __version__
 from helagui.core.base.home import log_file
+from helagui.gui.shell.manual import Manual
 from helagui.gui.widgets.basics import menu_text, without_arguments
 from helagui.gui.widgets.pickers import reveal
 
@@ -43,8 +44,8 @@ SHORTCUTS = {
     "Ctrl+G": "Suggest classes, from groups of like queries",
     "Ctrl+F": "Search the queries by words",
     "Ctrl+Shift+N, Ctrl+Shift+F": "Make a class; start the empty ones from their names",
-    "Ctrl+I": "Improve, or show the last run",
-    "Ctrl+T": "Show the counts",
+    "Ctrl+I, Ctrl+Shift+I": "Improve, or show the last run; choose its minutes first",
+    "Ctrl+K, Ctrl+T": "Go to the blind check, or to the counts",
     "Ctrl+Tab": "The next tab",
     "F2": "Rename the class",
     "Ctrl+V": "Paste images into a class or the queries",
@@ -55,6 +56,8 @@ SHORTCUTS = {
 class WindowCommands(NamedTuple):
     new_project: Command
     browse: Command
+    browse_table: Command
+    browse_pile: Command
     browse_classifier: Command
     choose_data: Command
     rename_project: Command
@@ -72,6 +75,8 @@ class Menus(QMenuBar):
             "&File": [
                 ("&New classifier", Keys.New, window.new_project),
                 ("&Open a project or folder…", Keys.Open, window.browse),
+                ("Open a label &table or a zip…", "", window.browse_table),
+                ("Open a &pile to sort…", "Ctrl+P", window.browse_pile),
                 ("Open an exported c&lassifier…", "Ctrl+Shift+O", window.browse_classifier),
                 ("Open a &data set…", "Ctrl+D", window.choose_data),
                 ("&Export…", "Ctrl+E", self._export),
@@ -88,6 +93,7 @@ class Menus(QMenuBar):
             ],
             "&View": [],
             "&Help": [
+                ("&Manual", "Shift+F1", lambda: Manual(self.window()).show()),
                 (
                     "&Keyboard shortcuts",
                     "F1",

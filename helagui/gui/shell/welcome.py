@@ -13,7 +13,6 @@ from helagui.gui.state.dropped import Dropped
 from helagui.gui.widgets.basics import Button, label
 from helagui.gui.widgets.drops import DropTarget
 from helagui.gui.widgets.layouts import boxed, column, row
-from helagui.gui.widgets.pickers import pick_folder
 from helagui.gui.widgets.theme import resource
 
 RECENT_SHOWN = 4
@@ -27,6 +26,7 @@ class Welcome(QWidget):
     def __init__(
         self,
         browse: Callable[[], object],
+        browse_pile: Callable[[], object],
         new_project: Callable[[], object],
         choose_data: Callable[[], object],
     ) -> None:
@@ -44,7 +44,7 @@ class Welcome(QWidget):
             "A folder for each class, a zip, or a table of labels. Or a project or classifier.",
             [self.open, self.empty],
         )
-        self.open_pile = Button("Open a pile…", self._browse_pile, "image-multiple-outline")
+        self.open_pile = Button("Open a pile…", browse_pile, "image-multiple-outline")
         self.pile_zone = _zone(
             "Drop a pile to sort",
             "No labels needed. Its folders may be patients, sites or days.",
@@ -102,10 +102,6 @@ class Welcome(QWidget):
         for button in self.recent:
             self._recent.addWidget(button)
         self._none.setVisible(not folders)
-
-    def _browse_pile(self) -> None:
-        if folder := pick_folder(self, "A folder of images to sort"):
-            self.pile_dropped.emit(Dropped([str(folder)]))
 
 
 def _zone(title: str, words: str, buttons: list[Button]) -> QFrame:

@@ -32,10 +32,10 @@ if TYPE_CHECKING:
     from helagui.core.classify.classifier import Classifier
     from helagui.core.data.sources import Source
     from helagui.core.projects.starting import Start
-    from helagui.gui.panes.support import exported_view
+    from helagui.gui.shell import exported_space
     from helagui.gui.shell.workspace import Workspace
 else:
-    exported_view = LazyModule("helagui.gui.panes.support.exported_view")
+    exported_space = LazyModule("helagui.gui.shell.exported_space")
 
 STOP, LEAVE = "Stop and keep", "Leave running"
 REOPEN, AFRESH = "Open that project", "Start a new one"
@@ -47,8 +47,8 @@ class Window(QMainWindow):
         super().__init__()
         self.setWindowTitle("helagui")
         self.workspace: Workspace | None = None
-        self.exported: exported_view.ExportedView | None = None
-        self.welcome = Welcome(self.browse, self.new_project, self.choose_data)
+        self.exported: exported_space.ExportedSpace | None = None
+        self.welcome = Welcome(self.browse, self.browse_pile, self.new_project, self.choose_data)
         self.welcome.dropped.connect(self.open_dropped)
         self.welcome.pile_dropped.connect(self.open_pile)
         self.welcome.sample_chosen.connect(self.open_sample)
@@ -65,6 +65,8 @@ class Window(QMainWindow):
             WindowCommands(
                 self.new_project,
                 self.browse,
+                self.browse_table,
+                self.browse_pile,
                 self.browse_classifier,
                 self.choose_data,
                 self.rename_project,
@@ -78,11 +80,11 @@ class Window(QMainWindow):
         self.resize(1280, 720)
         self.restoreGeometry(self._layout.value("window", b""))  # type: ignore[arg-type]
 
-    def start(self, path: Path | None) -> None:
+    def start(self, path: Path | None, as_pile: bool = False) -> None:
         """Once the window shows: open what was asked for, then load torch in the background."""
         if path:
             start_up.thumbnails_shown.clear()
-            self.open_dropped(Dropped([str(path)]))
+            (self.open_pile if as_pile else self.open_dropped)(Dropped([str(path)]))
         self.opener.enqueue(start_up.import_deferred, lambda _: self._warm_up())
 
     def is_unwatched(self) -> bool:
@@ -91,6 +93,14 @@ class Window(QMainWindow):
     def browse(self) -> None:
         if folder := pick_folder(self, "A project, or a folder of images"):
             self.open_dropped(Dropped([str(folder)]))
+
+    def browse_table(self) -> None:
+        if file := pick_file(self, "A label table, or a zip of images", ""):
+            self.open_dropped(Dropped([str(file)]))
+
+    def browse_pile(self) -> None:
+        if folder := pick_folder(self, "A folder of images to sort"):
+            self.open_pile(Dropped([str(folder)]))
 
     def browse_classifier(self) -> None:
         if file := pick_file(self, "An exported classifier", "Classifier (*.safetensors)"):
@@ -119,14 +129,7 @@ class Window(QMainWindow):
         self._open_or_reopen(dropped, lambda: starting.start_from_paths(dropped.refs))
 
     def open_pile(self, dropped: Dropped) -> None:
-        """As queries, whatever folders they are in."""
-
-        def start() -> "Start":
-            first = Path(dropped.refs[0])
-            name = first.name if first.is_dir() and len(dropped.refs) == 1 else first.parent.name
-            return starting.Start(starting.Project.new(name), queries=dropped.refs)
-
-        self._open_or_reopen(dropped, start)
+        self._open_or_reopen(dropped, lambda: starting.start_from_pile(dropped.refs))
 
     def _open_or_reopen(self, dropped: Dropped, start: Callable[[], "Start"]) -> None:
         """Its work would seem lost if a folder that was opened before began a new project."""
@@ -248,7 +251,7 @@ class Window(QMainWindow):
         return True
 
     def _show_exported(self, path: Path, classifier: "Classifier", images: Dropped) -> None:
-        self.exported = view = exported_view.ExportedView(path, classifier)
+        self.exported = view = exported_space.ExportedSpace(path, classifier)
         self.views.setCurrentIndex(self.views.addWidget(view))
         self.setWindowTitle(f"{path.name} – helagui")
         self.menus.follow_exported(view)
@@ -290,6 +293,8 @@ class Window(QMainWindow):
             workspace.sorting.importing.add_classes(Dropped(start.classes))
         if start.queries:
             workspace.sorting.importing.add_queries(Dropped(start.queries))
+        if start.may_be_pile:
+            workspace.offer_as_pile(start.may_be_pile)
 
     def _restore_splitters(self, widget: QWidget) -> None:
         for splitter in widget.findChildren(QSplitter):

@@ -1,6 +1,6 @@
 """An open project: its panes, and the panel of latents beside them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +8,7 @@ from PySide6.QtCore import QEvent, QObject, QSize, Qt
 from PySide6.QtGui import QAction, QActionGroup
 from PySide6.QtWidgets import QStackedWidget, QToolBar, QWidget
 
+from helagui.core.projects.folder import READ_ONLY
 from helagui.core.projects.project import Project
 from helagui.core.runs.folder import Run
 from helagui.gui.panes.data.pane import DataPane
@@ -41,6 +42,7 @@ PANES = {
     "Masks": ("filter-variant", "Try weighting features by their mutual information"),
     "Results": ("table", "Measure methods on the data set, and make tables"),
 }
+NOT_CLASSES = "Each folder was taken as a class. Are they patients, sites or days instead? (Alt+P)"
 
 
 class Workspace(QWidget):
@@ -115,6 +117,8 @@ class Workspace(QWidget):
         )
         theme().changed.connect(self._tint)
         self.pane("Data")  # It reports on the data set, whichever pane is showing.
+        if project.is_read_only:
+            self.notice.say(READ_ONLY)
         session.start()
         self.show_pane("Data" if project.choices.data and not project.labels.classes else "Support")
 
@@ -161,6 +165,25 @@ class Workspace(QWidget):
             self.show_pane("Support")
             self.browsing.find_similar(refs[0])
 
+    def offer_as_pile(self, paths: Sequence[str]) -> None:
+        """For a new project that has taken their folders for classes."""
+        importing = self.sorting.importing
+
+        def take() -> None:
+            self.notice.say()
+            self.session.choose(data=None)
+            importing.in_turn(lambda: self.session.edit(Project.remove_classes))
+            self._take_queries(paths)
+
+        def withdraw() -> None:
+            """Once there are queries, the classes have been put to use."""
+            if self.sorting.queries and self.notice.text.text() == NOT_CLASSES:
+                self.notice.say()
+
+        self.notice.tell(NOT_CLASSES, {"Sort them as a pile": take})
+        self.notice.remedy.buttons[0].setShortcut("Alt+P")
+        self.session.labels_changed.connect(withdraw)
+
     def shut(self, stop_runs: bool) -> None:
         self.jobs.close(stop_runs)
         close_workers(self)
@@ -205,7 +228,7 @@ class Workspace(QWidget):
     def _enlarge(self, ref: str) -> None:
         Viewer(self, self.session.thumbnails, ref).open()
 
-    def _take_queries(self, refs: list[str]) -> None:
+    def _take_queries(self, refs: Sequence[str]) -> None:
         self.show_pane("Support")
         self.sorting.importing.add_queries(Dropped(refs))
 
@@ -218,8 +241,10 @@ class Workspace(QWidget):
         self.improve_view = view = ImproveView(self.improving)
         pane.tabs.setTabVisible(pane.tabs.addTab(view, "Improve"), False)
         pane.corner.insertWidget(0, view.button)
+        pane.corner.insertWidget(1, view.prepare)
         view.wanted.connect(lambda: pane.show_tab(view))
         view.epochs_changed.connect(self._feed_side)
+        pane.stand_ins.changed.connect(self._feed_side)
         return pane
 
     def _announce_improvement(self) -> None:
@@ -229,7 +254,7 @@ class Workspace(QWidget):
                 "See what changed": self._show_improvement,
                 "Go back": self._undo_improvement,
             }
-            self.notice.say("Improve has finished, and now sorts the queries.", remedies)
+            self.notice.tell("Improve has finished, and now sorts the queries.", remedies)
 
     def _show_improvement(self) -> None:
         self.notice.say()
@@ -256,6 +281,8 @@ class Workspace(QWidget):
         sorting, episodes = self.sorting, self.episodes
         if on_support:
             scene, pile, given = sorting.scene, sorting.encoded, sorting.given
+            if "Support" in self._panes and (guessed := self.pane("Support").stand_ins.guessed):
+                given = guessed | given
             reason = sorting.problem or self.session.awaiting_encoder
             if not (sorting.queries or sorting.has_classes):
                 reason = "Add some images, and they are mapped here."

@@ -31,6 +31,8 @@ class StandIns(QObject):
         self._found: dict[str, list[str]] = {}
         self._left_out: set[str] = set()
         self._ranked: Ranked | None = None
+        self.guessed: dict[str, str] = {}
+        """The queries that are guessed to be of those classes, or of the only other one."""
         self._is_finding = False
         self._found_for: object = None
         self._ranked_for: object = None
@@ -64,11 +66,9 @@ class StandIns(QObject):
 
     def guess(self, ref: str) -> str:
         """For an unlabelled query, where that is not for the project's own classifier to say."""
-        guess = self._ranked.guess(ref) if self._ranked else None
-        if guess is None or ref in self.sorting.given:
-            return ""
-        is_ours = guess.nearest in self.names or not self.sorting.has_classes
-        return guess.nearest if is_ours else ""
+        name = self.guessed.get(ref, "")
+        is_ours = name in self.names or self.sorting.is_one_class
+        return name if is_ours and ref not in self.sorting.given else ""
 
     def accept(self, name: str, refs: list[str]) -> None:
         self.sorting.importing.label({name: refs}, self.sorting.hashes(refs))
@@ -96,7 +96,8 @@ class StandIns(QObject):
             self._rank()
         else:
             self.worker.cancel()
-            self._found, self._ranked, self._found_for, self._ranked_for = {}, None, None, None
+            self._found, self._found_for, self._ranked_for = {}, None, None
+            self._ranked, self.guessed = None, {}
         self.changed.emit()
 
     def _find(self) -> None:
@@ -126,16 +127,21 @@ class StandIns(QObject):
         if (wanted := (support, pipeline, pile.queries)) == self._ranked_for:
             return
         self._ranked_for = wanted
+        # One class with examples is not alone, so "unlike these" is no answer to show.
+        names = list(support) if self.sorting.is_one_class else self.names
+
+        def rank() -> tuple["Ranked", dict[str, str]]:
+            ranked = computing.guess_with_stand_ins(pile, support, pipeline.method())
+            return ranked, {ref: name for name in names for ref in ranked.members(name)}
+
         if any(map(self.of, self.names)) and sum(map(bool, support.values())) > 1:
-            self.worker.submit(
-                lambda: computing.guess_with_stand_ins(pile, support, pipeline.method()), self._show
-            )
+            self.worker.submit(rank, self._show)
         else:
             self.worker.cancel()
-            self._ranked = None
+            self._ranked, self.guessed = None, {}
 
-    def _show(self, ranked: "Ranked") -> None:
-        self._ranked = ranked
+    def _show(self, found: tuple["Ranked", dict[str, str]]) -> None:
+        self._ranked, self.guessed = found
         self.changed.emit()
 
     def _give_up_finding(self, *_: object) -> None:
@@ -146,5 +152,5 @@ class StandIns(QObject):
 
     def _give_up(self, *_: object) -> None:
         self.worker.cancel()
-        self.names, self._ranked, self._ranked_for = [], None, None
+        self.names, self.guessed, self._ranked, self._ranked_for = [], {}, None, None
         self.changed.emit()

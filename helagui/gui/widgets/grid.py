@@ -5,7 +5,15 @@ from contextlib import contextmanager
 from math import ceil
 
 from PySide6.QtCore import QEvent, QItemSelection, QPoint, QRect, Qt, QTimer
-from PySide6.QtGui import QHelpEvent, QKeyEvent, QRegion, QResizeEvent, QShowEvent
+from PySide6.QtGui import (
+    QHelpEvent,
+    QKeyEvent,
+    QPainter,
+    QPaintEvent,
+    QRegion,
+    QResizeEvent,
+    QShowEvent,
+)
 from PySide6.QtWidgets import QListView, QToolTip
 
 from helagui.core.images.loading import describe_place
@@ -14,6 +22,7 @@ from helagui.gui.state.thumbnails import Thumbnails
 from helagui.gui.widgets.basics import on_key, plain_tooltip
 from helagui.gui.widgets.drops import start_drag
 from helagui.gui.widgets.grid_rows import Command, RefModel, WatchedSelectionModel
+from helagui.gui.widgets.theme import theme
 from helagui.gui.widgets.tiles import Mark, TileDelegate, wrapped
 
 FIRST_MOVES = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_Home)
@@ -37,6 +46,8 @@ class Grid(QListView):
         super().__init__()
         self.selection, self.thumbnails = selection, thumbnails
         self.mark, self.most_rows = mark, most_rows
+        self.when_empty = ""
+        """What it says while it has no images."""
         self._following = self._only_in_sight = False
         self._model = RefModel(self)
         self._tiles = TileDelegate(self._model, thumbnails, lambda ref: self.mark(ref), captions)
@@ -195,6 +206,17 @@ class Grid(QListView):
         text = self.tooltip(index.row()) if index.isValid() else ""
         QToolTip.showText(event.globalPos(), text, self)
         return True
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        room = self.viewport().rect()
+        with QPainter(self.viewport()) as painter:
+            if not self.refs:
+                painter.setPen(theme()["muted"])
+                painter.drawText(room, Qt.AlignmentFlag.AlignCenter, self.when_empty)
+            elif self.most_rows and self.hasFocus() and self.current_row is None:
+                painter.setPen(theme()["accent"])  # Nothing else shows that it has the keys.
+                painter.drawRect(room.adjusted(0, 0, -1, -1))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)

@@ -44,15 +44,27 @@ class Notice(QFrame):
         self.hide()
 
     def say(self, text: str = "", remedies: Remedies | None = None) -> None:
-        self.text.setText(text)
-        self.remedy.offer(remedies or {})
-        self.setVisible(bool(text))
+        """Of a problem, in the colour of a warning."""
+        self._show(text, remedies, is_news=False)
+
+    def tell(self, text: str, steps: Remedies | None = None) -> None:
+        """Of something that went well, or that the user may like to do."""
+        self._show(text, steps, is_news=True)
 
     def follow(self, worker: Worker) -> Worker:
         """Show the worker's failures, until it tries again."""
         worker.failed.connect(lambda message, _: self.say(message))
         worker.started.connect(self.hide)
         return worker
+
+    def _show(self, text: str, remedies: Remedies | None, is_news: bool) -> None:
+        self.text.setText(text)
+        self.remedy.offer(remedies or {})
+        if bool(self.property("news")) != is_news:
+            self.setProperty("news", is_news)
+            self.style().polish(self)
+            self.update()
+        self.setVisible(bool(text))
 
 
 class Placeholder(QStackedWidget):

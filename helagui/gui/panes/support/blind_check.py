@@ -1,5 +1,7 @@
 """How good is it? The user labels random queries without seeing the predictions."""
 
+from collections import Counter
+from collections.abc import Collection
 from math import ceil
 
 from PySide6.QtCore import Qt
@@ -131,24 +133,18 @@ class BlindCheck(QWidget):
         left = self._tally(sample.answers)
         self._pairs = left.pairs
         self.figure.setText("Label more to narrow the ranges" if sample.question else "The score")
-        given = sum(bool(said) for said, _ in left.pairs.values())
-        real = sum(bool(answer) for _, answer in left.pairs.values())
-        hits = sum(bool(said) and said == answer for said, answer in left.pairs.values())
-        note = (
-            f"Ranges are 95% intervals. Of your {len(left.pairs)} answers it put {given} in a "
-            f"class, {hits} of them rightly, and so found {hits} of the {real} that have one."
-        )
+        note = _outcomes(left.pairs.values())
         self.mistakes.show_images(left.wrong)
         self.mistakes.setVisible(bool(left.wrong))
         if not sample.labelled:
             self.note.setText(note if left.pairs else "")
             return {"These queries, and new images like them": left}
         note += (
-            " New images have their share of hard ones, so that figure also counts "
-            f"{len(sample.labelled)} of the queries that you labelled in sight, each held out."
+            "\nYou labelled the hardest yourself, so the figure for new images adds "
+            f"{len(sample.labelled)} of those, each scored without its label."
         )
         if self.examining.is_of_frozen_encoders:
-            note += " Those are scored by the frozen encoders alone, so it errs low."
+            note += " They do not gain from Improve, so it errs low."
         self.note.setText(note)
         return {
             "The queries that you have not labelled": left,
@@ -182,6 +178,20 @@ class BlindCheck(QWidget):
                 text = f"{place}  {title or 'None of these'}"
                 self.buttons[name] = Button(text, lambda name=name: self.answer(name), hint=name)  # type: ignore[misc]
                 self._choices.addWidget(self.buttons[name], *divmod(place, 3))
-            self._scroll.setFixedHeight(34 * min(6, ceil(len(names) / 3)))
+            rows = ceil(len(names) / 3)  # Very many are typed, and the picture needs the room.
+            self._scroll.setFixedHeight(34 * (rows if rows <= 5 else 2))
         for button in self.buttons.values():
             button.disable_because("" if self.asking else "Every query has been labelled.")
+
+
+def _outcomes(pairs: Collection[tuple[str, str]]) -> str:
+    """What went wrong, from each prediction and its answer. '' is no class."""
+    kinds = Counter((bool(said), bool(answer)) for said, answer in pairs if said != answer)
+    mistakes = {
+        "in the wrong class": kinds[True, True],
+        "left unknown": kinds[False, True],
+        "put in a class though in none": kinds[True, False],
+    }
+    if not kinds:
+        return f"It agrees with all {len(pairs)} of your answers."
+    return f"Its mistakes: {', '.join(f'{n} {kind}' for kind, n in mistakes.items() if n)}."

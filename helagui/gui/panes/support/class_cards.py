@@ -202,7 +202,8 @@ class ClassCards(QWidget):
         self._add_cards()
         for position, name in enumerate(name for name in support if name in self.cards):
             self.cards[name].show_images(position + 1, support[name])
-        self.summary.setText(f"{sum(map(len, support.values())):,} images" if support else "")
+        count = sum(map(len, support.values()))
+        self.summary.setText({0: "", 1: "1 image"}.get(count, f"{count:,} images"))
 
     def _add_cards(self) -> None:
         """A few at a time, so that a drop of many classes does not stall the window."""

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QFocusEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from helagui.core.base.errors import listing
@@ -37,6 +37,11 @@ class CountsPage(QWidget):
         self.setLayout(column(self.placeholder))
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.pile: CountedPile | None = None
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        """It holds the keys only until there is a table to give them to."""
+        if self.pile:
+            self.view.setFocus()
 
     def show_pile(self, pile: "CountedPile | None", why_none: str) -> None:
         self.placeholder.say("" if pile else why_none)

@@ -12,14 +12,23 @@ from helagui.core.data.dataset import Remark
 from helagui.core.images.loading import display_name
 from helagui.gui.panes.support.counts import CountsPage
 from helagui.gui.panes.support.cuts import DOUBTS
+from helagui.gui.panes.support.folder_button import FolderButton
 from helagui.gui.panes.support.pile_exports import PileExports
-from helagui.gui.panes.support.query_views import ALL, ONLY_DOUBTFUL, ONLY_UNKNOWN, UNREADABLE, View
+from helagui.gui.panes.support.query_views import (
+    ALL,
+    EMPTY_LIST,
+    ONLY_DOUBTFUL,
+    ONLY_UNKNOWN,
+    UNREADABLE,
+    View,
+)
+from helagui.gui.panes.support.size_slider import SizeSlider
 from helagui.gui.state.dropped import Dropped
 from helagui.gui.state.exported import Exported
 from helagui.gui.widgets.basics import Button, ChoiceBox, filler, label, menu_button, on_key
 from helagui.gui.widgets.drops import DropTarget
 from helagui.gui.widgets.grid import Grid
-from helagui.gui.widgets.layouts import boxed, column, row
+from helagui.gui.widgets.layouts import boxed, column, row, split
 from helagui.gui.widgets.notices import Notice, Placeholder
 from helagui.gui.widgets.pickers import pick_file, pick_files, pick_folder
 from helagui.gui.widgets.pictures import percent, unlikeness
@@ -61,7 +70,8 @@ class ExportedView(QFrame):
             f"{listing(list(classifier.classes), 6)}  ·  {classifier.encoder.card.title}"
         )
         heading = row(label(path.name[:60], "heading"), about, self.export, grow=about)
-        self.setLayout(column(heading, self.tabs, self.notice, margin=10, grow=self.tabs))
+        self.body = split("exported", {self.tabs: 900})
+        self.setLayout(column(heading, self.body, self.notice, margin=10, grow=self.body))
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         DropTarget(self, self.take)
         on_key(self, "Ctrl+T", self._show_counts, ANYWHERE)
@@ -105,6 +115,7 @@ class ExportedView(QFrame):
         words = "Drop the images to classify here: files, a folder or a zip."
         self.placeholder.say("" if state.queries else words, self._sources)
         self.view.offer(self._view_titles())
+        self.folder.offer(state.folders, state.queries, state.folder)
         self.grid.show_images(self._listed(self.view.key))
         listed, total = len(self.grid.refs), len(state.queries)
         count = f"{total:,} queries" if listed == total else f"{listed:,} of {total:,}"
@@ -115,7 +126,11 @@ class ExportedView(QFrame):
     def _make_queries(self) -> QWidget:
         state = self.state
         self.grid = Grid(state.selection, state.thumbnails, "Queries", SIDE, self._mark, True)
-        self.grid.set_side(SIDE, self.grid.lines_for(state.classifier.classes, SIDE))
+        self.grid.when_empty = EMPTY_LIST
+        self._set_size(SIDE)
+        self.folder = FolderButton(state.choose_folder)
+        self.sizing = SizeSlider(SIDE, self._set_size)
+        self.sizing.listen_to(self.grid)
         self.view = ChoiceBox("Which queries to show (F6)", {}, lambda _: self.refresh())
         self.view.setFixedWidth(220)
         cuts = {cut: f"under {cut:.0%}" if cut else "never" for cut in DOUBTS}
@@ -128,10 +143,14 @@ class ExportedView(QFrame):
         doubt = boxed(row("  Doubtful", self.doubt))
         if len(state.classifier.classes) == 1:
             doubt.hide()
-        work = column(row(self.view, doubt, None, add), self.grid, self.status)
+        below = row(self.status, self.sizing, grow=self.status)
+        work = column(row(self.view, self.folder, doubt, None, add), self.grid, below)
         self.placeholder = Placeholder(boxed(work), "image-search-outline")
         self.placeholder.setFocusProxy(self.grid)
         return self.placeholder
+
+    def _set_size(self, side: int) -> None:
+        self.grid.set_side(side, self.grid.lines_for(self.state.classifier.classes, side))
 
     def _view_titles(self) -> dict[View, str]:
         ranked, pile = self.state.ranked, self.state.pile
@@ -142,18 +161,18 @@ class ExportedView(QFrame):
             else:
                 titles[ONLY_DOUBTFUL] = f"Doubtful ({ranked.doubtful_count:,})"
                 titles[ONLY_UNKNOWN] = f"Unknown ({ranked.counts['']:,})"
-            titles[UNREADABLE] = f"Unreadable ({len(pile.skipped):,})"
+            titles[UNREADABLE] = f"Unreadable ({len(self._listed(UNREADABLE)):,})"
             titles |= {name: f"{name} ({ranked.counts[name]:,})" for name in pile.total.names}
         return titles
 
     def _listed(self, view: View) -> Sequence[str]:
         ranked, pile = self.state.ranked, self.state.pile
         if view == ALL or not (ranked and pile):
-            return self.state.queries
+            return self.state.in_folder
         if isinstance(view, str):
             return ranked.members(view)
         if view == UNREADABLE:
-            return list(pile.skipped)
+            return [ref for ref in pile.skipped if ref in ranked.queries]
         return ranked.unknown() if view == ONLY_UNKNOWN else ranked.doubtful()
 
     def _mark(self, ref: str) -> Mark:

@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from helagui.core.runs.improvements import SECOND_ENCODER
 from helagui.gui.panes.common.run_plots import TRAINING, RunPlots
 from helagui.gui.state.improving import Improving
-from helagui.gui.widgets.basics import Button, NumberBox, label
+from helagui.gui.widgets.basics import Button, NumberBox, label, on_key
 from helagui.gui.widgets.grid import Grid
 from helagui.gui.widgets.layouts import boxed, column, row
 from helagui.gui.widgets.notices import Notice, Placeholder, ask
@@ -43,6 +43,10 @@ class ImproveView(QWidget):
         )
         self.button.setShortcut("Ctrl+I")
         self.button.setCheckable(True)  # It stands in for this view's tab.
+        hint = "Choose how long Improve may take, before it starts (Ctrl+Shift+I)"
+        self.prepare = Button("", self._ask_for_minutes, "timer-outline", "flat", hint)
+        # A button's own shortcut waits a moment, in which a digit would label an image.
+        on_key(self.prepare, "Ctrl+Shift+I", self.prepare.click, Qt.ShortcutContext.WindowShortcut)
         self.heading, self.note = label(role="figure"), label(wrap=True)
         self.progress = QProgressBar(textVisible=False)
         self.stop = Button("Stop", improving.stop, "stop", hint="It can be resumed")
@@ -54,6 +58,8 @@ class ImproveView(QWidget):
         self.minutes = NumberBox("Minutes for the next run", 1, 600, self._set_minutes)
         self.minutes.setValue(improving.minutes)
         self.minutes.setSuffix(" min")
+        for key in ("Return", "Enter"):
+            on_key(self.minutes, key, self._start_for_minutes)
         self.plots = RunPlots(improving.jobs.titles, {"Loss": (0, 0, 1), TRAINING: (0, 1, 1)})
         self.caption = label(role="heading")
         self.changed = Grid(
@@ -95,7 +101,8 @@ class ImproveView(QWidget):
 
     def refresh(self) -> None:
         improving = self.improving
-        self.button.disable_because(improving.obstacle)
+        for button in (self.button, self.prepare):
+            button.disable_because(improving.obstacle)
         if not self.isVisible():
             return
         status, changes, is_going = improving.status, improving.changes, improving.is_going
@@ -158,6 +165,16 @@ class ImproveView(QWidget):
             self.improving.start()
         self.wanted.emit()
         self.button.setChecked(True)
+
+    def _ask_for_minutes(self) -> None:
+        self.wanted.emit()
+        self.minutes.setFocus()
+        self.minutes.selectAll()
+
+    def _start_for_minutes(self) -> None:
+        self.minutes.interpretText()
+        self.improving.start()
+        self.setFocus()
 
     def _set_minutes(self, minutes: int) -> None:
         self.improving.minutes = minutes

@@ -56,7 +56,7 @@ class Intake(QObject):
     def _offer_batch(self, before: Refs) -> None:
         new = self.sorting.queries.without(before)
         if before and len(new) > 1:
-            self.offer.say(
+            self.offer.tell(
                 f"These {len(new):,} have joined the {len(before):,} that were here.",
                 {"Make them a new batch": lambda: self._set_apart(new)},
             )

@@ -51,6 +51,8 @@ class SupportPane(QWidget):
         self.tabs.addTab(self.health, "Health")
         self.tabs.addTab(self.check, "How good is it?")
         self.tabs.addTab(self.counts, "Counts")
+        self.tabs.setTabToolTip(2, "The blind check (Ctrl+K)")
+        self.tabs.setTabToolTip(3, "Of each class, in all and by folder (Ctrl+T)")
         self.exports = Exports(self, self.counting, self.notice)
         self.export = menu_button(
             "Export", self.exports.menu, symbol="export-variant", role="primary"
@@ -147,6 +149,7 @@ class SupportPane(QWidget):
             "Ctrl+G": self.suggest_classes,
             "Ctrl+F": self.search_by_words,
             "Ctrl+Shift+F": self.stand_ins.start,
+            "Ctrl+K": lambda: self.show_tab(self.check),
             "Ctrl+T": lambda: self.show_tab(self.counts),
         }
         for key, action in keys.items():

@@ -113,9 +113,13 @@ class PileExports(QObject):
         self._export(write, path)
 
     def _export(self, write: Callable[[], str], path: Path) -> None:
-        """`write` returns anything that there is to add."""
-        remedies = {"Show its folder": lambda: reveal(path.parent)}
-        self.worker.enqueue(write, lambda note: self.notice.say(f"Saved {path}.{note}", remedies))
+        """`write` returns any warning that there is to add."""
+
+        def announce(warning: str) -> None:
+            show = self.notice.say if warning else self.notice.tell
+            show(f"Saved {path}.{warning}", {"Show its folder": lambda: reveal(path.parent)})
+
+        self.worker.enqueue(write, announce)
 
 
 def unread(files: Iterable[str]) -> str:

@@ -1,7 +1,6 @@
 """The images to classify, each with its class and confidence, or with the user's own label."""
 
 from collections.abc import Callable
-from functools import partial
 
 from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QKeySequence
@@ -15,15 +14,15 @@ from helagui.gui.panes.support.query_grid import QueryGrid
 from helagui.gui.panes.support.query_status import Problem, QueryStatus
 from helagui.gui.panes.support.query_views import ALL, MATCHES
 from helagui.gui.panes.support.review import Review
+from helagui.gui.panes.support.size_slider import SizeSlider
 from helagui.gui.state.counting import Counting
 from helagui.gui.state.stand_ins import StandIns
-from helagui.gui.widgets.basics import Button, fill_menu, filler, menu_button, on_key, slider
+from helagui.gui.widgets.basics import Button, fill_menu, filler, menu_button, on_key
 from helagui.gui.widgets.drops import DropTarget
 from helagui.gui.widgets.layouts import boxed, column, row
 from helagui.gui.widgets.notices import Placeholder
 from helagui.gui.widgets.tiles import Mark
 
-SIZE_STEP, SMALLEST, LARGEST = 16, 56, 200
 REVIEW_KEYS = "Enter or a digit labels  ·  type a name  ·  ← → skip  ·  + − zoom"
 ANYWHERE = Qt.ShortcutContext.WindowShortcut
 
@@ -82,6 +81,8 @@ class Queries(QFrame):
         )
         if was_empty and self.grid.refs and self.isVisible() and not is_choosing:
             self.grid.setFocus()
+        if was_empty and self.grid.refs and self.review.isVisible():
+            self.grid.go_on_from(0)
         self.cuts.setVisible(self.sorting.has_classes and not self.reviewing.isChecked())
         self.status.refresh(len(self.grid.refs))
         self.notice.refresh()
@@ -118,22 +119,17 @@ class Queries(QFrame):
         hint = "Take back the last label (Backspace)"
         self.back = Button("Back", self.review.back, "undo", hint=hint)
         self.back.hide()
-        for button in (self.accept, self.correct, self.confirm, self.back, self.filter.folder):
+        for button in (self.accept, self.correct, self.confirm, self.back):
             button.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # A click leaves the keys with the grid.
-        step = (self.session.project.review.thumbnail - SMALLEST) // SIZE_STEP
-        steps = (LARGEST - SMALLEST) // SIZE_STEP
-        self.thumbnail_size = slider("Thumbnail size", 0, steps, step, self._set_size)
-        self.thumbnail_size.setToolTip("Thumbnail size (+ and −)")
-        self.thumbnail_size.setFixedWidth(80)
+        self.sizing = SizeSlider(self.session.project.review.thumbnail, self._set_size)
 
     def _lay_out(self) -> None:
         add = menu_button("Add", self.intake.menu, symbol="plus")
         self.top_row = row(self.filter, self.update_list, self.search, None, add)
         self.top_row.setStretchFactor(self.search, 20)
-        self._sizing = boxed(row("Size", self.thumbnail_size))
         self._key_hints = filler(at_right=True)
         buttons = (self.reviewing, self.back, self.accept, self.correct, self.confirm)
-        actions = row(*buttons, self._key_hints, self._sizing, grow=self._key_hints)
+        actions = row(*buttons, self._key_hints, self.sizing, grow=self._key_hints)
         work = column(self.review, self.grid, actions)
         work.setStretch(0, 1)
         work.setStretch(1, 1)
@@ -152,8 +148,7 @@ class Queries(QFrame):
         )
 
     def _bind_keys(self) -> None:
-        labelling, size = self.labelling, self.thumbnail_size
-        larger = partial(size.triggerAction, size.SliderAction.SliderSingleStepAdd)
+        labelling = self.labelling
         on_key(self.reviewing, "F4", self.reviewing.click, ANYWHERE)
         on_key(self, "F5", self.reload, ANYWHERE)
         on_key(self, "Ctrl+B", self.intake.new_batch, ANYWHERE)
@@ -164,11 +159,9 @@ class Queries(QFrame):
             "Return": labelling.accept_selected,
             "Enter": labelling.accept_selected,
             "Backspace": labelling.remove_selected,
-            "+": larger,
-            "=": larger,
-            "-": partial(size.triggerAction, size.SliderAction.SliderSingleStepSub),
         }
         self._grid_keys = [on_key(self.grid, key, action) for key, action in actions.items()]
+        self._grid_keys += self.sizing.listen_to(self.grid)
         for key in ("F8", "Shift+Return"):
             on_key(self.confirm, key, labelling.confirm_page, ANYWHERE).setAutoRepeat(False)
 
@@ -177,7 +170,7 @@ class Queries(QFrame):
             shortcut.setEnabled(not reviewing)
         for shortcut in self.review.keys:
             shortcut.setEnabled(reviewing)
-        for part in (self.accept, self.confirm, self._sizing):
+        for part in (self.accept, self.confirm, self.sizing):
             part.setVisible(not reviewing)
         self.reviewing_changed.emit(reviewing)
         self.grid.set_strip(reviewing)
@@ -198,6 +191,7 @@ class Queries(QFrame):
             self.reviewing.click()
         elif self.view.key == MATCHES:
             self.view.show_key(ALL)
+            self.search.clear()
             self.refill()
             self.grid.keep_current_in_sight()
 
@@ -214,6 +208,8 @@ class Queries(QFrame):
 
     def _change_list(self) -> None:
         self.refill()
+        if not (self.search.hasFocus() or self.search.text().strip() in self.view.currentText()):
+            self.search.clear()
         self.grid.scrollToTop()
         if not self.view.hasFocus():  # There, the arrows go on through the lists.
             self.grid.setFocus()
@@ -221,8 +217,8 @@ class Queries(QFrame):
         if self.reviewing.isChecked():
             self.grid.go_on_from(0)
 
-    def _set_size(self, step: int) -> None:
-        self.session.edit(lambda project: project.set_review(thumbnail=SMALLEST + step * SIZE_STEP))
+    def _set_size(self, side: int) -> None:
+        self.session.edit(lambda project: project.set_review(thumbnail=side))
         self.grid.fit_tiles()
 
     def _update_buttons(self, *_: object) -> None:

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QListView
 
 from helagui.core.classify.predictions import Given
 from helagui.gui.panes.support.query_views import (
     ALL,
+    EMPTY_LIST,
     NEXT,
     UNSCORED_VIEWS,
     View,
@@ -17,10 +16,10 @@ from helagui.gui.panes.support.query_views import (
 )
 from helagui.gui.state.browsing import Browsing
 from helagui.gui.widgets.grid import Grid
-from helagui.gui.widgets.theme import theme
 from helagui.gui.widgets.tiles import Mark
 
 STRIP_SIDE = 52
+TOO_EARLY = "The queries are being classified…"
 
 
 class QueryGrid(Grid):
@@ -67,6 +66,8 @@ class QueryGrid(Grid):
         shown = self._still_listed() if is_held or wanted is None else wanted
         self.is_outdated = view != NEXT and wanted is not None and shown != wanted
         self._listed = queries
+        is_early = sorting.has_classes and not (sorting.is_complete or sorting.problem)
+        self.when_empty = TOO_EARLY if is_early else EMPTY_LIST
         self.show_images(shown)
         if self.selection.origin is self and self.isVisible():
             self.publish_highlighted()
@@ -102,14 +103,6 @@ class QueryGrid(Grid):
         if self.refs:
             row = self.currentIndex().row() + (0 if self.current_row is None else rows)
             self.select_row(min(max(row, 0), len(self.refs) - 1))
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        super().paintEvent(event)
-        if not self.refs:
-            with QPainter(self.viewport()) as painter:
-                painter.setPen(theme()["muted"])
-                words = "No query is in this list. F6 chooses another."
-                painter.drawText(self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, words)
 
     def _wanted(self, afresh: bool) -> Sequence[str] | None:
         """What the view holds now, or None for the moment that it takes to score the queries."""

@@ -13,6 +13,7 @@ View = int | str
 """One of those, or a class's name."""
 UNSCORED_VIEWS = (ALL, MATCHES, UNREADABLE)
 """Those that need no classifier."""
+EMPTY_LIST = "No query is in this list. F6 chooses another."
 
 
 def view_titles(browsing: Browsing) -> dict[View, str]:

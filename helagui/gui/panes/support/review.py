@@ -12,7 +12,6 @@ from PySide6.QtWidgets import QWidget
 from helagui.core.images.loading import describe_place, display_name
 from helagui.core.projects.state import NONE_OF_THESE
 from helagui.gui.panes.support.labelling import Labelling
-from helagui.gui.panes.support.query_views import query_mark
 from helagui.gui.state import computing
 from helagui.gui.state.workers import Worker
 from helagui.gui.widgets.basics import Button, filler, label, on_key, plain_tooltip
@@ -36,7 +35,8 @@ class Review(QWidget):
         super().__init__()
         self.labelling, self.grid = labelling, labelling.grid
         self.sorting, self.session = labelling.sorting, labelling.session
-        self.ref = ""
+        self.stand_ins = labelling.stand_ins
+        self.ref = self._by_name = ""
         self._ready: dict[str, Candidates] = {}
         """For this image and the next few, so that no key has to wait for them."""
         self._classes: list[str] = []
@@ -72,6 +72,7 @@ class Review(QWidget):
         self.keys += self.picture.listen_to(self.grid)
         self.session.selection.changed.connect(self.refresh)
         self.sorting.changed.connect(self.refresh)
+        self.stand_ins.changed.connect(self.refresh)
         self.hide()
 
     @property
@@ -118,8 +119,9 @@ class Review(QWidget):
         if names != self._classes:
             self._classes, self._ready = names, {}
             self.options.offer([])
-        if ref != self.ref:
-            self.ref = ref
+        by_name = self.stand_ins.guess(ref)
+        if ref != self.ref or (by_name and not self._by_name):
+            self.ref, self._by_name = ref, by_name
             self.options.offer([])
         self.placeholder.say("" if ref else self._why_empty())
         if ref:
@@ -132,6 +134,8 @@ class Review(QWidget):
     def _why_empty(self) -> str:
         if self.grid.page_is_done:
             return "Choosing the next ones…"
+        if not self.grid.refs:
+            return self.grid.when_empty
         if self.session.selection.refs:
             return "Choose one of the queries below."
         return "That was the last in this list. F6 chooses another, and Esc leaves the review."
@@ -139,7 +143,7 @@ class Review(QWidget):
     def _describe(self, ref: str) -> None:
         self.name.setText(display_name(ref)[-40:])
         self.name.setToolTip(plain_tooltip(describe_place(ref)))
-        mark = query_mark(self.sorting, ref)
+        mark = self.grid.mark(ref)
         self.state.setText(
             f"{mark.note}: {mark.caption}" if ref in self.sorting.given else mark.note
         )
@@ -150,7 +154,7 @@ class Review(QWidget):
         classifier = scene.classifier if scene and scene.classifier.reads_files else None
         self.heat.setVisible(classifier is not None)
         guess, wanted = ranked.guess(ref) if ranked else None, None
-        if classifier and guess and not guess.known and self.heat.isChecked():
+        if classifier and guess and not guess.known and self.heat.isChecked() and not self._by_name:
             wanted = (ref, guess.novelty, classifier.threshold)
         if wanted != self._heat_of:
             self._heat_of, self._overlay = wanted, None
@@ -176,27 +180,28 @@ class Review(QWidget):
         if self.sorting.is_one_class:  # Its only share is always 1, which says nothing.
             ready = {ref: found._replace(shares={}) for ref, found in ready.items()}
         self._ready = ready
-        if self.ref in ready:
+        if self.ref in ready and not self._by_name:
             self.options.show_shares(ready[self.ref].shares)
         self._offer()
 
     def _offer(self) -> None:
         """Once for each image: a refit must not change what a key means as it is pressed."""
         found, support = self._ready.get(self.ref), self.session.project.support
-        if self.options.options or not self.ref or (self.sorting.has_classes and not found):
+        is_awaited = self.sorting.has_classes and not (found or self._by_name)
+        if self.options.options or not self.ref or is_awaited:
             return
         shares, examples = (found.shares, found.examples) if found else ({}, {})
-        names = [name for name in dict.fromkeys([*shares, *examples, *support]) if name in support][
-            :DIGITS
-        ]
+        if self._by_name:  # The classifier has not heard of that class, so its shares mislead.
+            shares = {}
+        likeliest = dict.fromkeys([self._by_name, *shares, *examples, *support])
+        names = [name for name in likeliest if name in support][:DIGITS]
         numbered = list(support) if len(support) <= DIGITS else names
-        options = [
-            Option(
-                name, numbered.index(name) + 1, shares.get(name), examples.get(name, support[name])
-            )
-            for name in names
-        ]
-        if options:
-            guess = names[0] if found is None or found.known else NONE_OF_THESE
-            highlighted = self.sorting.given.get(self.ref, guess)
-            self.options.offer([*options, Option(NONE_OF_THESE, 0)], highlighted)
+
+        def option(name: str) -> Option:
+            shown = examples.get(name) or support[name] or self.stand_ins.of(name) or []
+            return Option(name, numbered.index(name) + 1, shares.get(name), shown)
+
+        if names:
+            is_known = self._by_name or found is None or found.known
+            highlighted = self.sorting.given.get(self.ref, names[0] if is_known else NONE_OF_THESE)
+            self.options.offer([*map(option, names), Option(NONE_OF_THESE, 0)], highlighted)

@@ -39,4 +39,5 @@ class Scoreboard(QWidget):
 def _words(subject: str, tally: Tally) -> tuple[str, str, str]:
     right, count = tally.right, len(tally.pairs)
     low, high = wilson(right, count)
-    return f"{right / count:.0%} right", subject, f"{right} of {count} ({low:.0f}–{high:.0f}%)"
+    basis = f"{right} of {count}\n95% interval: {low:.0f}–{high:.0f}%"
+    return f"{right / count:.0%} right", subject, basis
