@@ -73,7 +73,8 @@ def _varied_first(features: FeatureMatrix, by_typicality: Refs) -> Refs:
         to_nearest_chosen[chosen] = torch.inf
         chosen.append(int(to_nearest_chosen.argmin()))
     first = candidates[chosen]
-    return by_typicality[np.r_[first, np.delete(np.arange(len(by_typicality)), first)]]
+    rest = np.delete(np.arange(len(by_typicality)), first)
+    return by_typicality[np.concatenate([first, rest])]
 
 
 def _main_axes(rows: Tensor) -> tuple[Tensor, Tensor]:

@@ -174,8 +174,8 @@ class Queries(QFrame):
             part.setVisible(not reviewing)
         self.reviewing_changed.emit(reviewing)
         self.grid.set_strip(reviewing)
-        for part in (self.review, self.back):
-            part.setVisible(reviewing)
+        self.review.setVisible(reviewing)
+        self.back.setVisible(reviewing)
         self._key_hints.setText(REVIEW_KEYS if reviewing else "")
         if reviewing and self.grid.current_row is not None:
             self.grid.select_row(self.grid.current_row)
