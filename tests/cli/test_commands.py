@@ -62,7 +62,7 @@ def test_train_evaluate_export_and_results(cli, root, tiny, tmp_path):
     gain = cli("results", "--compare", first["id"], other["id"], "--json")
     assert gain["difference"] == pytest.approx(first["accuracy"] - other["accuracy"])
     cli("results", "--layout", "paper", "--filter", "cosine", "--out", tmp_path / "t.tex")
-    assert (tmp_path / "t.tex").read_text().count("quick") == 1
+    assert (tmp_path / "t.tex").read_text().count("HELA-VFA") == 1
     assert len(cli("results", run, "--json")["rows"]) == 2
     left = cli("results", "--project", "Default", "--remove", other["id"], "--json")["rows"]
     assert [row["id"] for row in left] == [first["id"], second["id"]]

@@ -109,10 +109,11 @@ def ablation_table(results: list[Result], reported: bool) -> PaperSheet:
         known = [fact(recipe) for fact in facts.values()]
         section = ", ".join(filter(None, [recipe.name, *known]))
         figures = _figures(rows, columns)
+        renamable = replace(recipe, results=rows[0]) if rows[0] else None
         for number, name in enumerate(ABLATION_ROWS.values()):
             theirs = [str(Score(*REPORTED_ABLATIONS[data][number][k])) for data, k in quoted]
             words = map(_words, [name, recipe.name, *known])
-            table.add([*words, *figures[number], *map(_words, theirs)], section, recipe)
+            table.add([*words, *figures[number], *map(_words, theirs)], section, renamable)
     sheet = table.sheet([], unprinted=["Recipe", *facts])
     if not reported:
         return sheet

@@ -64,8 +64,8 @@ class Sweep(Record):
             values = _folded(tomllib.loads(path.read_text("utf-8-sig")))
         except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
             raise UserError(
-                f"{path} is not valid TOML in UTF-8: {error}. Text needs straight quotes; write "
-                "a Windows path with / or in 'single quotes'."
+                f"{path} is not valid TOML in UTF-8: {error}. Use plain spaces and straight "
+                "quotes; write a Windows path with / or in 'single quotes'."
             ) from error
         for table in ("settings", "grid"):
             if isinstance(values.get(table), dict):  # TOML reads losses.bound as a nested table.

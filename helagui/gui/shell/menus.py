@@ -47,7 +47,7 @@ SHORTCUTS = {
     "Ctrl+I, Ctrl+Shift+I": "Improve, or show the last run; choose its minutes first",
     "Ctrl+K, Ctrl+T": "Go to the blind check, or to the counts",
     "Ctrl+Tab": "The next tab",
-    "F2": "Rename the class",
+    "F2": "Rename the class, run or method",
     "Ctrl+V": "Paste images into a class or the queries",
     "Ctrl+Z, Ctrl+Shift+Z": "Undo or redo a change to classes or queries",
 }
