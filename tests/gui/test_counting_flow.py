@@ -218,6 +218,8 @@ def test_a_group_can_be_trimmed_dismissed_renamed_and_undone(pane, press, wait, 
     press("Up", *"one", "Return")
     settle()
     assert list(project.support) == ["one"]
+    press("Ctrl+M", "Escape")
+    assert (QApplication.activePopupWidget(), suggestions.isVisible()) == (None, True)
     press("Ctrl+M", "n", "Return")
     settle()
     assert {name: len(own) for name, own in project.support.items()} == {"one": 10}

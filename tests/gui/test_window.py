@@ -1,3 +1,5 @@
+import errno
+
 import pytest
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtWidgets import (
@@ -12,6 +14,7 @@ from PySide6.QtWidgets import (
 )
 
 from helagui.core.data.sources import Source
+from helagui.core.projects.project import Project
 from helagui.gui.shell.data_dialog import DataDialog
 from helagui.gui.shell.manual import Manual
 
@@ -163,3 +166,17 @@ def test_help_has_the_manual_and_its_links_work(window):
     manual.page.setSource(QUrl("counting.md#evidence"))
     assert manual.contents.currentItem().text() == "Counting a pile"
     assert manual.page.toPlainText().startswith("Counting a pile")
+
+
+def test_a_read_only_project_says_so(window, wait, monkeypatch):
+    def refuse(*_, **__):
+        raise OSError(errno.EROFS, "Read-only file system")
+
+    project = Project.new("locked")
+    project.choose(encoder="pixels")
+    project.close()
+    monkeypatch.setattr("filelock.FileLock.acquire", refuse)
+    window.start(project.folder)
+    wait(lambda: window.workspace and window.workspace.session.encoder)
+    notice = window.workspace.notice
+    assert (notice.isVisible(), "read-only" in notice.text.text()) == (True, True)

@@ -117,9 +117,9 @@ class Workspace(QWidget):
         )
         theme().changed.connect(self._tint)
         self.pane("Data")  # It reports on the data set, whichever pane is showing.
+        session.start()
         if project.is_read_only:
             self.notice.say(READ_ONLY)
-        session.start()
         self.show_pane("Data" if project.choices.data and not project.labels.classes else "Support")
 
     def pane(self, name: str) -> Any:
