@@ -7,9 +7,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 from helagui.core import load_classifier, load_encoder
+from helagui.core.classify.method import Method
 from helagui.core.evaluation.results import read_results
+from helagui.core.model.baselines import BASELINES
 from helagui.core.projects.project import Project
 from helagui.core.runs.folder import runs_below
 from helagui.core.training import loop
@@ -65,3 +68,12 @@ def test_the_improve_run_scores_as_it_did(project):
     scores = load_encoder(run.path).rows(list(project.listed_queries))[:, -2:].numpy()
     expected = json.loads((SAVED / "improved.json").read_text())
     assert scores == pytest.approx(np.array(expected), abs=1e-3)
+
+
+@pytest.mark.parametrize("name", BASELINES.names())
+def test_a_baseline_scores_as_it_did(project, name):
+    encoder = load_encoder(SAVED / f"baselines/{name}.safetensors")
+    features = encoder.encode(list(project.listed_queries))
+    scorer = Method.of(encoder).fit(features[torch.arange(3)], torch.tensor([0, 0, 1]))
+    expected = json.loads((SAVED / "baselines/expected.json").read_text())[name]
+    assert scorer(features.mean).numpy() == pytest.approx(np.array(expected), abs=1e-3)

@@ -174,7 +174,7 @@ def test_ablate_lists_six_runs(cli, root):
         ("data cifar-fs", "--download"),
         ("evaluate digits --encoder pixels --ways 11", "has 10"),
         ("evaluate digits --encoder pixels --shots 0", "shots = 0"),
-        ("evaluate digits --encoder pixels --head own", "Only a HELA-VFA run"),
+        ("evaluate digits --encoder pixels --head own", "Only a training run"),
         ("evaluate digits --encoder pixels --mask top", "not a mask"),
         ("evaluate digits --encoder pixels --split other", "no split named"),
         ("train digits --preset slow", "no preset named"),

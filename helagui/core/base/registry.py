@@ -37,6 +37,9 @@ class Registry(Generic[T]):
             _run_plugin(path)
         return list(self._entries)
 
+    def is_built_in(self, name: str) -> bool:
+        return isinstance(self._entries.get(name), str)
+
     def require(self, name: str) -> None:
         if name not in self.names():
             known = ", ".join(self.names())

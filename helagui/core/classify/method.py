@@ -78,9 +78,13 @@ class Method:
         """Ask this what the method can do, and never the head's name."""
         head = head_named(self.head)
         if head.needs_run and isinstance(self.aggregation, Baseline):
-            scorer = head.scorer if self.aggregation.is_linear else None
-            title = f"{self.aggregation.title}'s own"
-            return replace(head, title=title, takes_masks=False, scorer=scorer)
+            return replace(
+                head,
+                title=f"{self.aggregation.title}'s own",
+                takes_masks=False,
+                scorer=head.scorer if self.aggregation.is_linear else None,
+                has_alternatives=not self.aggregation.adapts_backbone,
+            )
         return head
 
     def information(self, features: Tensor, labels: Tensor) -> np.ndarray:

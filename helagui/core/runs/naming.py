@@ -9,7 +9,7 @@ from helagui.core.runs.presets import PRESETS, preset
 from helagui.core.runs.records import Plan
 from helagui.core.runs.settings import Architecture, Settings
 
-_NOT_THE_METHOD = {"preset", "losses", "seed", "device", "threads", "compile"}
+_NOT_THE_METHOD = {"preset", "unsized", "losses", "seed", "device", "threads", "compile"}
 _FITTED_TO_THE_DATA = {"ways", "shots", "queries", "flip", "mirror", "image_size"}
 _BACKBONES = {"resnet12": "ResNet-12", "conv4": "Conv-4"}
 _RESNET_WIDTHS = [64, 160, 320, 640]

@@ -31,7 +31,7 @@ def plan_run(dataset: Dataset, name: str, changes: dict[str, Any]) -> Plan:
     entry = CATALOGUE.get(dataset.source.name if dataset.source else "")
     fitted["flip"] = settings.flip and not (entry and entry.is_writing)
     fitted["mirror"] = settings.mirror and fitted["flip"]
-    settings = settings.changed({key: fitted[key] for key in fitted.keys() - changes.keys()})
+    settings = settings.but(**{key: fitted[key] for key in fitted.keys() - changes.keys()})
     if not settings.image_size:
         side = entry.size if entry else min(*load_image(dataset.items[0].ref).size, 84)
         settings = settings.but(image_size=max(16, side))

@@ -44,6 +44,14 @@ _BEST = Settings(
     averaging=0.01,
     validation_episodes=600,
 )
+_MIDDLE = _QUICK.but(width=32, shift=0.125, jitter=0.2, ways=32)
+SIZES = {0: _QUICK, 60: _MIDDLE, 1000: _BEST}
+"""What `best` takes after, from a budget of so many minutes on one core, with 32-pixel images."""
+EPISODE = ("ways", "shots", "queries")
+_SIZED = (
+    *("width", "growth", "pretraining", "losses.rotation", "losses.distillation", "averaging"),
+    *("optimiser", "learning_rate", "weight_decay", "schedule", "shift", "jitter", *EPISODE),
+)
 _PAPER = Settings(
     latent=128,
     centre=False,
@@ -83,7 +91,9 @@ PRESETS = {
         "HELA-VFA", "HELA-VFA on frozen DINOv2 features: your own field, without a GPU.", _ADAPT
     ),
     "best": Preset(
-        "HELA-VFA", "Full size, with rotation, distillation and weight averaging. For a GPU.", _BEST
+        "HELA-VFA",
+        "The largest network and fullest recipe that suit your device and minutes.",
+        _BEST.but(unsized=_SIZED),
     ),
     "paper": Preset(
         "HELA-VFA", "The paper's recipe wherever it is specific. Hours on a GPU.", _PAPER
@@ -111,7 +121,9 @@ PRESETS = {
     "maml": Preset(
         "MAML",
         "A baseline: the whole network takes a few gradient steps on each task. It is slow.",
-        _BASELINE.but(baseline="maml", mirror=False, epochs=4, validation_episodes=50),
+        _BASELINE.but(
+            baseline="maml", mirror=False, shots=1, queries=5, epochs=4, validation_episodes=50
+        ),
     ),
     "r2d2": Preset(
         "R2-D2",

@@ -50,6 +50,9 @@ class Settings(Architecture):
     baseline: str = Field(
         "", exclude_if=not_, description="A baseline to train in HELA-VFA's place, such as maml"
     )
+    unsized: tuple[str, ...] = Field(
+        (), exclude_if=not_, description="Settings that the device and the minutes will decide"
+    )
     divergence: Literal["hellinger", "kl", "none"] = Field(
         "hellinger", description="The distance in the divergence loss and in the bound"
     )
@@ -114,4 +117,7 @@ class Settings(Architecture):
         weights = {key.partition(".")[2]: changes[key] for key in changes if key not in plain}
         length = {"steps": 0, "minutes": 0} if {"steps", "minutes"} & plain.keys() else {}
         changed = self.but(**length | plain)
-        return changed.but(losses=changed.losses | weights)
+        # The parts of a recipe depend on each other, so changing one keeps the others as they are.
+        is_fixed = changed.steps or changes.keys() & set(self.unsized)
+        unsized = () if is_fixed else self.unsized
+        return changed.but(losses=changed.losses | weights, unsized=unsized)

@@ -8,9 +8,11 @@ import torch
 from torch import Tensor, nn
 
 from helagui.core.model.attention import Attention
+from helagui.core.model.backbones import BACKBONES
 from helagui.core.model.baselines.base import Baseline
 from helagui.core.model.devices import has_fast_bfloat16, training_layout
 from helagui.core.model.hela_vfa import HelaVfa
+from helagui.core.model.losses import LOSSES
 from helagui.core.runs.settings import Settings
 from helagui.core.training.augmentation import augment, mix
 from helagui.core.training.compiling import compile_blocks
@@ -48,7 +50,7 @@ class Learner:
                 self.objective, find_unused_parameters=True
             )
         self._recordings: dict[Phase, Recording] | None = None
-        if device.type == "cuda" and self.forward is self.objective and is_recordable(settings):
+        if device.type == "cuda" and self.forward is self.objective and _can_record(settings):
             self._recordings = {}
             self._stream, self._pool = torch.cuda.Stream(device), torch.cuda.graph_pool_handle()
         recorded = self._recordings is not None
@@ -144,6 +146,12 @@ class Learner:
         return nn.ModuleDict(
             {"live": self.objective} | ({"average": self.average} if self.average else {})
         )
+
+
+def _can_record(settings: Settings) -> bool:
+    """A plug-in's Python may do something new at each step, which a replay would miss."""
+    is_built_in = all(map(LOSSES.is_built_in, settings.losses))
+    return is_built_in and BACKBONES.is_built_in(settings.backbone) and is_recordable(settings)
 
 
 def _seed(device: torch.device, *keys: int) -> None:

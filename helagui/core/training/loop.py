@@ -25,6 +25,7 @@ from helagui.core.training.distributed import agreed, own_device, rank
 from helagui.core.training.frozen_weights import unchanged_frozen_weights
 from helagui.core.training.learner import Learner
 from helagui.core.training.preparation import Setup, is_frozen
+from helagui.core.training.sizing import sized
 
 SAVE_SECONDS = 60
 BEST = "best."
@@ -66,6 +67,7 @@ class Trainer:
         if device.type == "cuda":
             torch.cuda.set_device(device)
         self.say(slot=str(device), device=describe_device(device))
+        settings = agreed(sized(settings, device))
         self.setup = Setup(settings.but(device=str(device)), dataset, device, rank())
         self.settings = settings.but(steps=settings.steps or self.setup.steps_in(settings.minutes))
         if self.leader:

@@ -35,3 +35,4 @@ from helagui.core.improving.episodes import evaluate_improve
 from helagui.core.model.devices import available_devices, describe_device, pick_device, why_no_gpu
 from helagui.core.training.estimate import seconds_a_step
 from helagui.core.training.preparation import check_settings, is_frozen
+from helagui.core.training.sizing import sized

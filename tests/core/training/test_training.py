@@ -14,6 +14,7 @@ from helagui.core.runs.presets import PRESETS, preset
 from helagui.core.training import loop
 from helagui.core.training.augmentation import augment, mix
 from helagui.core.training.learner import Learner
+from helagui.core.training.sizing import sized
 
 
 def same_weights(first, second, name="checkpoint.safetensors"):
@@ -197,3 +198,27 @@ def test_attention_rests_while_pretraining_and_learns_after(
     monkeypatch.setattr(Learner, "step", stepping)
     train(tiles, tmp_path / "run", **tiny, optimiser=optimiser, pretraining=0.75)
     assert has_learnt == 9 * [4 * [False]] + 3 * [4 * [True]]
+
+
+@pytest.mark.parametrize(
+    ("changes", "width", "optimiser"),
+    [
+        ({"minutes": 10}, 16, "muon"),
+        ({"minutes": 90}, 32, "muon"),
+        ({"minutes": 90, "image_size": 84}, 16, "muon"),
+        ({"minutes": 90, "threads": 64}, 64, "sgd"),
+        ({"minutes": 10, "width": 48}, 48, "sgd"),
+        ({"steps": 10}, 64, "sgd"),
+    ],
+)
+def test_best_suits_the_device_and_the_minutes_unless_told(changes, width, optimiser):
+    settings = preset("best", {"image_size": 32, "threads": 2} | changes)
+    chosen = sized(settings, torch.device("cpu"))
+    assert (chosen.width, chosen.optimiser, chosen.unsized) == (width, optimiser, ())
+
+
+def test_best_keeps_the_size_that_it_chose(tiles, tmp_path):
+    run = Run(train(tiles, tmp_path / "run", "best", minutes=0.01, epochs=1, validation_episodes=1))
+    settings = run.plan.settings
+    assert (settings.width, settings.ways, settings.unsized) == (16, 6, ())
+    assert load_encoder(run.path).card.blueprint.architecture.width == 16

@@ -28,7 +28,7 @@ class Head:
     sees_queries: bool = False
     """Whether it is transductive. No other head is shown the unlabelled queries."""
     needs_run: bool = False
-    """Whether it scores with a HELA-VFA run's own aggregation."""
+    """Whether it scores with a run's own aggregation."""
     takes_masks: bool = True
     """Whether weights on the features mean anything to it."""
     weights_prototypes_alone: bool = False
@@ -42,6 +42,8 @@ class Head:
     """Whether it is a paper's baseline, which the window keeps out of its everyday list."""
     about: str = ""
     """A few words to choose it by."""
+    has_alternatives: bool = True
+    """False for a run's own head where no other can use that run."""
 
     @property
     def scorer_type(self) -> type:
@@ -53,15 +55,19 @@ class Head:
     def why_no_export(self) -> str:
         """Empty if it can be exported."""
         if self.scorer is None:
-            return f"The head {self.title} cannot be exported. Choose another head to export."
+            return self._cannot("be exported", "export")
         return ""
 
     @property
     def why_no_mask(self) -> str:
         """Empty if it takes masks."""
         if not self.takes_masks:
-            return f"The head {self.title} cannot be masked. Choose another head to use a mask."
+            return self._cannot("be masked", "use a mask")
         return ""
+
+    def _cannot(self, refused: str, wish: str) -> str:
+        other = "head" if self.has_alternatives else "encoder"
+        return f"The head {self.title} cannot {refused}. Choose another {other} to {wish}."
 
     def require_room(self, classes: int) -> None:
         if self.most_classes is not None and classes > self.most_classes:

@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from helagui.core.classify.heads.base import Support
-from helagui.core.model.baselines.base import Baseline, Scorer
+from helagui.core.model.baselines.base import Baseline, Scoring
 from helagui.core.model.gaussians import Gaussian
 
 
-def own(support: Support) -> Scorer:
+def own(support: Support) -> Scoring:
     """A weight w on a feature scales that feature's squared distance, and so its term, by w^2."""
     if isinstance(support.aggregation, Baseline):
         return support.aggregation.fit(support.features, support.membership)

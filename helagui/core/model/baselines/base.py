@@ -12,7 +12,7 @@ from helagui.core.model.aggregation import Likelihood
 from helagui.core.model.backbones import BACKBONES, both_ways
 from helagui.core.runs.settings import Architecture
 
-Scorer = Callable[[Tensor], Tensor]
+Scoring = Callable[[Tensor], Tensor]
 """Queries (..., Q, D) -> logits (..., Q, C)"""
 
 
@@ -39,7 +39,7 @@ class Baseline(nn.Module):
         """What an encoder gives of `embed`'s features, and so what `fit` is given."""
         return features
 
-    def fit(self, support: Tensor, membership: Tensor) -> Scorer:
+    def fit(self, support: Tensor, membership: Tensor) -> Scoring:
         """(..., S, D), with a 1 for each image's class in (S, C)."""
         raise NotImplementedError
 

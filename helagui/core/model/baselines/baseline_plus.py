@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
-from helagui.core.model.baselines.base import OnUnitSphere, Scorer, class_means, linear
+from helagui.core.model.baselines.base import OnUnitSphere, Scoring, class_means, linear
 
 SCALE = 10
 STEPS, RATE = 100, 0.01
@@ -30,7 +30,7 @@ class BaselinePlus(OnUnitSphere):
     def whole_class_layer(self, classes: int) -> nn.Module:
         return CosineLayer(self.features, classes)
 
-    def fit(self, support: Tensor, membership: Tensor) -> Scorer:
+    def fit(self, support: Tensor, membership: Tensor) -> Scoring:
         """Gradient descent on the cross-entropy, with each class's direction kept at length 1."""
         shares = membership @ (1 / membership.mean(0))[:, None] / membership.numel()
         directions = normalize(class_means(support, membership).mT, dim=-2)

@@ -14,7 +14,7 @@ import torch
 from torch import Tensor, nn
 from torch.func import functional_call, grad
 
-from helagui.core.model.baselines.base import Baseline, Scorer
+from helagui.core.model.baselines.base import Baseline, Scoring
 from helagui.core.runs.settings import Architecture
 
 RATE = 0.1
@@ -33,13 +33,19 @@ class SupportNorm(nn.Module):
 
     def __init__(self, channels: int) -> None:
         super().__init__()
-        self.weight = nn.Parameter(torch.ones(channels, 1, 1))
-        self.bias = nn.Parameter(torch.zeros(channels, 1, 1))
+        self.weight = nn.Parameter(torch.ones(channels))
+        self.bias = nn.Parameter(torch.zeros(channels))
         self.examples = 0
 
     def forward(self, maps: Tensor) -> Tensor:
-        variance, mean = torch.var_mean(maps[: self.examples], (0, 2, 3), False, keepdim=True)
-        return torch.addcmul(self.bias, maps - mean, self.weight * (variance + 1e-5).rsqrt())
+        """With the channels last, as they lie in memory, which spares the gradients a copy."""
+        maps = maps.permute(0, 2, 3, 1)
+        examples = maps[: self.examples] if self.examples < len(maps) else maps
+        count = examples.shape[:3].numel()
+        mean = examples.sum((0, 1, 2)) / count
+        variance = ((examples * examples).sum((0, 1, 2)) / count - mean * mean).clamp(min=0)
+        scale = self.weight * (variance + 1e-5).rsqrt()
+        return torch.addcmul(self.bias - mean * scale, maps, scale).permute(0, 3, 1, 2)
 
 
 class Maml(Baseline):
@@ -61,7 +67,7 @@ class Maml(Baseline):
         frozen = copy.deepcopy(self).eval().requires_grad_(False)
         return frozen if next(self.parameters()).is_cuda else frozen.cpu()
 
-    def fit(self, support: Tensor, membership: Tensor) -> Scorer:
+    def fit(self, support: Tensor, membership: Tensor) -> Scoring:
         if support.ndim > 2:  # Each episode has weights of its own.
             scorers = [self.fit(episode, membership) for episode in support]
             return lambda queries: torch.stack(

@@ -7,7 +7,7 @@ never grow sure, so they are scaled by a learnt temperature.
 import torch
 from torch import Tensor, nn
 
-from helagui.core.model.baselines.base import OnUnitSphere, Scorer
+from helagui.core.model.baselines.base import OnUnitSphere, Scoring
 from helagui.core.runs.settings import Architecture
 
 
@@ -18,7 +18,7 @@ class MatchingNetwork(OnUnitSphere):
         super().__init__(architecture)
         self.log_temperature = nn.Parameter(torch.tensor(20.0).log())
 
-    def fit(self, support: Tensor, membership: Tensor) -> Scorer:
+    def fit(self, support: Tensor, membership: Tensor) -> Scoring:
         """Each class has one vote in all, however many examples it has."""
         votes = membership / membership.sum(0)
 

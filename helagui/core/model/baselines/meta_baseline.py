@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
-from helagui.core.model.baselines.base import OnUnitSphere, Scorer, class_means, linear
+from helagui.core.model.baselines.base import OnUnitSphere, Scoring, class_means, linear
 from helagui.core.runs.settings import Architecture
 
 
@@ -19,5 +19,5 @@ class MetaBaseline(OnUnitSphere):
         super().__init__(architecture)
         self.temperature = nn.Parameter(torch.tensor(10.0))
 
-    def fit(self, support: Tensor, membership: Tensor) -> Scorer:
+    def fit(self, support: Tensor, membership: Tensor) -> Scoring:
         return linear(self.temperature * normalize(class_means(support, membership), dim=-1).mT)

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from helagui.core.model.baselines.base import Baseline, Scorer, linear
+from helagui.core.model.baselines.base import Baseline, Scoring, linear
 from helagui.core.runs.settings import Architecture
 
 
@@ -16,7 +16,7 @@ class R2D2(Baseline):
         self.log_ridge = nn.Parameter(torch.tensor(self.features / 4).log())
         self.log_scale = nn.Parameter(torch.tensor(10.0).log())
 
-    def fit(self, support: Tensor, membership: Tensor) -> Scorer:
+    def fit(self, support: Tensor, membership: Tensor) -> Scoring:
         """Eq. 5 and 6: W = X^T (X X^T + ridge I)^-1 Y, which inverts only an S by S matrix."""
         ridge = self.log_ridge.exp() * torch.eye(len(membership), device=support.device)
         # Unlike `inv`, this does not wait for a GPU to say whether the matrix was singular.

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn.functional import mse_loss
 
 from helagui.core.base.errors import UserError
-from helagui.core.model.baselines.base import Baseline, Scorer, class_means
+from helagui.core.model.baselines.base import Baseline, Scoring, class_means
 from helagui.core.runs.settings import Architecture
 
 FILTERS, HIDDEN = 64, 8
@@ -51,7 +51,7 @@ class RelationNetwork(Baseline):
     def embed(self, images: Tensor) -> Tensor:
         return self.backbone.maps(images).flatten(1)  # type: ignore[operator]
 
-    def fit(self, support: Tensor, membership: Tensor) -> Scorer:
+    def fit(self, support: Tensor, membership: Tensor) -> Scoring:
         classes = self._convolved(self.of_class, class_means(support, membership)).unsqueeze(-5)
 
         def compare(queries: Tensor) -> Tensor:

@@ -164,9 +164,14 @@ class TrainForm(QWidget):
 
         def estimate() -> Iterator[str]:
             plan, dataset = planned()
-            settings = plan.settings
-            device = computing.describe_device(computing.pick_device(settings.device))
+            picked = computing.pick_device(plan.settings.device)
+            settings, device = (
+                computing.sized(plan.settings, picked),
+                computing.describe_device(picked),
+            )
             length = _length(settings)
+            if plan.settings.unsized:
+                length += f" at width {settings.width}"
             if computing.is_frozen(settings):
                 yield f"{length} on {device}, after encoding each image once."
                 return

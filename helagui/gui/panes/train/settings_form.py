@@ -13,7 +13,9 @@ from helagui.gui.widgets.basics import ChoiceBox, plain_tooltip
 from helagui.gui.widgets.layouts import column
 
 COMMON = ("minutes", "steps", "attention", "divergence", "seed")
-_RARE = [key for key in Settings.model_fields if key not in (*COMMON, "preset", "losses")]
+_RARE = [
+    key for key in Settings.model_fields if key not in (*COMMON, "preset", "losses", "unsized")
+]
 
 
 class SettingsForm(QWidget):
@@ -43,7 +45,9 @@ class SettingsForm(QWidget):
                 elif isinstance(field, ChoiceBox):
                     field.show_key(value)
                 elif not field.hasFocus():
-                    field.setText("" if key in ("minutes", "steps") and not value else _text(value))
+                    is_open = key in settings.unsized or (key in ("minutes", "steps") and not value)
+                    field.setText("" if is_open else _text(value))
+                    field.setPlaceholderText("to suit the time" if key in settings.unsized else "")
 
     def set_value(self, key: str, value: Any) -> None:
         if key in ("minutes", "steps"):  # Either one says how long to train.
