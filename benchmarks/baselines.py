@@ -21,7 +21,7 @@ SETTINGS = {
     "protonet": USUAL,
     "r2d2": USUAL,
     "relation": USUAL | {"steps": 12_000},
-    "maml": {"steps": 3000},
+    "maml": {"steps": 3000, "epochs": 4, "validation_episodes": 50},
 }
 EPISODES = {"maml": 600}
 

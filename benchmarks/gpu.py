@@ -4,6 +4,7 @@
     python benchmarks/gpu.py --tiny --out OUT      # the same steps in seconds, on any device
 
 OUT keeps the figures and the runs between steps. It needs neither Qt nor a network.
+Run tests/core/training/test_on_devices.py there too: it checks CUDA graphs against ordinary steps.
 """
 
 import argparse
@@ -97,8 +98,11 @@ def speed(dataset: Dataset, changes: dict) -> Figures:
     setup, tiny = network_only(dataset, changes), bool(changes)
     settings, device, classes = setup.settings, setup.device, len(dataset.classes("train"))
     count = settings.ways * (settings.shots + settings.queries)
-    learner = setup.learner(setup.network(), settings.but(steps=10**6))
-    ours = count / time_steps(learner, setup.feed, 0.2 if tiny else 15)
+    ours = {}
+    for mode in ("off",) if tiny else ("off", "auto", "on"):
+        learner = setup.learner(setup.network(), settings.but(steps=10**6, compile=mode))
+        step = time_steps(learner, setup.feed, 0.2 if tiny else 5)
+        ours[f"images/s, compile={mode}"] = count / step
 
     episodes = Sampler(dataset, training_protocol(settings)).draw(8 if tiny else 320, 0)
     batches = episodes.images.swapaxes(1, 2).reshape(len(episodes), -1).tolist()
@@ -119,7 +123,7 @@ def speed(dataset: Dataset, changes: dict) -> Figures:
         synchronise(device)
         times.append(time.perf_counter())
     plain = count / float(np.mean(np.diff(times[len(times) // 4 :])))
-    return {"helagui images/s": ours, "plain images/s": plain, "ratio": ours / plain}
+    return ours | {"plain images/s": plain}
 
 
 def best(dataset: Dataset, changes: dict, folder: Path) -> Figures:

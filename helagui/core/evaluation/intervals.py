@@ -60,18 +60,24 @@ class Difference:
 
 
 def paired_difference(
-    episodes: Episodes, first: Sequence[np.ndarray], second: Sequence[np.ndarray]
+    episodes: Episodes,
+    first: Sequence[np.ndarray],
+    second: Sequence[np.ndarray],
+    least_classes: int = 0,
 ) -> Difference:
     """`first` less `second` on the same episodes. Each lists predictions by training seed.
 
     Episodes reuse images, so an interval over episodes would call luck with these images a
     difference. This one has the variance of resampling the classes and then the images in them
-    (in closed form), and where there are several seeds, the seeds too.
+    (in closed form), and where there are several seeds, the seeds too. With under `least_classes`,
+    it speaks of just these classes, and does not resample them.
     """
     rights = [correct(np.array(side), episodes.true_ways) for side in (first, second)]
     gains = 100 * (rights[0].mean(0) - rights[1].mean(0))
     classes = episodes.true_classes
-    variance = _resampling_variance(gains, classes) + _resampling_variance(gains, episodes.queries)
+    variance = _resampling_variance(gains, episodes.queries)
+    if len(np.unique(classes)) >= least_classes:
+        variance += _resampling_variance(gains, classes)
     square = 1.96**2 * variance
     for seeds in (100 * right.mean((1, 2, 3)) for right in rights if len(right) > 1):
         from scipy.special import stdtrit

@@ -12,7 +12,7 @@ from helagui.core.export.sheets import Cell, Sheet, latex_text
 Standing = Literal["best", "tied", ""]
 MARKS = (
     "Bold: the best measured value. Underlined: not clearly worse (paired 95% interval, "
-    "resampling classes, images and any training seeds)."
+    "resampling images, any training seeds, and classes where there are ten or more)."
 )
 _STYLES = {"best": r"\textbf{%s}", "tied": r"\underline{%s}", "": "%s"}
 

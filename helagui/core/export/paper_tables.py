@@ -170,7 +170,9 @@ def _standings(cells: list[list[Result]]) -> list[Standing]:
         if Score.of(seeds).mean == Score.of(best).mean:
             return "best"
         sides = ([result.predicted for result in side] for side in (best, seeds))
-        return "" if paired_difference(best[0].episodes, *sides).verdict == "helps" else "tied"
+        # Resampling a handful of classes would leave even chance level with the best.
+        gain = paired_difference(best[0].episodes, *sides, least_classes=10)
+        return "" if gain.verdict == "helps" else "tied"
 
     return [standing(seeds) for seeds in cells]
 

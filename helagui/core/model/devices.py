@@ -18,10 +18,12 @@ _on_mps = threading.RLock()
 
 
 def available_devices() -> list[str]:
-    """Every GPU that works, or else the CPU. One of each model is tried, as that takes memory."""
-    gpus = _gpus()
-    first_of_model = {model: name for name, model in reversed(gpus.items())}
-    return [name for name, model in gpus.items() if not _fault(first_of_model[model])] or ["cpu"]
+    """Every GPU that works, or else the CPU. A trial takes memory, so one vouches for its model."""
+    working: dict[str, str] = {}
+    for name, model in _gpus().items():
+        if model in working.values() or not _fault(name):
+            working[name] = model
+    return list(working) or ["cpu"]
 
 
 def pick_device(name: str = "auto") -> torch.device:
@@ -67,6 +69,8 @@ def _fault(name: str) -> str:
             torch.ones(2, device=name).sum().item()
     except RuntimeError as error:
         reason = str(error).strip().partition("\n")[0].rstrip(".")
+        if "out of memory" in reason:  # It works, and may be free by the time that it is needed.
+            return ""
         fault = f"The {_gpus()[name]} cannot be used: {reason}. See docs/install.md."
         logging.warning(fault)
         return fault

@@ -47,10 +47,10 @@ _BEST = Settings(
 _MIDDLE = _QUICK.but(width=32, shift=0.125, jitter=0.2, ways=32)
 SIZES = {0: _QUICK, 60: _MIDDLE, 1000: _BEST}
 """What `best` takes after, from a budget of so many minutes on one core, with 32-pixel images."""
-EPISODE = ("ways", "shots", "queries")
 _SIZED = (
     *("width", "growth", "pretraining", "losses.rotation", "losses.distillation", "averaging"),
-    *("optimiser", "learning_rate", "weight_decay", "schedule", "shift", "jitter", *EPISODE),
+    *("optimiser", "learning_rate", "weight_decay", "schedule", "shift", "jitter"),
+    *("ways", "shots", "queries"),
 )
 _PAPER = Settings(
     latent=128,
@@ -122,7 +122,7 @@ PRESETS = {
         "MAML",
         "A baseline: the whole network takes a few gradient steps on each task. It is slow.",
         _BASELINE.but(
-            baseline="maml", mirror=False, shots=1, queries=5, epochs=4, validation_episodes=50
+            baseline="maml", mirror=False, shots=1, queries=5, epochs=2, validation_episodes=20
         ),
     ),
     "r2d2": Preset(

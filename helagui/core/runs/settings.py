@@ -97,7 +97,8 @@ class Settings(Architecture):
         "auto", description="auto mixes in bfloat16 where the hardware has it"
     )
     compile: Literal["auto", "on", "off"] = Field(
-        "auto", description="torch.compile; auto uses it for long runs on CUDA"
+        "auto",
+        description="torch.compile; auto is for long runs on CUDA, and on adds CUDA graphs",
     )
 
     @field_validator(

@@ -16,6 +16,7 @@ def compile_blocks(objective: Objective, inputs: Tensor) -> None:
     """On trial passes whose effects are undone. If one fails, training goes on without it."""
     backbone, device = objective.model.backbone, inputs.device
     blocks: list[nn.Module] = list(getattr(backbone, "blocks", [backbone]))
+    _uncompile(blocks)
     before = copy.deepcopy(objective.state_dict())
     try:
         with (
@@ -34,10 +35,14 @@ def compile_blocks(objective: Objective, inputs: Tensor) -> None:
         raise
     except Exception as error:  # No compiler, no Triton, or an operator that it cannot lower.
         logging.warning("torch.compile failed, so training goes on without it: %s", error)
-        for block in blocks:
-            vars(block).pop("forward", None)
+        _uncompile(blocks)
     objective.zero_grad()
     objective.load_state_dict(before)
+
+
+def _uncompile(blocks: list[nn.Module]) -> None:
+    for block in blocks:
+        vars(block).pop("forward", None)
 
 
 def _inputs_of(blocks: list[nn.Module], objective: Objective, inputs: Tensor) -> list[Tensor]:

@@ -31,6 +31,8 @@ def _timed_apart(settings: str, classes: int) -> float:
 
 def _timed(settings: Settings, classes: int) -> float:
     device = pick_device(settings.device)
+    if device.type == "cuda":
+        torch.cuda.set_device(device)
     torch.set_num_threads(settings.threads or torch.get_num_threads())
     torch.backends.cudnn.benchmark = True
     count = settings.ways * (settings.shots + settings.queries)

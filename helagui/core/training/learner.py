@@ -50,7 +50,7 @@ class Learner:
                 self.objective, find_unused_parameters=True
             )
         self._recordings: dict[Phase, Recording] | None = None
-        if device.type == "cuda" and self.forward is self.objective and _can_record(settings):
+        if device.type == "cuda" and self.forward is self.objective and _is_recorded(settings):
             self._recordings = {}
             self._stream, self._pool = torch.cuda.Stream(device), torch.cuda.graph_pool_handle()
         recorded = self._recordings is not None
@@ -148,10 +148,14 @@ class Learner:
         )
 
 
-def _can_record(settings: Settings) -> bool:
-    """A plug-in's Python may do something new at each step, which a replay would miss."""
-    is_built_in = all(map(LOSSES.is_built_in, settings.losses))
-    return is_built_in and BACKBONES.is_built_in(settings.backbone) and is_recordable(settings)
+def _is_recorded(settings: Settings) -> bool:
+    """Only on request, as torch cannot go on after a recording has failed.
+
+    A plug-in's Python may do something new at each step, which a replay would miss.
+    """
+    losses_are_built_in = all(map(LOSSES.is_built_in, settings.losses))
+    is_built_in = losses_are_built_in and BACKBONES.is_built_in(settings.backbone)
+    return settings.compile == "on" and is_built_in and is_recordable(settings)
 
 
 def _seed(device: torch.device, *keys: int) -> None:

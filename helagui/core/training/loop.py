@@ -200,7 +200,9 @@ class Trainer:
         self.require_finite()
         at_epoch = self.ends_epoch(self.step)
         snapshot = self.run.snapshot(self.epoch_at(self.step)) if at_epoch else None
+        self.say(message="Validating")
         scores = self.setup.validate(self.learner.result, snapshot)
+        self.say(message="")
         self.run.log(step=self.step, **scores)
         score = fmean(scores.values())
         if self.best and score <= self.best.score:

@@ -125,7 +125,9 @@ class Setup:
         began = time.monotonic()
         learner = self.learner(self.network(), self.settings.but(steps=10**6))
         step = time_steps(learner, self.feed, min(6, 2 * minutes))
-        validation = min(timeit.repeat(lambda: self.validate(learner.result), number=1, repeat=2))
+        validate = partial(self.validate, learner.result)
+        if (validation := timeit.timeit(validate, number=1)) < 5:  # Or else warming up is little.
+            validation = timeit.timeit(validate, number=1)
         # The timing took in any compiling, which the real network then need not repeat.
         spent = time.monotonic() - began + validation * (self.settings.epochs + 1)
         return agreed(max(1, int(max(60 * minutes - spent, 30 * minutes) / step)))

@@ -4,7 +4,7 @@ import torch
 
 from helagui.core.model.devices import has_fast_bfloat16
 from helagui.core.runs.naming import flat_settings
-from helagui.core.runs.presets import EPISODE, SIZES
+from helagui.core.runs.presets import SIZES
 from helagui.core.runs.settings import Settings
 
 CORES_A_MULTIPROCESSOR, CORES_OF_MPS = 4, 10
@@ -16,11 +16,13 @@ def sized(settings: Settings, device: torch.device) -> Settings:
     if not settings.unsized:
         return settings
     budget = settings.minutes * _cores(settings, device) * (32 / settings.image_size) ** 2
-    size = flat_settings(SIZES[max(least for least in SIZES if least <= budget)])
-    chosen = {key: size.get(key, 0) for key in settings.unsized}
-    for key in chosen.keys() & EPISODE:  # It has been fitted to the data, so it can only shrink.
-        chosen[key] = min(chosen[key], getattr(settings, key))
-    return settings.changed(chosen)
+    size = SIZES[max(least for least in SIZES if least <= budget)]
+    values = flat_settings(size)
+    # The episode has been fitted to the data, so it can only shrink.
+    ways, shots = min(size.ways, settings.ways), min(size.shots, settings.shots)
+    queries = min(size.ways * (size.shots + size.queries) // ways - shots, settings.queries)
+    values |= {"ways": ways, "shots": shots, "queries": queries}
+    return settings.changed({key: values.get(key, 0) for key in settings.unsized})
 
 
 def _cores(settings: Settings, device: torch.device) -> float:

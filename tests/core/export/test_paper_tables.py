@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from helagui.core import Protocol, evaluate, load_encoder
+from helagui.core import Protocol, evaluate, load_encoder, open_dataset
 from helagui.core.evaluation.intervals import accuracy
 from helagui.core.evaluation.methods import by_method
 from helagui.core.evaluation.results import Result, read_results
@@ -114,6 +114,16 @@ def test_the_best_is_bold_and_one_that_is_not_clearly_worse_is_underlined(result
     text = sheet.sorted_by("Method").latex()
     assert (text.count(r"\textbf{"), text.count(r"\underline{")) == (1, 1)
     assert "5-way, test classes, 15 queries, 60 episodes, episode seed 0" in text
+
+
+def test_always_giving_one_answer_is_clearly_worse_even_on_three_classes(tmp_path, write_classes):
+    three = open_dataset(write_classes(tmp_path, "abc", 20))
+    good = evaluate(three, load_encoder("pixels"), Protocol(episodes=60), "prototype")
+    first_class = good.arrays["classes"].argmin(1)[:, None, None]
+    arrays = good.arrays | {"predicted": np.broadcast_to(first_class, good.predicted.shape)}
+    constant = Result(good.summary.but(head="cosine", accuracy=100 / 3), arrays)
+    sheet = result_table([good, constant], "paper")
+    assert sorted(sheet.standing(row, len(sheet.columns) - 1) for row in range(2)) == ["", "best"]
 
 
 def test_every_published_row_can_be_shown_and_none_is_marked_best(result):

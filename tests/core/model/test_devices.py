@@ -39,10 +39,14 @@ def test_a_gpu_that_torch_was_not_built_for_is_passed_over_with_the_reason(gpus,
         pick_device("cuda")
 
 
-def test_one_gpu_of_each_model_is_tried(gpus):
+def test_a_gpu_that_works_vouches_for_its_model(gpus):
     tried = gpus("V100", "A100", "A100", "V100")
     assert available_devices() == ["cuda:1", "cuda:2"]
-    assert (str(pick_device()), why_no_gpu(), tried) == ("cuda:1", "", ["cuda:0", "cuda:1"])
+    assert (str(pick_device()), why_no_gpu(), tried) == (
+        "cuda:1",
+        "",
+        ["cuda:0", "cuda:1", "cuda:3"],
+    )
 
 
 def test_an_encoder_computes_where_it_is_asked_to(gpus):

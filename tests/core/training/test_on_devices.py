@@ -41,10 +41,11 @@ def test_every_preset_steps_on_a_device_that_holds_no_values(name, monkeypatch):
 def test_replayed_steps_learn_what_ordinary_ones_do(name, monkeypatch):
     monkeypatch.setattr(torch.backends.cudnn, "benchmark", False)
     monkeypatch.setattr(torch.backends.cudnn, "deterministic", True)
+    monkeypatch.setattr(learner_module, "compile_blocks", lambda *_: None)
     weights = []
     for rehearsals in (3, 1000):
         monkeypatch.setattr("helagui.core.training.recording.REHEARSALS", rehearsals)
-        learner, *batch = learner_and_batch(name, "cuda")
+        learner, *batch = learner_and_batch(name, "cuda", compile="on")
         for number in range(40):
             learner.step(number, *batch)
         weights.append(torch.cat([p.flatten() for p in learner.result.parameters()]))

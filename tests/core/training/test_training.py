@@ -220,5 +220,5 @@ def test_best_suits_the_device_and_the_minutes_unless_told(changes, width, optim
 def test_best_keeps_the_size_that_it_chose(tiles, tmp_path):
     run = Run(train(tiles, tmp_path / "run", "best", minutes=0.01, epochs=1, validation_episodes=1))
     settings = run.plan.settings
-    assert (settings.width, settings.ways, settings.unsized) == (16, 6, ())
+    assert (settings.width, settings.ways, settings.queries, settings.unsized) == (16, 6, 9, ())
     assert load_encoder(run.path).card.blueprint.architecture.width == 16

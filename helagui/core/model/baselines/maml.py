@@ -17,7 +17,8 @@ from torch.func import functional_call, grad
 from helagui.core.model.baselines.base import Baseline, Scoring
 from helagui.core.runs.settings import Architecture
 
-RATE = 0.1
+RATE, CONV4_RATE = 0.03, 0.1
+"""Of the inner steps. At Conv-4's, a ResNet-12 diverges."""
 TRAINING_STEPS, TEST_STEPS = 5, 10
 QUERIES_AT_ONCE = 256
 
@@ -55,6 +56,7 @@ class Maml(Baseline):
     def __init__(self, architecture: Architecture) -> None:
         super().__init__(architecture)
         self.size = architecture.image_size
+        self.rate = CONV4_RATE if architecture.backbone == "conv4" else RATE
         for name, module in list(self.backbone.named_modules()):
             if isinstance(module, nn.BatchNorm2d):
                 self.backbone.set_submodule(name, SupportNorm(module.num_features))
@@ -99,8 +101,9 @@ class Maml(Baseline):
         layer = support.new_zeros(self.features, ways)
         for _ in range(TRAINING_STEPS if self.training else TEST_STEPS):
             slopes, layer_slope = grad(loss)((weights, layer))
-            weights = {name: weights[name] - RATE * slopes[name] for name in weights}
-            layer = layer - RATE * ways / 5 * layer_slope  # A class moves as it would among five.
+            weights = {name: weights[name] - self.rate * slopes[name] for name in weights}
+            # A class's weights move as far as they would among five classes.
+            layer = layer - self.rate * ways / 5 * layer_slope
         return weights, layer
 
     def _logits(self, adapted: Adapted, support: Tensor, queries: Tensor) -> Tensor:
