@@ -104,6 +104,10 @@ def test_one_recipe_and_one_run_are_each_one_row_across_data_sets(result):
 
 def test_the_best_is_bold_and_one_that_is_not_clearly_worse_is_underlined(result):
     runs = [result(right=0.8), result("protonet", 0.8), result("pretrain", 0.6)]
+    nearly = runs[0].predicted[::-1].copy()  # As often right, on other queries, but for a few.
+    nearly[0] = 0
+    summary = runs[1].summary.but(accuracy=accuracy(nearly).mean)
+    runs[1] = Result(summary, runs[1].arrays | {"predicted": nearly})
     leak = result("paper", 0.99)
     runs.append(Result(leak.summary.but(seen_classes=["a"]), leak.arrays))
     sheet = result_table(runs, "paper")
