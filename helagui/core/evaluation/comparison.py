@@ -23,8 +23,8 @@ def compare(first: Result, second: Result, among: Iterable[Result] = ()) -> Diff
             "These results were measured on different episodes, so they cannot be paired. "
             "Evaluate both on the same data with the same protocol and seed."
         )
-    sides = _sides(first, second, among)
-    return paired_difference(first.episodes, *([r.predicted for r in s.seeds] for s in sides))
+    one, other = ([r.predicted for r in side.seeds] for side in _sides(first, second, among))
+    return paired_difference(first.episodes, one, other)
 
 
 def describe_comparison(first: Result, second: Result, among: Sequence[Result]) -> str:

@@ -169,9 +169,9 @@ def _standings(cells: list[list[Result]]) -> list[Standing]:
             return ""
         if Score.of(seeds).mean == Score.of(best).mean:
             return "best"
-        sides = ([result.predicted for result in side] for side in (best, seeds))
+        better, worse = ([result.predicted for result in side] for side in (best, seeds))
         # Resampling a handful of classes would leave even chance level with the best.
-        gain = paired_difference(best[0].episodes, *sides, least_classes=10)
+        gain = paired_difference(best[0].episodes, better, worse, least_classes=10)
         return "" if gain.verdict == "helps" else "tied"
 
     return [standing(seeds) for seeds in cells]
