@@ -47,7 +47,7 @@ class SettingsForm(QWidget):
                 elif not field.hasFocus():
                     is_open = key in settings.unsized or (key in ("minutes", "steps") and not value)
                     field.setText("" if is_open else _text(value))
-                    field.setPlaceholderText("to suit the time" if key in settings.unsized else "")
+                    field.setPlaceholderText("auto" if key in settings.unsized else "")
 
     def set_value(self, key: str, value: Any) -> None:
         if key in ("minutes", "steps"):  # Either one says how long to train.
